@@ -1,0 +1,107 @@
+//! A corpus as the trainer sees it.
+
+use crate::layout::{self, Description, ProjectEntry};
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+/// What a project of the standard corpus may be used for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Split {
+    Train,
+    Validation,
+    Test,
+}
+
+impl fmt::Display for Split {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Split::Train => "train",
+            Split::Validation => "validation",
+            Split::Test => "test",
+        })
+    }
+}
+
+impl FromStr for Split {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Split> {
+        match text {
+            "train" => Ok(Split::Train),
+            "validation" => Ok(Split::Validation),
+            "test" => Ok(Split::Test),
+            _ => bail!("unknown split `{text}`: expected train, validation or test"),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Corpus {
+    pub projects: Vec<Project>,
+}
+
+/// Modules that are linked together.
+#[derive(Clone, Debug)]
+pub struct Project {
+    pub name: String,
+    /// `None` for a user's own code.
+    pub split: Option<Split>,
+    /// Language and target, such as "C++" or "C thumbv7em"; empty for a user's own code.
+    pub group: String,
+    pub modules: Vec<Module>,
+}
+
+/// One translation unit: `clang FLAGS -x ir BITCODE -o OBJECT` compiles it, from any folder.
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub name: String,
+    /// An absolute path.
+    pub bitcode: PathBuf,
+    /// Starts with `-cc1`.
+    pub flags: Vec<String>,
+}
+
+/// What went into a new corpus, and what did not.
+#[derive(Clone, Debug)]
+pub struct Extraction {
+    pub modules: usize,
+    /// Each skipped file, with the reason.
+    pub skipped: Vec<(String, String)>,
+}
+
+impl Corpus {
+    /// Reads the corpus in `folder`, and checks that every module's files are whole.
+    pub fn open(folder: &Path) -> Result<Corpus> {
+        let folder = folder
+            .canonicalize()
+            .with_context(|| format!("cannot open the corpus {}", folder.display()))?;
+        let description = Description::read(&folder)?;
+        let open_module = |name: &String| {
+            Ok(Module {
+                name: name.clone(),
+                bitcode: layout::checked_bitcode(&folder, name)?,
+                flags: description.flags(&folder, name)?,
+            })
+        };
+        let open_project = |entry: ProjectEntry| {
+            Ok(Project {
+                modules: entry
+                    .modules
+                    .iter()
+                    .map(open_module)
+                    .collect::<Result<_>>()?,
+                name: entry.name,
+                split: entry.split,
+                group: entry.group,
+            })
+        };
+        let projects = description.projects(&folder).into_iter().map(open_project);
+        Ok(Corpus {
+            projects: projects.collect::<Result<_>>()?,
+        })
+    }
+}

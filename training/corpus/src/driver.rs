@@ -1,0 +1,102 @@
+//! Runs clang's front end on the arguments of a compiler driver.
+
+use crate::layout::Compiled;
+use crate::{cc1, llvm_tool, process};
+use anyhow::{Context, Result, bail, ensure};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+pub struct Clang {
+    path: PathBuf,
+    pub time_limit: Duration,
+}
+
+impl Clang {
+    pub fn find() -> Result<Clang> {
+        Ok(Clang {
+            path: llvm_tool("clang")?,
+            time_limit: process::TIME_LIMIT,
+        })
+    }
+
+    /// Does the first half of `clang ARGUMENTS` in `directory`, and writes nothing there.
+    pub fn compile(&self, arguments: &[String], directory: &Path) -> Result<Compiled> {
+        let command = self.cc1_command(arguments, directory)?;
+        let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
+        let bitcode = scratch.path().join("module.bc");
+        let flags = cc1::front_end_flags(&command, directory, &bitcode);
+        process::run(self.command(directory).args(flags), self.time_limit)?;
+        Ok(Compiled {
+            bitcode: fs::read(bitcode)?,
+            flags: cc1::back_end_flags(&command, directory),
+        })
+    }
+
+    /// The `-cc1` command that the driver would run.
+    pub fn cc1_command(&self, arguments: &[String], directory: &Path) -> Result<Vec<String>> {
+        ensure!(
+            directory.is_dir(),
+            "the folder {} does not exist",
+            directory.display()
+        );
+        let mut arguments = arguments.to_vec();
+        let plan = loop {
+            let mut command = self.command(directory);
+            command.args(["-###", "-c", "-w"]).args(&arguments);
+            let (_, plan) = process::capture(&mut command, self.time_limit)?;
+            let Some(error) = process::first_error(&plan) else {
+                break plan;
+            };
+            // A build configured for GCC has options that clang lacks.
+            let unknown: Vec<_> = plan.lines().filter_map(unknown_option).collect();
+            let before = arguments.len();
+            arguments.retain(|argument| !unknown.contains(&argument.as_str()));
+            ensure!(arguments.len() < before, "{error}");
+        };
+        let jobs: Vec<_> = plan
+            .lines()
+            .filter(|line| line.starts_with(" \""))
+            .filter_map(shlex::split)
+            .collect();
+        let job = jobs.first().context("not a C or C++ source file")?;
+        let command = job[1..].to_vec();
+        let is_cc1 = command.first().is_some_and(|mode| mode == "-cc1");
+        match cc1::language(&command) {
+            Some(
+                "c" | "c++" | "cpp-output" | "c++-cpp-output" | "objective-c" | "objective-c++",
+            ) if is_cc1 => {}
+            Some(language) if language.ends_with("-header") => bail!("a precompiled header"),
+            Some("assembler-with-cpp") => bail!("an assembly file"),
+            _ if command.iter().any(|mode| mode == "-cc1as") => bail!("an assembly file"),
+            _ => bail!("not a C or C++ source file"),
+        }
+        ensure!(jobs.len() == 1, "the command has several inputs or targets");
+        let makes_code = |flag: &String| {
+            matches!(
+                flag.as_str(),
+                "-emit-obj" | "-S" | "-emit-llvm" | "-emit-llvm-bc"
+            )
+        };
+        ensure!(
+            command.iter().any(makes_code),
+            "the command generates no code"
+        );
+        Ok(command)
+    }
+
+    fn command(&self, directory: &Path) -> Command {
+        let mut command = Command::new(&self.path);
+        command.current_dir(directory);
+        command
+    }
+}
+
+/// The option that a driver error complains of not knowing.
+fn unknown_option(line: &str) -> Option<&str> {
+    let (_, error) = line.split_once("error: ")?;
+    let is_unknown =
+        error.starts_with("unknown argument") || error.starts_with("unsupported option");
+    is_unknown.then(|| error.split('\'').nth(1))?
+}

@@ -1,0 +1,47 @@
+//! Reads `compile_commands.json`.
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// One compile. [`read`] makes both paths absolute.
+#[derive(Deserialize)]
+pub struct Entry {
+    pub directory: PathBuf,
+    pub file: PathBuf,
+    pub arguments: Option<Vec<String>>,
+    pub command: Option<String>,
+}
+
+/// The database of a build folder; the file itself is accepted too.
+pub fn locate(build: &Path) -> PathBuf {
+    if build.is_file() {
+        build.to_owned()
+    } else {
+        build.join("compile_commands.json")
+    }
+}
+
+pub fn read(path: &Path) -> Result<Vec<Entry>> {
+    let text = fs::read_to_string(path).with_context(|| {
+        format!(
+            "cannot read {} (CMake writes it with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, \
+             and `bear -- make` for other builds)",
+            path.display()
+        )
+    })?;
+    let mut entries: Vec<Entry> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .with_context(|| format!("{} is not a compilation database", path.display()))?;
+    let build = std::path::absolute(path)?.with_file_name("");
+    for entry in &mut entries {
+        entry.directory = resolve(&build, &entry.directory);
+        entry.file = resolve(&entry.directory, &entry.file);
+    }
+    Ok(entries)
+}
+
+fn resolve(base: &Path, path: &Path) -> PathBuf {
+    let joined = base.join(path);
+    joined.canonicalize().unwrap_or(joined)
+}

@@ -1,0 +1,122 @@
+//! Makes a corpus from a build folder's `compile_commands.json`.
+
+mod arguments;
+mod database;
+
+use crate::driver::Clang;
+use crate::layout::{self, Description, ProjectEntry};
+use crate::{Extraction, progress};
+use anyhow::{Result, bail};
+use database::Entry;
+use indicatif::ParallelProgressIterator;
+use rayon::prelude::*;
+use std::collections::HashSet;
+use std::path::{Component, Path, PathBuf};
+
+/// Writes to `output` a corpus of what `build` compiles. The tree need only be configured.
+pub fn extract(build: &Path, output: &Path) -> Result<Extraction> {
+    extract_with(&Clang::find()?, build, output)
+}
+
+struct Job {
+    name: String,
+    source: PathBuf,
+    directory: PathBuf,
+    arguments: Vec<String>,
+}
+
+fn extract_with(clang: &Clang, build: &Path, output: &Path) -> Result<Extraction> {
+    let database = database::locate(build);
+    let entries = database::read(&database)?;
+    let root = common_folder(&entries);
+    let (jobs, mut skipped) = plan(&entries, &root);
+
+    // A file that does not compile is skipped, but a corpus that cannot be written is an error.
+    let run = |job: &Job| match clang.compile(&job.arguments, &job.directory) {
+        Ok(module) => layout::write_module(output, &job.name, &module).map(|()| None),
+        Err(reason) => Ok(Some(format!("{reason:#}"))),
+    };
+    let bar = progress::bar(jobs.len(), "files");
+    let failures: Vec<_> = jobs
+        .par_iter()
+        .progress_with(bar)
+        .map(run)
+        .collect::<Result<_>>()?;
+
+    let mut modules = Vec::new();
+    for (job, failure) in jobs.into_iter().zip(failures) {
+        match failure {
+            None => modules.push(job.name),
+            Some(reason) => skipped.push((job.source.display().to_string(), reason)),
+        }
+    }
+    if modules.is_empty() {
+        let reasons = skipped
+            .iter()
+            .take(5)
+            .map(|(file, reason)| format!("\n  {file}: {reason}"));
+        bail!(
+            "the corpus would be empty: {} has {} entries, and none gave a module{}",
+            database.display(),
+            entries.len(),
+            reasons.collect::<String>()
+        );
+    }
+    let count = modules.len();
+    Description::new(vec![ProjectEntry::of_user(&root, modules)]).write(output)?;
+    Ok(Extraction {
+        modules: count,
+        skipped,
+    })
+}
+
+/// One job for each distinct command, and the entries that got none, with the reason.
+fn plan(entries: &[Entry], root: &Path) -> (Vec<Job>, Vec<(String, String)>) {
+    let (mut jobs, mut skipped) = (Vec::new(), Vec::new());
+    let (mut commands, mut names) = (HashSet::new(), HashSet::new());
+    for entry in entries {
+        let mut skip = |reason| skipped.push((entry.file.display().to_string(), reason));
+        match arguments::for_clang(entry) {
+            Err(reason) => skip(format!("{reason:#}")),
+            Ok(arguments) if !commands.insert((&entry.directory, arguments.clone())) => {
+                skip("a duplicate of an earlier entry".into());
+            }
+            Ok(arguments) => jobs.push(Job {
+                name: unique_name(
+                    entry.file.strip_prefix(root).unwrap_or(&entry.file),
+                    &mut names,
+                ),
+                source: entry.file.clone(),
+                directory: entry.directory.clone(),
+                arguments,
+            }),
+        }
+    }
+    (jobs, skipped)
+}
+
+/// The deepest folder that holds every source file.
+fn common_folder(entries: &[Entry]) -> PathBuf {
+    let folders = entries
+        .first()
+        .into_iter()
+        .flat_map(|entry| entry.file.ancestors().skip(1));
+    let mut common = folders.filter(|folder| entries.iter().all(|e| e.file.starts_with(folder)));
+    common.next().unwrap_or(Path::new("/")).to_owned()
+}
+
+/// The source's path, kept inside the corpus, and numbered if it is compiled in several ways.
+fn unique_name(source: &Path, taken: &mut HashSet<String>) -> String {
+    let inside: PathBuf = source
+        .components()
+        .filter(|part| matches!(part, Component::Normal(_)))
+        .collect();
+    let plain = inside.display().to_string();
+    let mut name = plain.clone();
+    let mut number = 1;
+    while !taken.insert(name.clone()) {
+        number += 1;
+        name = format!("{plain}.{number}");
+    }
+    name
+}

@@ -1,0 +1,208 @@
+//! The files of a corpus, in MLGO's layout: `corpus_description.json`, `NAME.bc` and `NAME.cmd`.
+
+use crate::{Split, cc1};
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use std::fs::{self, File, Permissions};
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+const DESCRIPTION: &str = "corpus_description.json";
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Description {
+    #[serde(default)]
+    auspex_version: u32,
+    #[serde(default)]
+    has_thinlto: bool,
+    /// MLGO's replacement for every `.cmd` file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    global_command_override: Option<Vec<String>>,
+    modules: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    auspex_projects: Vec<ProjectEntry>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ProjectEntry {
+    pub name: String,
+    pub split: Option<Split>,
+    pub group: String,
+    pub modules: Vec<String>,
+}
+
+impl Description {
+    pub fn new(projects: Vec<ProjectEntry>) -> Description {
+        Description {
+            auspex_version: FORMAT_VERSION,
+            has_thinlto: false,
+            global_command_override: None,
+            modules: projects
+                .iter()
+                .flat_map(|project| project.modules.clone())
+                .collect(),
+            auspex_projects: projects,
+        }
+    }
+
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        write_atomically(&folder.join(DESCRIPTION), &serde_json::to_vec_pretty(self)?)
+    }
+
+    pub fn read(folder: &Path) -> Result<Description> {
+        let path = folder.join(DESCRIPTION);
+        let parse = || {
+            let json: serde_json::Value = serde_json::from_slice(&fs::read(&path)?)?;
+            // First, because a newer format need not have the fields of this one.
+            let version = json["auspex_version"].as_u64().unwrap_or(0);
+            ensure!(
+                version <= FORMAT_VERSION.into(),
+                "it has format version {version}, and this Auspex reads up to {FORMAT_VERSION}; \
+                 upgrade Auspex or make the corpus again"
+            );
+            let description: Description = serde_json::from_value(json)?;
+            ensure!(!description.modules.is_empty(), "it lists no modules");
+            Ok(description)
+        };
+        parse().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    /// The listed projects. A corpus from MLGO's tools is one project, named after its folder.
+    pub fn projects(&self, folder: &Path) -> Vec<ProjectEntry> {
+        if self.auspex_projects.is_empty() {
+            return vec![ProjectEntry::of_user(folder, self.modules.clone())];
+        }
+        self.auspex_projects.clone()
+    }
+
+    /// The flags that compile a module's bitcode.
+    pub fn flags(&self, folder: &Path, name: &str) -> Result<Vec<String>> {
+        if let Some(flags) = &self.global_command_override {
+            ensure!(
+                flags.first().is_some_and(|flag| flag == "-cc1"),
+                "global_command_override in {} does not start with -cc1",
+                folder.join(DESCRIPTION).display()
+            );
+            return Ok(cc1::back_end_flags(flags, folder));
+        }
+        let path = command_path(folder, name);
+        let text =
+            fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let flags: Vec<_> = text.split_terminator('\0').map(String::from).collect();
+        let is_ours = self.auspex_version > 0;
+        ensure!(
+            flags.first().is_some_and(|flag| flag == "-cc1")
+                && (!is_ours || flags.last().is_some_and(|flag| flag == cc1::LAST_FLAG)),
+            "{} is truncated, or is not a clang -cc1 command",
+            path.display()
+        );
+        Ok(if is_ours {
+            flags
+        } else {
+            cc1::back_end_flags(&flags, folder)
+        })
+    }
+}
+
+impl ProjectEntry {
+    /// A user's own code, named after a folder.
+    pub fn of_user(folder: &Path, modules: Vec<String>) -> ProjectEntry {
+        ProjectEntry {
+            name: folder
+                .file_name()
+                .unwrap_or("project".as_ref())
+                .display()
+                .to_string(),
+            split: None,
+            group: String::new(),
+            modules,
+        }
+    }
+}
+
+fn bitcode_path(folder: &Path, name: &str) -> PathBuf {
+    folder.join(format!("{name}.bc"))
+}
+
+fn command_path(folder: &Path, name: &str) -> PathBuf {
+    folder.join(format!("{name}.cmd"))
+}
+
+/// A module before it is written.
+pub struct Compiled {
+    pub bitcode: Vec<u8>,
+    pub flags: Vec<String>,
+}
+
+pub fn write_module(folder: &Path, name: &str, module: &Compiled) -> Result<()> {
+    write_atomically(&bitcode_path(folder, name), &module.bitcode)?;
+    write_atomically(
+        &command_path(folder, name),
+        module.flags.join("\0").as_bytes(),
+    )
+}
+
+pub fn has_module(folder: &Path, name: &str) -> bool {
+    checked_bitcode(folder, name).is_ok() && command_path(folder, name).is_file()
+}
+
+/// Writes a file so that a kill leaves either all of it or none.
+pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
+    let write = || {
+        let folder = path.parent().context("it has no folder")?;
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(folder)?;
+        file.write_all(contents)?;
+        file.persist(path)?;
+        anyhow::Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// The path of a module's bitcode, if the file is whole.
+pub fn checked_bitcode(folder: &Path, name: &str) -> Result<PathBuf> {
+    let path = bitcode_path(folder, name);
+    let file = File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(
+        is_whole_bitcode(file).unwrap_or(false),
+        "{} is truncated, or is not LLVM bitcode",
+        path.display()
+    );
+    Ok(path)
+}
+
+/// Bitcode is a magic number and then blocks, each of which starts with its kind and its length.
+/// The string table follows the module, so reaching its end takes a few reads and proves enough.
+fn is_whole_bitcode(mut file: File) -> std::io::Result<bool> {
+    const MAGIC: u32 = u32::from_le_bytes(*b"BC\xC0\xDE");
+    const DARWIN_WRAPPER: u32 = 0x0B17_C0DE;
+    const DARWIN_WRAPPER_BYTES: u64 = 20;
+    const STRING_TABLE: u32 = 23;
+    fn word(file: &mut File) -> std::io::Result<u32> {
+        let mut bytes = [0; 4];
+        file.read_exact(&mut bytes)?;
+        Ok(u32::from_le_bytes(bytes))
+    }
+
+    let start = if word(&mut file)? == DARWIN_WRAPPER {
+        DARWIN_WRAPPER_BYTES
+    } else {
+        0
+    };
+    file.seek(SeekFrom::Start(start))?;
+    if word(&mut file)? != MAGIC {
+        return Ok(false);
+    }
+    loop {
+        let kind = (word(&mut file)? >> 2) & 0xFF;
+        let words = word(&mut file)?;
+        let end = file.seek(SeekFrom::Current(4 * i64::from(words)))?;
+        if kind == STRING_TABLE {
+            return Ok(end <= file.metadata()?.len());
+        }
+    }
+}

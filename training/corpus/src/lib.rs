@@ -1,0 +1,19 @@
+//! Corpora: pre-optimisation bitcode, with the flags that finish compiling it.
+//!
+//! [`extract`] makes one from a user's build, [`build_standard`] from pinned public sources, and
+//! [`Corpus::open`] reads either. On disk a corpus has MLGO's layout; see `docs/corpus.md`.
+
+mod cc1;
+mod corpus;
+mod driver;
+mod extract;
+mod layout;
+mod process;
+mod progress;
+mod standard;
+mod tools;
+
+pub use corpus::{Corpus, Extraction, Module, Project, Split};
+pub use extract::extract;
+pub use standard::{build_standard, fetch_source};
+pub use tools::{LLVM_VERSION, llvm_tool};

@@ -1,0 +1,73 @@
+//! The standard corpus: the real projects that `standard.toml` pins.
+
+mod build;
+mod manifest;
+mod rust;
+mod source;
+
+use crate::driver::Clang;
+use crate::layout::Description;
+use crate::{Extraction, progress};
+use anyhow::{Context, Result, bail};
+use build::Build;
+use indicatif::ProgressIterator;
+use manifest::Manifest;
+use std::path::{Path, PathBuf};
+
+/// Downloads and compiles the projects named in `only`, or all of them, into `output`.
+///
+/// Projects that are there already are kept. One that fails is reported as skipped, whole, because
+/// a part of it would not have the published size.
+pub fn build_standard(output: &Path, only: &[String]) -> Result<Extraction> {
+    let manifest = Manifest::embedded()?;
+    let builds = Build::all(&manifest)?;
+    if let Some(unknown) = only
+        .iter()
+        .find(|name| !builds.iter().any(|b| b.name == **name))
+    {
+        let names: Vec<_> = builds.iter().map(|build| build.name.as_str()).collect();
+        bail!(
+            "no standard project is called `{unknown}`; there are: {}",
+            names.join(", ")
+        );
+    }
+    let is_wanted = |build: &&Build| only.is_empty() || only.contains(&build.name);
+    let pending: Vec<_> = builds
+        .iter()
+        .filter(is_wanted)
+        .filter(|build| build.finished(output).is_none())
+        .collect();
+    pending.iter().try_for_each(|build| build.check_headers())?;
+
+    let clang = Clang::find()?;
+    let sources = tempfile::tempdir().context("cannot create a temporary folder")?;
+    let mut skipped = Vec::new();
+    for build in pending
+        .iter()
+        .progress_with(progress::bar(pending.len(), "projects"))
+    {
+        let root = source::unpack(build.recipe, sources.path())?;
+        match build.run(&clang, &root, output) {
+            Ok(()) => {}
+            // A full disk or a missing tool is no fault of the project.
+            Err(error) if error.is::<std::io::Error>() => return Err(error),
+            Err(error) => skipped.push((build.name.clone(), format!("{error:#}"))),
+        }
+    }
+
+    let projects: Vec<_> = builds
+        .iter()
+        .filter_map(|build| build.finished(output))
+        .collect();
+    if let (true, Some((_, reason))) = (projects.is_empty(), skipped.first()) {
+        bail!("the corpus would be empty: {reason}");
+    }
+    let modules = projects.iter().map(|project| project.modules.len()).sum();
+    Description::new(projects).write(output)?;
+    Ok(Extraction { modules, skipped })
+}
+
+/// Unpacks the checksummed sources of a standard project under `folder`, and returns their root.
+pub fn fetch_source(project: &str, folder: &Path) -> Result<PathBuf> {
+    source::unpack(Manifest::embedded()?.project(project)?, folder)
+}
