@@ -55,11 +55,7 @@ impl Options {
             if flag == "-mllvm" || flag == "-target-feature" {
                 // The value may look like an option: RISC-V has the feature `-v`.
                 let value = flags.next().filter(|value| !value.starts_with("-auspex"));
-                kept.extend(
-                    value
-                        .into_iter()
-                        .flat_map(|value| [flag.clone(), value.clone()]),
-                );
+                kept.extend(value.into_iter().flat_map(|value| [flag.clone(), value.clone()]));
             } else if self.with_next.contains(&flag.as_str()) {
                 flags.next();
             } else if !self.alone.contains(&flag.as_str())
@@ -83,14 +79,8 @@ pub fn front_end_flags(command: &[String], directory: &Path, bitcode: &Path) -> 
     let mut flags = without_auspex(OUTPUTS.remove_from(command));
     read_headers_from_source(&mut flags, directory);
     // The order of uses sways the optimiser, so the object is the same only if it is kept.
-    flags.extend(
-        [
-            "-emit-llvm-bc",
-            "-disable-llvm-passes",
-            "-emit-llvm-uselists",
-        ]
-        .map(String::from),
-    );
+    flags
+        .extend(["-emit-llvm-bc", "-disable-llvm-passes", "-emit-llvm-uselists"].map(String::from));
     // Also silences what clang rejects by default and GCC accepts.
     flags.push("-Wno-everything".into());
     let module_cache = bitcode.with_file_name("modules");
@@ -126,9 +116,7 @@ fn without_auspex(mut flags: Vec<String>) -> Vec<String> {
         name.to_string_lossy().contains("auspex")
     };
     flags.retain(|flag| !flag.strip_prefix("-fpass-plugin=").is_some_and(is_auspex));
-    while let Some(at) = flags
-        .windows(2)
-        .position(|pair| pair[0] == "-load" && is_auspex(&pair[1]))
+    while let Some(at) = flags.windows(2).position(|pair| pair[0] == "-load" && is_auspex(&pair[1]))
     {
         flags.drain(at..at + 2);
     }
@@ -147,9 +135,6 @@ fn read_headers_from_source(flags: &mut Vec<String>, directory: &Path) {
     if is_included {
         flags.drain(at..at + 2);
     } else if directory.join(&header).is_file() {
-        flags.splice(
-            at..at + 2,
-            ["-include".into(), header.display().to_string()],
-        );
+        flags.splice(at..at + 2, ["-include".into(), header.display().to_string()]);
     }
 }

@@ -89,19 +89,13 @@ impl Corpus {
         };
         let open_project = |entry: ProjectEntry| {
             Ok(Project {
-                modules: entry
-                    .modules
-                    .iter()
-                    .map(open_module)
-                    .collect::<Result<_>>()?,
+                modules: entry.modules.iter().map(open_module).collect::<Result<_>>()?,
                 name: entry.name,
                 split: entry.split,
                 group: entry.group,
             })
         };
         let projects = description.projects(&folder).into_iter().map(open_project);
-        Ok(Corpus {
-            projects: projects.collect::<Result<_>>()?,
-        })
+        Ok(Corpus { projects: projects.collect::<Result<_>>()? })
     }
 }

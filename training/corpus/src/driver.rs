@@ -15,10 +15,7 @@ pub struct Clang {
 
 impl Clang {
     pub fn find() -> Result<Clang> {
-        Ok(Clang {
-            path: llvm_tool("clang")?,
-            time_limit: process::TIME_LIMIT,
-        })
+        Ok(Clang { path: llvm_tool("clang")?, time_limit: process::TIME_LIMIT })
     }
 
     /// Does the first half of `clang ARGUMENTS` in `directory`, and writes nothing there.
@@ -36,11 +33,7 @@ impl Clang {
 
     /// The `-cc1` command that the driver would run.
     pub fn cc1_command(&self, arguments: &[String], directory: &Path) -> Result<Vec<String>> {
-        ensure!(
-            directory.is_dir(),
-            "the folder {} does not exist",
-            directory.display()
-        );
+        ensure!(directory.is_dir(), "the folder {} does not exist", directory.display());
         let mut arguments = arguments.to_vec();
         let plan = loop {
             let mut command = self.command(directory);
@@ -55,11 +48,8 @@ impl Clang {
             arguments.retain(|argument| !unknown.contains(&argument.as_str()));
             ensure!(arguments.len() < before, "{error}");
         };
-        let jobs: Vec<_> = plan
-            .lines()
-            .filter(|line| line.starts_with(" \""))
-            .filter_map(shlex::split)
-            .collect();
+        let jobs: Vec<_> =
+            plan.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split).collect();
         let job = jobs.first().context("not a C or C++ source file")?;
         let command = job[1..].to_vec();
         let is_cc1 = command.first().is_some_and(|mode| mode == "-cc1");
@@ -74,15 +64,9 @@ impl Clang {
         }
         ensure!(jobs.len() == 1, "the command has several inputs or targets");
         let makes_code = |flag: &String| {
-            matches!(
-                flag.as_str(),
-                "-emit-obj" | "-S" | "-emit-llvm" | "-emit-llvm-bc"
-            )
+            matches!(flag.as_str(), "-emit-obj" | "-S" | "-emit-llvm" | "-emit-llvm-bc")
         };
-        ensure!(
-            command.iter().any(makes_code),
-            "the command generates no code"
-        );
+        ensure!(command.iter().any(makes_code), "the command generates no code");
         Ok(command)
     }
 

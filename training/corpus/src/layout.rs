@@ -39,10 +39,7 @@ impl Description {
             auspex_version: FORMAT_VERSION,
             has_thinlto: false,
             global_command_override: None,
-            modules: projects
-                .iter()
-                .flat_map(|project| project.modules.clone())
-                .collect(),
+            modules: projects.iter().flat_map(|project| project.modules.clone()).collect(),
             auspex_projects: projects,
         }
     }
@@ -98,11 +95,7 @@ impl Description {
             "{} is truncated, or is not a clang -cc1 command",
             path.display()
         );
-        Ok(if is_ours {
-            flags
-        } else {
-            cc1::back_end_flags(&flags, folder)
-        })
+        Ok(if is_ours { flags } else { cc1::back_end_flags(&flags, folder) })
     }
 }
 
@@ -110,11 +103,7 @@ impl ProjectEntry {
     /// A user's own code, named after a folder.
     pub fn of_user(folder: &Path, modules: Vec<String>) -> ProjectEntry {
         ProjectEntry {
-            name: folder
-                .file_name()
-                .unwrap_or("project".as_ref())
-                .display()
-                .to_string(),
+            name: folder.file_name().unwrap_or("project".as_ref()).display().to_string(),
             split: None,
             group: String::new(),
             modules,
@@ -138,10 +127,7 @@ pub struct Compiled {
 
 pub fn write_module(folder: &Path, name: &str, module: &Compiled) -> Result<()> {
     write_atomically(&bitcode_path(folder, name), &module.bitcode)?;
-    write_atomically(
-        &command_path(folder, name),
-        module.flags.join("\0").as_bytes(),
-    )
+    write_atomically(&command_path(folder, name), module.flags.join("\0").as_bytes())
 }
 
 pub fn has_module(folder: &Path, name: &str) -> bool {
@@ -188,11 +174,7 @@ fn is_whole_bitcode(mut file: File) -> std::io::Result<bool> {
         Ok(u32::from_le_bytes(bytes))
     }
 
-    let start = if word(&mut file)? == DARWIN_WRAPPER {
-        DARWIN_WRAPPER_BYTES
-    } else {
-        0
-    };
+    let start = if word(&mut file)? == DARWIN_WRAPPER { DARWIN_WRAPPER_BYTES } else { 0 };
     file.seek(SeekFrom::Start(start))?;
     if word(&mut file)? != MAGIC {
         return Ok(false);

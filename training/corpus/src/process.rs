@@ -45,7 +45,5 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<()> {
 }
 
 pub fn first_error(messages: &str) -> Option<&str> {
-    messages
-        .lines()
-        .find(|line| line.contains("error: ") || line.starts_with("error["))
+    messages.lines().find(|line| line.contains("error: ") || line.starts_with("error["))
 }

@@ -11,9 +11,8 @@ pub const LLVM_VERSION: &str = include_str!("../../../llvm-version.txt").trim_as
 /// The path of an LLVM tool such as `clang` or `ld.lld`, in the right major version.
 pub fn llvm_tool(name: &str) -> Result<PathBuf> {
     let versioned = format!("{name}-{LLVM_VERSION}");
-    let found = on_path(&versioned)
-        .next()
-        .or_else(|| on_path(name).find(|tool| has_our_version(tool)));
+    let found =
+        on_path(&versioned).next().or_else(|| on_path(name).find(|tool| has_our_version(tool)));
     if let Some(tool) = found {
         // Not canonicalised: clang and lld choose their mode by the name of the link.
         return Ok(std::path::absolute(tool)?);
@@ -36,12 +35,9 @@ fn on_path(name: &str) -> impl Iterator<Item = PathBuf> {
 }
 
 fn has_our_version(tool: &Path) -> bool {
-    Command::new(tool)
-        .arg("--version")
-        .output()
-        .is_ok_and(|output| {
-            major_version(&String::from_utf8_lossy(&output.stdout)) == Some(LLVM_VERSION)
-        })
+    Command::new(tool).arg("--version").output().is_ok_and(|output| {
+        major_version(&String::from_utf8_lossy(&output.stdout)) == Some(LLVM_VERSION)
+    })
 }
 
 /// The part before the dot of the first dotted number in a `--version` text.

@@ -11,27 +11,16 @@ const RESPONSE_FILE_DEPTH: usize = 16;
 /// Outputs are dropped here so that entries which differ only in them count as duplicates.
 const DROPPED_WITH_NEXT: &[&str] = &["-o", "-MF", "-MT", "-MQ", "-MJ"];
 /// These would split the compile into several jobs, or end it before code generation.
-const DROPPED_BY_PREFIX: &[&str] = &[
-    "-save-temps",
-    "--save-temps",
-    "-fembed-bitcode",
-    "-fno-integrated-as",
-    "-no-integrated-as",
-];
-const LTO_BY_PREFIX: &[&str] = &[
-    "-flto",
-    "-ffat-lto-objects",
-    "-fwhole-program-vtables",
-    "-fvirtual-function-elimination",
-];
+const DROPPED_BY_PREFIX: &[&str] =
+    &["-save-temps", "--save-temps", "-fembed-bitcode", "-fno-integrated-as", "-no-integrated-as"];
+const LTO_BY_PREFIX: &[&str] =
+    &["-flto", "-ffat-lto-objects", "-fwhole-program-vtables", "-fvirtual-function-elimination"];
 
 pub fn for_clang(entry: &Entry) -> Result<Vec<String>> {
     let words = match (&entry.arguments, &entry.command) {
         (Some(arguments), _) => arguments.clone(),
         (None, command) => {
-            let command = command
-                .as_ref()
-                .context("it has neither `command` nor `arguments`")?;
+            let command = command.as_ref().context("it has neither `command` nor `arguments`")?;
             shlex::split(command).context("its command has an unclosed quote")?
         }
     };
@@ -60,9 +49,7 @@ fn program_name(word: &str) -> &str {
 
 /// Whether a word before the compiler is a launcher or a variable assignment.
 fn is_launcher(word: &str) -> bool {
-    let is_assignment = word
-        .split_once('=')
-        .is_some_and(|(name, _)| !name.contains('/'));
+    let is_assignment = word.split_once('=').is_some_and(|(name, _)| !name.contains('/'));
     is_assignment || LAUNCHERS.contains(&program_name(word))
 }
 

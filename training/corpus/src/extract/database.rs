@@ -16,11 +16,7 @@ pub struct Entry {
 
 /// The database of a build folder; the file itself is accepted too.
 pub fn locate(build: &Path) -> PathBuf {
-    if build.is_file() {
-        build.to_owned()
-    } else {
-        build.join("compile_commands.json")
-    }
+    if build.is_file() { build.to_owned() } else { build.join("compile_commands.json") }
 }
 
 pub fn read(path: &Path) -> Result<Vec<Entry>> {

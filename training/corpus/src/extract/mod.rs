@@ -37,11 +37,7 @@ fn extract_with(clang: &Clang, build: &Path, output: &Path) -> Result<Extraction
         Err(reason) => Ok(Some(format!("{reason:#}"))),
     };
     let bar = progress::bar(jobs.len(), "files");
-    let failures: Vec<_> = jobs
-        .par_iter()
-        .progress_with(bar)
-        .map(run)
-        .collect::<Result<_>>()?;
+    let failures: Vec<_> = jobs.par_iter().progress_with(bar).map(run).collect::<Result<_>>()?;
 
     let mut modules = Vec::new();
     for (job, failure) in jobs.into_iter().zip(failures) {
@@ -51,10 +47,7 @@ fn extract_with(clang: &Clang, build: &Path, output: &Path) -> Result<Extraction
         }
     }
     if modules.is_empty() {
-        let reasons = skipped
-            .iter()
-            .take(5)
-            .map(|(file, reason)| format!("\n  {file}: {reason}"));
+        let reasons = skipped.iter().take(5).map(|(file, reason)| format!("\n  {file}: {reason}"));
         bail!(
             "the corpus would be empty: {} has {} entries, and none gave a module{}",
             database.display(),
@@ -64,10 +57,7 @@ fn extract_with(clang: &Clang, build: &Path, output: &Path) -> Result<Extraction
     }
     let count = modules.len();
     Description::new(vec![ProjectEntry::of_user(&root, modules)]).write(output)?;
-    Ok(Extraction {
-        modules: count,
-        skipped,
-    })
+    Ok(Extraction { modules: count, skipped })
 }
 
 /// One job for each distinct command, and the entries that got none, with the reason.
@@ -82,10 +72,7 @@ fn plan(entries: &[Entry], root: &Path) -> (Vec<Job>, Vec<(String, String)>) {
                 skip("a duplicate of an earlier entry".into());
             }
             Ok(arguments) => jobs.push(Job {
-                name: unique_name(
-                    entry.file.strip_prefix(root).unwrap_or(&entry.file),
-                    &mut names,
-                ),
+                name: unique_name(entry.file.strip_prefix(root).unwrap_or(&entry.file), &mut names),
                 source: entry.file.clone(),
                 directory: entry.directory.clone(),
                 arguments,
@@ -97,20 +84,15 @@ fn plan(entries: &[Entry], root: &Path) -> (Vec<Job>, Vec<(String, String)>) {
 
 /// The deepest folder that holds every source file.
 fn common_folder(entries: &[Entry]) -> PathBuf {
-    let folders = entries
-        .first()
-        .into_iter()
-        .flat_map(|entry| entry.file.ancestors().skip(1));
+    let folders = entries.first().into_iter().flat_map(|entry| entry.file.ancestors().skip(1));
     let mut common = folders.filter(|folder| entries.iter().all(|e| e.file.starts_with(folder)));
     common.next().unwrap_or(Path::new("/")).to_owned()
 }
 
 /// The source's path, kept inside the corpus, and numbered if it is compiled in several ways.
 fn unique_name(source: &Path, taken: &mut HashSet<String>) -> String {
-    let inside: PathBuf = source
-        .components()
-        .filter(|part| matches!(part, Component::Normal(_)))
-        .collect();
+    let inside: PathBuf =
+        source.components().filter(|part| matches!(part, Component::Normal(_))).collect();
     let plain = inside.display().to_string();
     let mut name = plain.clone();
     let mut number = 1;
@@ -119,4 +101,25 @@ fn unique_name(source: &Path, taken: &mut HashSet<String>) -> String {
         name = format!("{plain}.{number}");
     }
     name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::{fs, process::Command, time::Duration};
+
+    #[test]
+    fn a_compile_that_hangs_is_stopped_and_reported() {
+        let tree = tempfile::tempdir().unwrap();
+        let path = |name| tree.path().join(name);
+        // Opening a pipe that nobody writes blocks for ever.
+        Command::new("mkfifo").arg(path("pipe.h")).status().unwrap();
+        fs::write(path("a.c"), "#include \"pipe.h\"").unwrap();
+        let database = r#"[{ "directory": ".", "file": "a.c", "command": "cc -c a.c" }]"#;
+        fs::write(path("compile_commands.json"), database).unwrap();
+        let mut clang = Clang::find().unwrap();
+        clang.time_limit = Duration::from_secs(1);
+        let error = extract_with(&clang, tree.path(), &path("corpus")).unwrap_err();
+        assert!(error.to_string().contains("did not finish"), "{error}");
+    }
 }

@@ -35,20 +35,12 @@ impl<'a> Build<'a> {
     pub fn all(manifest: &'a Manifest) -> Result<Vec<Build<'a>>> {
         let mut builds = Vec::new();
         for recipe in &manifest.projects {
-            builds.push(Build {
-                name: recipe.name.clone(),
-                recipe,
-                variant: None,
-            });
+            builds.push(Build { name: recipe.name.clone(), recipe, variant: None });
             for suffix in &recipe.variants {
                 let name = format!("{}@{suffix}", recipe.name);
                 let variant = manifest.variants.get(suffix);
                 let variant = variant.with_context(|| format!("{name}: unknown variant"))?;
-                builds.push(Build {
-                    name,
-                    recipe,
-                    variant: Some((suffix, variant)),
-                });
+                builds.push(Build { name, recipe, variant: Some((suffix, variant)) });
             }
         }
         Ok(builds)
@@ -68,10 +60,7 @@ impl<'a> Build<'a> {
         let state = self.read_state(corpus);
         let is_finished = state.compiled_with == self.compiled_with()
             && state.selected_by == self.selected_by()
-            && state
-                .modules
-                .iter()
-                .all(|name| layout::has_module(corpus, name));
+            && state.modules.iter().all(|name| layout::has_module(corpus, name));
         let language = self.recipe.language.name();
         is_finished.then(|| ProjectEntry {
             name: self.name.clone(),
@@ -86,10 +75,7 @@ impl<'a> Build<'a> {
 
     /// Compiles the modules that `corpus` lacks, from the sources in `root`.
     pub fn run(&self, clang: &Clang, root: &Path, corpus: &Path) -> Result<()> {
-        let mut state = State {
-            compiled_with: self.compiled_with(),
-            ..State::default()
-        };
+        let mut state = State { compiled_with: self.compiled_with(), ..State::default() };
         let old = self.read_state(corpus).compiled_with;
         if old != state.compiled_with && !old.is_null() {
             let folder = corpus.join(&self.name);
@@ -120,11 +106,7 @@ impl<'a> Build<'a> {
 
     fn flags(&self) -> Vec<String> {
         let recipe = self.recipe;
-        let defaults = if recipe.language == Language::Rust {
-            rust::FLAGS
-        } else {
-            CLANG_FLAGS
-        };
+        let defaults = if recipe.language == Language::Rust { rust::FLAGS } else { CLANG_FLAGS };
         let mut flags: Vec<_> = defaults.iter().map(|flag| flag.to_string()).collect();
         if recipe.language == Language::Rust {
             flags.push(format!("--crate-name={}", recipe.name.replace('-', "_")));
@@ -132,11 +114,7 @@ impl<'a> Build<'a> {
         flags.extend(recipe.includes.iter().map(|folder| format!("-I{folder}")));
         flags.extend(recipe.defines.iter().map(|define| format!("-D{define}")));
         flags.extend_from_slice(&recipe.flags);
-        flags.extend(
-            self.variant
-                .iter()
-                .flat_map(|(_, variant)| variant.flags.clone()),
-        );
+        flags.extend(self.variant.iter().flat_map(|(_, variant)| variant.flags.clone()));
         if self.uses_newlib() {
             flags.extend(["-nostdlibinc", "-idirafter", NEWLIB_HEADERS].map(String::from));
         }
@@ -148,13 +126,7 @@ impl<'a> Build<'a> {
     }
 
     fn compiled_with(&self) -> Value {
-        let Recipe {
-            archive,
-            root,
-            generated,
-            templates,
-            ..
-        } = self.recipe;
+        let Recipe { archive, root, generated, templates, .. } = self.recipe;
         json!({ "llvm": crate::LLVM_VERSION, "archive": archive, "root": root,
                 "generated": generated, "templates": templates, "flags": self.flags() })
     }

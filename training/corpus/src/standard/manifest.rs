@@ -50,10 +50,7 @@ pub struct Recipe {
     pub language: Language,
     pub split: Split,
     /// Of the compiled sources, as an SPDX expression.
-    #[cfg_attr(
-        not(test),
-        expect(dead_code, reason = "for readers and the manifest's test")
-    )]
+    #[cfg_attr(not(test), expect(dead_code, reason = "for readers and the manifest's test"))]
     pub licence: String,
     pub archive: Archive,
     /// The project's folder in the archive. Every other path is relative to it.
@@ -86,20 +83,10 @@ impl Manifest {
     }
 
     pub fn project(&self, name: &str) -> Result<&Recipe> {
-        self.projects
-            .iter()
-            .find(|recipe| recipe.name == name)
-            .with_context(|| {
-                let names: Vec<_> = self
-                    .projects
-                    .iter()
-                    .map(|recipe| recipe.name.as_str())
-                    .collect();
-                format!(
-                    "no standard project is called `{name}`; there are: {}",
-                    names.join(", ")
-                )
-            })
+        self.projects.iter().find(|recipe| recipe.name == name).with_context(|| {
+            let names: Vec<_> = self.projects.iter().map(|recipe| recipe.name.as_str()).collect();
+            format!("no standard project is called `{name}`; there are: {}", names.join(", "))
+        })
     }
 }
 
@@ -109,6 +96,54 @@ impl Language {
             Language::C => "C",
             Language::Cxx => "C++",
             Language::Rust => "Rust",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::standard::build::Build;
+    use std::collections::HashSet;
+
+    const PERMISSIVE: &str = "Apache-2.0 BSD-2-Clause BSD-3-Clause BSL-1.0 bzip2-1.0.6 FTL MIT \
+        LicenseRef-Public-Domain OLDAP-2.8 Zlib";
+
+    #[test]
+    fn every_split_has_every_language() {
+        let projects = Manifest::embedded().unwrap().projects;
+        assert!(projects.len() >= 30);
+        let kinds = projects.iter().map(|p| (p.split, p.language.name()));
+        assert_eq!(kinds.collect::<HashSet<_>>().len(), 9);
+    }
+
+    #[test]
+    fn names_are_distinct_and_variants_exist() {
+        let manifest = Manifest::embedded().unwrap();
+        let builds = Build::all(&manifest).unwrap();
+        let names: HashSet<_> = builds.iter().map(|build| &build.name).collect();
+        assert_eq!(names.len(), builds.len());
+    }
+
+    #[test]
+    fn no_sources_are_in_two_splits() {
+        let projects = Manifest::embedded().unwrap().projects;
+        for a in &projects {
+            for b in projects.iter().filter(|b| b.split != a.split) {
+                let is_inside = std::path::Path::new(&a.root).starts_with(&b.root);
+                let overlaps = a.archive.name == b.archive.name && is_inside;
+                assert!(!overlaps, "{} and {}", a.name, b.name);
+            }
+        }
+    }
+
+    #[test]
+    fn projects_are_pinned_and_permissive() {
+        for project in Manifest::embedded().unwrap().projects {
+            assert_eq!(project.archive.sha256.len(), 64, "{}", project.name);
+            let licence = project.licence.split(' ').next().unwrap();
+            let is_permissive = PERMISSIVE.split(' ').any(|known| known == licence);
+            assert!(is_permissive, "{}", project.name);
         }
     }
 }

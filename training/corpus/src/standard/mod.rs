@@ -21,31 +21,19 @@ use std::path::{Path, PathBuf};
 pub fn build_standard(output: &Path, only: &[String]) -> Result<Extraction> {
     let manifest = Manifest::embedded()?;
     let builds = Build::all(&manifest)?;
-    if let Some(unknown) = only
-        .iter()
-        .find(|name| !builds.iter().any(|b| b.name == **name))
-    {
+    if let Some(unknown) = only.iter().find(|name| !builds.iter().any(|b| b.name == **name)) {
         let names: Vec<_> = builds.iter().map(|build| build.name.as_str()).collect();
-        bail!(
-            "no standard project is called `{unknown}`; there are: {}",
-            names.join(", ")
-        );
+        bail!("no standard project is called `{unknown}`; there are: {}", names.join(", "));
     }
     let is_wanted = |build: &&Build| only.is_empty() || only.contains(&build.name);
-    let pending: Vec<_> = builds
-        .iter()
-        .filter(is_wanted)
-        .filter(|build| build.finished(output).is_none())
-        .collect();
+    let pending: Vec<_> =
+        builds.iter().filter(is_wanted).filter(|build| build.finished(output).is_none()).collect();
     pending.iter().try_for_each(|build| build.check_headers())?;
 
     let clang = Clang::find()?;
     let sources = tempfile::tempdir().context("cannot create a temporary folder")?;
     let mut skipped = Vec::new();
-    for build in pending
-        .iter()
-        .progress_with(progress::bar(pending.len(), "projects"))
-    {
+    for build in pending.iter().progress_with(progress::bar(pending.len(), "projects")) {
         let root = source::unpack(build.recipe, sources.path())?;
         match build.run(&clang, &root, output) {
             Ok(()) => {}
@@ -55,10 +43,7 @@ pub fn build_standard(output: &Path, only: &[String]) -> Result<Extraction> {
         }
     }
 
-    let projects: Vec<_> = builds
-        .iter()
-        .filter_map(|build| build.finished(output))
-        .collect();
+    let projects: Vec<_> = builds.iter().filter_map(|build| build.finished(output)).collect();
     if let (true, Some((_, reason))) = (projects.is_empty(), skipped.first()) {
         bail!("the corpus would be empty: {reason}");
     }

@@ -28,29 +28,19 @@ pub fn compile(clang: &Clang, arguments: &[String], root: &Path) -> Result<Compi
     let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
     let bitcode = scratch.path().join("module.bc");
     let mut rustc = Command::new("rustc");
-    rustc
-        .args(arguments)
-        .arg(format!("--remap-path-prefix={}=.", root.display()));
+    rustc.args(arguments).arg(format!("--remap-path-prefix={}=.", root.display()));
     process::run(rustc.arg("-o").arg(&bitcode).current_dir(root), TIME_LIMIT)?;
 
     let stand_in = BACK_END.split(' ').chain(["-xc", "-"]);
     let command = clang.cc1_command(&stand_in.map(String::from).collect::<Vec<_>>(), root)?;
-    Ok(Compiled {
-        bitcode: fs::read(bitcode)?,
-        flags: cc1::back_end_flags(&command, root),
-    })
+    Ok(Compiled { bitcode: fs::read(bitcode)?, flags: cc1::back_end_flags(&command, root) })
 }
 
 /// LLVM reads older bitcode, but not newer.
 fn check_llvm_version() -> Result<()> {
-    let output = Command::new("rustc")
-        .arg("-vV")
-        .output()
-        .context("cannot run rustc")?;
+    let output = Command::new("rustc").arg("-vV").output().context("cannot run rustc")?;
     let text = String::from_utf8_lossy(&output.stdout);
-    let theirs = text
-        .split_once("LLVM version:")
-        .and_then(|(_, rest)| major_version(rest));
+    let theirs = text.split_once("LLVM version:").and_then(|(_, rest)| major_version(rest));
     let theirs = theirs.context("`rustc -vV` names no LLVM version")?;
     ensure!(
         theirs.parse::<u32>()? <= LLVM_VERSION.parse()?,

@@ -21,11 +21,7 @@ pub fn unpack(recipe: &Recipe, folder: &Path) -> Result<PathBuf> {
             .and_then(|()| tempfile::tempdir_in(&folder))
             .with_context(|| format!("cannot write in {}", folder.display()))?;
         let mut tar = Command::new("tar");
-        tar.arg("-xzf")
-            .arg(&archive)
-            .arg("--no-same-owner")
-            .arg("-C")
-            .arg(partial.path());
+        tar.arg("-xzf").arg(&archive).arg("--no-same-owner").arg("-C").arg(partial.path());
         process::run(&mut tar, TIME_LIMIT)
             .with_context(|| format!("cannot unpack {}", archive.display()))?;
         fs::rename(partial.path().join(recipe.archive.stem()), &unpacked)
@@ -53,11 +49,7 @@ pub fn files(recipe: &Recipe, root: &Path) -> Result<Vec<String>> {
     let mut files = Vec::new();
     for pattern in &recipe.sources {
         let found = matches(root, pattern)?;
-        ensure!(
-            !found.is_empty(),
-            "`{pattern}` matches nothing in {}",
-            root.display()
-        );
+        ensure!(!found.is_empty(), "`{pattern}` matches nothing in {}", root.display());
         for path in found {
             files.push(path.strip_prefix(root)?.display().to_string());
         }
@@ -79,12 +71,7 @@ fn download(archive: &Archive) -> Result<PathBuf> {
         .map(PathBuf::from)
         .or_else(|| Some(env::home_dir()?.join(".cargo")))
         .context("cannot find cargo's cache: set CARGO_HOME")?;
-    let cached = || {
-        matches(
-            &cargo_home,
-            &format!("registry/cache/*/{}.crate", archive.stem()),
-        )
-    };
+    let cached = || matches(&cargo_home, &format!("registry/cache/*/{}.crate", archive.stem()));
     if cached()?.is_empty() {
         // Unlike `cargo fetch`, this gets one crate without its dependencies. It runs outside any
         // workspace, whose lock file it would otherwise resolve.
@@ -95,11 +82,7 @@ fn download(archive: &Archive) -> Result<PathBuf> {
             .with_context(|| format!("cannot download the crate {package}"))?;
     }
     let path = cached()?.into_iter().next().with_context(|| {
-        format!(
-            "cargo did not leave {}.crate in {}",
-            archive.stem(),
-            cargo_home.display()
-        )
+        format!("cargo did not leave {}.crate in {}", archive.stem(), cargo_home.display())
     })?;
     verify(&path, &archive.sha256)?;
     Ok(path)
@@ -119,5 +102,20 @@ fn verify(path: &Path, expected: &str) -> Result<()> {
 impl Archive {
     fn stem(&self) -> String {
         format!("{}-{}", self.name, self.version)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wrong_checksum_names_the_archive() {
+        let archive = tempfile::NamedTempFile::new().unwrap();
+        let of_nothing = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
+        verify(archive.path(), of_nothing).unwrap();
+        fs::write(&archive, "changed").unwrap();
+        let error = verify(archive.path(), of_nothing).unwrap_err().to_string();
+        assert!(error.contains(archive.path().to_str().unwrap()));
     }
 }
