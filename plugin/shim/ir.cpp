@@ -1,0 +1,65 @@
+// Queries on IR that the C API lacks, or has only in recent versions of LLVM.
+
+#include "llvm-c/Core.h"
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/StructuralHash.h"
+
+using namespace llvm;
+
+#pragma weak LLVMGetVersion
+
+extern "C" {
+// Zero for a host too old to say.
+unsigned auspex_host_major_version() {
+  unsigned Major = 0;
+  if (LLVMGetVersion)
+    LLVMGetVersion(&Major, nullptr, nullptr);
+  return Major;
+}
+
+void auspex_emit_error(Module *M, const char *Message, size_t Length) {
+  M->getContext().emitError(StringRef(Message, Length));
+}
+
+uint64_t auspex_structural_hash(Module *M) {
+  return StructuralHash(*M, /*DetailedHash=*/true);
+}
+
+const char *auspex_asm_text(InlineAsm *Asm, size_t *Length) {
+  *Length = Asm->getAsmString().size();
+  return Asm->getAsmString().data();
+}
+
+const char *auspex_asm_constraints(InlineAsm *Asm, size_t *Length) {
+  *Length = Asm->getConstraintString().size();
+  return Asm->getConstraintString().data();
+}
+
+// Zero where the size is known only at run time.
+uint64_t auspex_alloca_bytes(AllocaInst *Alloca) {
+  auto Size = Alloca->getAllocationSize(Alloca->getDataLayout());
+  return Size ? Size->getKnownMinValue() : 0;
+}
+
+uint64_t auspex_byval_bytes(CallBase *Call, unsigned Index) {
+  Type *Copied = Call->getParamByValType(Index);
+  return Copied ? Call->getDataLayout().getTypeAllocSize(Copied).getKnownMinValue() : 0;
+}
+
+bool auspex_may_throw(Instruction *I) { return I->mayThrow(); }
+
+bool auspex_only_reads_memory(Function *F) { return F->onlyReadsMemory(); }
+
+Constant *auspex_fold(Instruction *I, Constant **Operands) {
+  return ConstantFoldInstOperands(I, ArrayRef(Operands, I->getNumOperands()), I->getDataLayout(),
+                                  nullptr, /*AllowNonDeterministic=*/false);
+}
+
+BasicBlock *auspex_switch_target(SwitchInst *Switch, ConstantInt *Condition) {
+  return Switch->findCaseValue(Condition)->getCaseSuccessor();
+}
+}

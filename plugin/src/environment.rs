@@ -1,0 +1,53 @@
+//! Settings, checked against the file system, and the models that they name.
+//! This is the only state that modules share.
+
+use anyhow::{Context, Result, anyhow, ensure};
+use auspex_policy::{inline, model::Model, settings::Settings};
+use once_cell::sync::OnceCell;
+use std::sync::Arc;
+
+pub struct Environment {
+    pub settings: Settings,
+    inline_model: OnceCell<Arc<Model>>,
+}
+
+impl Environment {
+    /// The process's environment, or a fresh one where a named pass has parameters.
+    pub fn get(parameters: &str) -> Result<Arc<Environment>> {
+        static SHARED: OnceCell<Arc<Environment>> = OnceCell::new();
+        let open = || {
+            Environment::open(Settings::from_environment()?.with_parameters(parameters)?)
+                .map(Arc::new)
+        };
+        if parameters.is_empty() { SHARED.get_or_try_init(open).cloned() } else { open() }
+    }
+
+    /// Finds every mistake now, so that it shows whatever the module holds.
+    fn open(settings: Settings) -> Result<Environment> {
+        let mut inline_model = OnceCell::new();
+        if let Some(folder) = &settings.models {
+            ensure!(folder.is_dir(), "there is no models folder '{}'", folder.display());
+            let file = folder.join(inline::SCHEMA.model_file_name());
+            // A dangling link is a mistake, not a wish for the embedded model.
+            if file.symlink_metadata().is_ok() {
+                inline_model = Arc::new(Model::from_file(&file, &inline::SCHEMA)?).into();
+            }
+        }
+        if let Some(folder) = &settings.log {
+            let probe =
+                std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
+            let kind = probe.map_err(|error| anyhow!(error.kind()));
+            kind.with_context(|| format!("cannot write to the log folder '{}'", folder.display()))?;
+        }
+        if let Some(path) = &settings.replay {
+            ensure!(path.exists(), "there is no file or folder '{}' to replay", path.display());
+        }
+        Ok(Environment { settings, inline_model })
+    }
+
+    pub fn inline_model(&self) -> Result<Arc<Model>> {
+        self.inline_model
+            .get_or_try_init(|| Model::embedded(&inline::SCHEMA).map(Arc::new))
+            .cloned()
+    }
+}

@@ -1,0 +1,172 @@
+//! The `inline` policy: rules settle what is not free to choose, and a decider chooses the rest.
+//!
+//!     clang -Oz -fpass-plugin=libauspex.so -Rpass=auspex -c a.c
+
+mod body;
+mod bytes;
+mod call_graph;
+mod features;
+mod folding;
+mod fragile;
+mod journal;
+mod ledger;
+mod rules;
+mod uses;
+
+use crate::environment::Environment;
+use crate::llvm::{Analyses, Function, Instruction, Module};
+use anyhow::Result;
+use auspex_policy::decider::{Choice, Decider};
+use auspex_policy::inline::SCHEMA;
+use body::Body;
+use call_graph::FunctionId;
+use features::Target;
+use journal::Journal;
+use ledger::Ledger;
+use rules::Rule;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// One run of LLVM's inliner over one module.
+pub struct Inliner {
+    ledger: Ledger,
+    target: Target,
+    decider: Decider,
+    journal: Journal,
+    max_frame_growth: Option<u64>,
+    pending: Option<Pending>,
+}
+
+/// A direct call to a defined function.
+struct Site<'ir> {
+    call: Instruction<'ir>,
+    caller: Function<'ir>,
+    callee: Function<'ir>,
+    caller_id: FunctionId,
+    callee_id: FunctionId,
+    callee_body: Rc<Body>,
+}
+
+#[derive(Clone, Copy)]
+enum Verdict {
+    Ruled(Rule),
+    Chosen(Choice),
+}
+
+/// A decision that LLVM has yet to carry out.
+struct Pending {
+    verdict: Verdict,
+    stock: bool,
+    change: ledger::Change,
+}
+
+impl Verdict {
+    fn choice(self, stock: bool) -> Choice {
+        match self {
+            Verdict::Ruled(rule) => {
+                Choice { decision: stock && rule.keeps_stock(), by: rule.name(), score: None }
+            }
+            Verdict::Chosen(choice) => choice,
+        }
+    }
+}
+
+impl Inliner {
+    /// `None` leaves the whole module to LLVM's own advisor.
+    pub fn new(
+        module: Module,
+        environment: Arc<Environment>,
+        phase: &str,
+    ) -> Result<Option<Inliner>> {
+        let settings = &environment.settings;
+        if !settings.enables(SCHEMA.policy) {
+            return Ok(None);
+        }
+        let mut journal = Journal::new(module, settings, phase)?;
+        if !module.definitions().any(rules::is_optimised_for_size) {
+            journal.write()?;
+            return Ok(None);
+        }
+        let shared = environment.clone();
+        Ok(Some(Inliner {
+            ledger: Ledger::new(module),
+            target: Target::of(module),
+            decider: Decider::new(
+                settings,
+                Box::new(move || shared.inline_model()),
+                journal.replay(settings)?,
+            ),
+            journal,
+            max_frame_growth: settings.max_frame_growth,
+            pending: None,
+        }))
+    }
+
+    /// Other passes have run since the last decision.
+    pub fn enter_pass(&mut self) {
+        self.ledger.leave_caller();
+    }
+
+    /// Whether to inline, or `None` where the caller is not ours to change.
+    pub fn decide(&mut self, analyses: &Analyses, call: Instruction) -> Result<Option<bool>> {
+        let caller = call.function();
+        let Some(callee) = call.callee().filter(|_| rules::is_optimised_for_size(caller)) else {
+            self.ledger.forget_body(caller);
+            return Ok(None);
+        };
+        let site = self.ledger.visit(call, caller, callee);
+        let stock = analyses.stock_inlines(call);
+        let change = ledger::Change::of(&site);
+        let name = self.journal.name(&site);
+
+        let mut features = None;
+        let mut verdict = match rules::check(&site, &self.ledger, analyses) {
+            Err(rule) => Verdict::Ruled(rule),
+            Ok(costs) => {
+                let values = features.insert(
+                    features::extract(&site, &self.ledger, &self.target, &costs, stock).to_vec(),
+                );
+                Verdict::Chosen(self.decider.decide(name.borrow(), values, stock)?)
+            }
+        };
+        if self.frame_cap_forbids(verdict, stock, &change) {
+            verdict = Verdict::Ruled(Rule::FrameGrowth);
+        }
+        let choice = verdict.choice(stock);
+        self.journal.add(name, stock, choice, features);
+        self.pending = Some(Pending { verdict, stock, change });
+        Ok(Some(choice.decision))
+    }
+
+    fn frame_cap_forbids(&self, verdict: Verdict, stock: bool, change: &ledger::Change) -> bool {
+        let needed = matches!(verdict, Verdict::Ruled(Rule::AlwaysInline | Rule::BuildDependsOnIt));
+        let exceeds =
+            self.max_frame_growth.is_some_and(|cap| self.ledger.frame_growth_after(change) > cap);
+        exceeds && !needed && verdict.choice(stock).decision
+    }
+
+    /// Why the pending decision was taken, for its remark.
+    pub fn reason(&self) -> String {
+        let Some(Pending { verdict, stock, .. }) = &self.pending else { return String::new() };
+        match verdict {
+            Verdict::Ruled(rule) => rule.to_string(),
+            Verdict::Chosen(Choice { by, score, .. }) => {
+                let score = score.map(|score| format!("score {score:.2}, ")).unwrap_or_default();
+                format!(
+                    "chosen by {by} ({score}stock would {})",
+                    if *stock { "inline" } else { "not inline" }
+                )
+            }
+        }
+    }
+
+    pub fn record(&mut self, inlined: bool) {
+        if let Some(pending) = self.pending.take() {
+            self.ledger.record(pending.change, inlined);
+        }
+    }
+
+    pub fn finish(&mut self) -> Result<()> {
+        self.journal.write()
+    }
+}

@@ -1,0 +1,109 @@
+//! What plain code settles before any decider is asked.
+
+use super::Site;
+use super::ledger::Ledger;
+use crate::llvm::{Analyses, Attribute, AttributeVerdict, Costs, Function};
+use std::fmt;
+
+/// Past this many instructions, copying a callee pays only in ways that the stock heuristic
+/// finds. The limit also bounds the work done for each call.
+const MAX_COPIED_INSTRUCTIONS: i32 = 300;
+
+#[derive(Clone, Copy)]
+pub enum Rule {
+    Refused(&'static str),
+    FrameGrowth,
+    AlwaysInline,
+    BuildDependsOnIt,
+    CalleeNotForSize,
+    Recursion,
+    Coroutine,
+    TargetFeatures,
+    Section,
+    Unnamed,
+    AsmSymbols,
+    SeesItsFrame,
+    TooLarge,
+    ModuleGrowth,
+    NoCostEstimate,
+}
+
+/// Clang marks cold functions `optsize` at every level, which is no request for size.
+pub fn is_optimised_for_size(function: Function) -> bool {
+    function.has(Attribute::MinSize)
+        || (function.has(Attribute::OptSize) && !function.has(Attribute::Cold))
+}
+
+/// LLVM's costs for a call that is free to choose, or the rule that settles it.
+pub fn check(site: &Site, ledger: &Ledger, analyses: &Analyses) -> Result<Costs, Rule> {
+    let Site { call, caller, callee, callee_body: body, .. } = site;
+    let unless = |settled: bool, rule| if settled { Err(rule) } else { Ok(()) };
+    let differ = |name| caller.string_attribute(name) != callee.string_attribute(name);
+    let (caller_node, callee_node) = (ledger.node(site.caller_id), ledger.node(site.callee_id));
+
+    match analyses.attribute_verdict(*call) {
+        AttributeVerdict::Never(reason) => return Err(Rule::Refused(reason)),
+        AttributeVerdict::Always => return Err(Rule::AlwaysInline),
+        AttributeVerdict::Open => {}
+    }
+    // Before viability: stock inlines a callee whose only unviable part these arguments make dead.
+    unless(caller_node.fragile || callee_node.fragile, Rule::BuildDependsOnIt)?;
+    if let Some(reason) = body.viability_refusal {
+        return Err(Rule::Refused(reason));
+    }
+    unless(!is_optimised_for_size(*callee), Rule::CalleeNotForSize)?;
+    unless(caller.name().is_empty() || callee.name().is_empty(), Rule::Unnamed)?;
+    // A recursive caller would repeat the callee's stack objects at every level.
+    let deepens_stack = caller_node.recursive && body.stack_bytes > 0;
+    unless(callee_node.recursive || deepens_stack, Rule::Recursion)?;
+    unless(
+        [caller, callee].iter().any(|function| function.has(Attribute::PresplitCoroutine)),
+        Rule::Coroutine,
+    )?;
+    unless(differ("target-features") || differ("target-cpu"), Rule::TargetFeatures)?;
+    unless(caller.section() != callee.section(), Rule::Section)?;
+    unless(body.defines_asm_symbols, Rule::AsmSymbols)?;
+    unless(body.sees_its_frame, Rule::SeesItsFrame)?;
+    unless(body.instructions > MAX_COPIED_INSTRUCTIONS && !site.is_last_use(), Rule::TooLarge)?;
+    unless(ledger.module_is_full(), Rule::ModuleGrowth)?;
+    analyses.costs(*call).ok_or(Rule::NoCostEstimate)
+}
+
+impl Rule {
+    /// Whether the stock decision stands. Otherwise the call stays a call.
+    pub fn keeps_stock(self) -> bool {
+        !matches!(self, Rule::Refused(_) | Rule::FrameGrowth)
+    }
+
+    /// The `by` field of a log.
+    pub fn name(self) -> &'static str {
+        self.words().0
+    }
+
+    fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Rule::Refused(reason) => ("refused", reason),
+            Rule::FrameGrowth => ("frame-growth", "the caller's frame would grow past the cap"),
+            Rule::AlwaysInline => ("always-inline", "always_inline"),
+            Rule::BuildDependsOnIt => ("build-depends", "the build may depend on it"),
+            Rule::CalleeNotForSize => ("not-for-size", "the callee is not optimised for size"),
+            Rule::Recursion => ("recursion", "recursion"),
+            Rule::Coroutine => ("coroutine", "unsplit coroutine"),
+            Rule::TargetFeatures => ("target-features", "target features differ"),
+            Rule::Section => ("section", "sections differ"),
+            Rule::Unnamed => ("unnamed", "unnamed function"),
+            Rule::AsmSymbols => ("asm-symbols", "the callee's assembly may define symbols"),
+            Rule::SeesItsFrame => ("sees-frame", "the callee reads its frame or return address"),
+            Rule::TooLarge => ("too-large", "the callee is too large to copy"),
+            Rule::ModuleGrowth => ("module-growth", "the module has reached its growth cap"),
+            Rule::NoCostEstimate => ("no-estimate", "LLVM's cost analysis rejects the callee"),
+        }
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let kind = if self.keeps_stock() { "stock decision kept" } else { "refused" };
+        write!(out, "{kind} ({})", self.words().1)
+    }
+}

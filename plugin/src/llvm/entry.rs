@@ -1,0 +1,148 @@
+//! The functions that the host and the shim call. No error or panic gets past them.
+
+use super::{Analyses, Instruction, Module};
+use crate::environment::Environment;
+use crate::inline::Inliner;
+use anyhow::{Result, anyhow};
+use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
+use std::ffi::{CStr, CString, c_char, c_uint, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+#[repr(C)]
+pub struct PassPluginLibraryInfo {
+    api_version: u32,
+    name: *const c_char,
+    version: *const c_char,
+    register: unsafe extern "C" fn(*mut c_void),
+    pre_code_gen: *const c_void,
+}
+
+#[repr(C)]
+enum Answer {
+    NotOurs = 0,
+    Decline = 1,
+    Inline = 2,
+}
+
+/// What the shim's advisor holds. After an error it has no inliner, and LLVM's own takes over.
+struct Handle {
+    module: LLVMModuleRef,
+    inliner: Option<Inliner>,
+    reason: CString,
+}
+
+unsafe extern "C" {
+    fn auspex_register(builder: *mut c_void);
+    safe fn auspex_host_major_version() -> c_uint;
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn llvmGetPassPluginInfo() -> PassPluginLibraryInfo {
+    let (host, ours) = (auspex_host_major_version(), env!("AUSPEX_LLVM"));
+    if host.to_string() != ours {
+        let host =
+            if host == 0 { "an LLVM older than 16".to_owned() } else { format!("LLVM {host}") };
+        // Another LLVM's diagnostics cannot be called safely, and some hosts ignore a refusal.
+        eprintln!(
+            "error: auspex: this plugin was built for LLVM {ours}, but was loaded into {host}; \
+             use a compiler and linker from LLVM {ours}, such as clang-{ours} and lld-{ours}"
+        );
+        std::process::exit(1);
+    }
+    PassPluginLibraryInfo {
+        api_version: 2,
+        name: c"auspex".as_ptr(),
+        version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
+        register: auspex_register,
+        pre_code_gen: std::ptr::null(),
+    }
+}
+
+/// Turns a failure into a compiler error: one per process, however many modules it compiles.
+fn guarded<T>(module: LLVMModuleRef, work: impl FnOnce() -> Result<T>) -> Option<T> {
+    static REPORTED: AtomicBool = AtomicBool::new(false);
+    let outcome = catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(anyhow!("internal error; please report it")));
+    let report = |error| {
+        if !REPORTED.swap(true, Ordering::Relaxed) {
+            unsafe { Module::from_raw(module) }.emit_error(&format!("auspex: {error:#}"));
+        }
+    };
+    outcome.map_err(report).ok()
+}
+
+impl Handle {
+    fn with<T>(&mut self, work: impl FnOnce(&mut Inliner) -> Result<T>) -> Option<T> {
+        let inliner = self.inliner.as_mut()?;
+        let outcome = guarded(self.module, || work(inliner));
+        if outcome.is_none() {
+            self.inliner = None;
+        }
+        outcome
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn auspex_check_settings(module: LLVMModuleRef) {
+    guarded(module, || Environment::get(""));
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_inliner_new(
+    module: LLVMModuleRef,
+    parameters: *const c_char,
+    phase: *const c_char,
+) -> Option<Box<Handle>> {
+    let [parameters, phase] =
+        [parameters, phase].map(|text| unsafe { CStr::from_ptr(text) }.to_string_lossy());
+    let create = || {
+        Inliner::new(unsafe { Module::from_raw(module) }, Environment::get(&parameters)?, &phase)
+    };
+    let inliner = guarded(module, create)??;
+    Some(Box::new(Handle { module, inliner: Some(inliner), reason: CString::default() }))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn auspex_inliner_enter_pass(handle: &mut Handle) {
+    handle.with(|inliner| {
+        inliner.enter_pass();
+        Ok(())
+    });
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_inliner_decide(
+    handle: &mut Handle,
+    analyses: &Analyses,
+    call: LLVMValueRef,
+) -> Answer {
+    match handle
+        .with(|inliner| inliner.decide(analyses, unsafe { Instruction::from_raw(call) }))
+        .flatten()
+    {
+        Some(true) => Answer::Inline,
+        Some(false) => Answer::Decline,
+        None => Answer::NotOurs,
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn auspex_inliner_record(handle: &mut Handle, inlined: bool) {
+    handle.with(|inliner| {
+        inliner.record(inlined);
+        Ok(())
+    });
+}
+
+/// The text stays valid until the next call.
+#[unsafe(no_mangle)]
+extern "C" fn auspex_inliner_reason(handle: &mut Handle) -> *const c_char {
+    handle.reason = handle.with(|inliner| Ok(CString::new(inliner.reason())?)).unwrap_or_default();
+    handle.reason.as_ptr()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn auspex_inliner_finish(mut handle: Box<Handle>) {
+    handle.with(Inliner::finish);
+}

@@ -1,0 +1,16 @@
+//! Everything about a policy that needs no LLVM: its schema, its model, who decides, and the log.
+//! The plugin and the trainer share this crate, so they cannot disagree about any of those.
+
+#![forbid(unsafe_code)]
+
+pub mod decider;
+pub mod files;
+pub mod inline;
+pub mod log;
+pub mod model;
+pub mod network;
+mod onnx;
+pub mod random;
+pub mod replay;
+pub mod schema;
+pub mod settings;

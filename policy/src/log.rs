@@ -1,0 +1,117 @@
+//! The log of one module: JSON Lines, a header and then one line per decision.
+
+use crate::files::write_whole;
+use crate::schema::Schema;
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+pub const FORMAT: &str = "auspex-log";
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    pub format: String,
+    pub version: u32,
+    pub policy: String,
+    pub schema: String,
+    pub module: String,
+    /// Which of the host's inlining runs this is, in LLVM's words.
+    pub phase: String,
+    /// How many lines follow, so that a file cut at a line's end is noticed.
+    pub decisions: usize,
+    pub features: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Decision {
+    pub caller: String,
+    pub callee: String,
+    /// How many earlier decisions had this caller and callee.
+    pub ordinal: u32,
+    pub stock: bool,
+    pub decision: bool,
+    /// Who decided: a decider, or the name of a rule.
+    pub by: String,
+    pub score: Option<f32>,
+    /// Absent where a rule decided before features were computed.
+    pub features: Option<Vec<i32>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Log {
+    pub header: Header,
+    pub decisions: Vec<Decision>,
+}
+
+impl Log {
+    pub fn new(schema: &Schema, module: &str, phase: &str, decisions: Vec<Decision>) -> Log {
+        let header = Header {
+            format: FORMAT.into(),
+            version: VERSION,
+            policy: schema.policy.into(),
+            schema: schema.hash(),
+            module: module.into(),
+            phase: phase.into(),
+            decisions: decisions.len(),
+            features: schema.names.iter().map(|&name| name.into()).collect(),
+        };
+        Log { header, decisions }
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let mut bytes = serde_json::to_vec(&self.header)?;
+        for decision in &self.decisions {
+            bytes.push(b'\n');
+            serde_json::to_writer(&mut bytes, decision)?;
+        }
+        bytes.push(b'\n');
+        write_whole(path, &bytes)
+    }
+
+    pub fn read(path: &Path, schema: &Schema) -> Result<Log> {
+        let read = || Log::parse(&std::fs::read_to_string(path)?, schema);
+        read().with_context(|| format!("cannot read the log '{}'", path.display()))
+    }
+
+    pub fn parse(text: &str, schema: &Schema) -> Result<Log> {
+        let mut lines = numbered_lines(text);
+        let (_, first) = lines.next().context("it is empty")?;
+        check_version(first)?;
+        let header: Header = serde_json::from_str(first).context("its first line is no header")?;
+        let expected = schema.hash();
+        ensure!(
+            header.schema == expected,
+            "it has feature schema {}, not {expected}",
+            header.schema
+        );
+        let parse =
+            |(number, line)| serde_json::from_str(line).with_context(|| format!("line {number}"));
+        let decisions: Vec<Decision> = lines.map(parse).collect::<Result<_>>()?;
+        let (found, promised) = (decisions.len(), header.decisions);
+        ensure!(found == promised, "it has {found} of its {promised} decisions");
+        Ok(Log { header, decisions })
+    }
+}
+
+/// The lines that are not blank, counted from 1.
+pub(crate) fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..)
+        .zip(text.trim_start_matches('\u{feff}').lines())
+        .filter(|(_, line)| !line.trim().is_empty())
+}
+
+/// Whether `line` is a log's header; an error if it is one from a later release.
+pub(crate) fn check_version(line: &str) -> Result<bool> {
+    #[derive(Deserialize)]
+    struct Stamp {
+        format: String,
+        version: u32,
+    }
+    let Ok(Stamp { format, version }) = serde_json::from_str(line) else { return Ok(false) };
+    ensure!(
+        format == FORMAT && version == VERSION,
+        "it is {format} version {version}, and this release reads {FORMAT} version {VERSION}"
+    );
+    Ok(true)
+}

@@ -1,0 +1,47 @@
+//! Inference: an ONNX model, run by tract.
+
+use crate::network::UNIT;
+use crate::onnx;
+use crate::schema::{Schema, compand};
+use anyhow::{Context, Result, ensure};
+use std::path::Path;
+use std::sync::Arc;
+use tract_onnx::prelude::*;
+
+/// Shared between threads. Each thread scores through its own [`Session`].
+pub struct Model(Arc<TypedSimplePlan>);
+
+pub struct Session(TypedSimpleState);
+
+impl Model {
+    pub fn embedded(schema: &Schema) -> Result<Model> {
+        Model::from_bytes(schema.embedded_model, schema).context("the embedded model is unusable")
+    }
+
+    pub fn from_file(path: &Path, schema: &Schema) -> Result<Model> {
+        let load = || Model::from_bytes(&std::fs::read(path)?, schema);
+        load().with_context(|| format!("cannot use the model '{}'", path.display()))
+    }
+
+    pub fn from_bytes(bytes: &[u8], schema: &Schema) -> Result<Model> {
+        let graph = tract_onnx::onnx().model_for_proto_model(&onnx::decode(bytes, schema)?)?;
+        let model = Model(graph.into_optimized()?.into_runnable()?);
+        // A model of the wrong shape should fail now, under its file's name, not at some later call.
+        model.session()?.score(&vec![0; schema.names.len()])?;
+        Ok(model)
+    }
+
+    pub fn session(&self) -> Result<Session> {
+        self.0.spawn().map(Session)
+    }
+}
+
+impl Session {
+    /// The log-odds that acting is the better choice.
+    pub fn score(&mut self, features: &[i32]) -> Result<f32> {
+        let inputs: Vec<f32> = features.iter().map(|&value| compand(value) as f32).collect();
+        let outputs = self.0.run(tvec![Tensor::from_shape(&[1, inputs.len()], &inputs)?.into()])?;
+        ensure!(outputs.len() == 1 && outputs[0].len() == 1, "its output is not one score");
+        Ok(outputs[0].cast_to_scalar::<f32>()? / UNIT)
+    }
+}

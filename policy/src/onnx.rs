@@ -1,0 +1,147 @@
+//! The ONNX form of a [`Network`], and the metadata that ties any model to a schema.
+
+use crate::files::digest;
+use crate::network::{Layer, MAX_ACTIVATION, Network};
+use crate::schema::Schema;
+use anyhow::{Context, Result, bail, ensure};
+use prost::Message;
+use tract_onnx::pb::tensor_proto::DataType;
+use tract_onnx::pb::tensor_shape_proto::{Dimension, dimension};
+use tract_onnx::pb::{self, GraphProto, ModelProto, NodeProto, TensorProto, type_proto};
+
+const SCHEMA_KEY: &str = "auspex.schema";
+const VERSION_KEY: &str = "auspex.version";
+const CHECKSUM_KEY: &str = "auspex.checksum";
+const VERSION: &str = "1";
+
+pub fn encode(network: &Network, schema: &Schema) -> Vec<u8> {
+    let graph = graph(network, schema);
+    let metadata = [
+        (VERSION_KEY, VERSION.to_owned()),
+        (SCHEMA_KEY, schema.hash()),
+        (CHECKSUM_KEY, checksum(&graph)),
+    ];
+    let entry =
+        |(key, value): (&str, String)| pb::StringStringEntryProto { key: key.into(), value };
+    ModelProto {
+        ir_version: 8,
+        opset_import: vec![pb::OperatorSetIdProto { domain: String::new(), version: 13 }],
+        producer_name: "auspex".into(),
+        graph: Some(graph),
+        metadata_props: metadata.map(entry).into(),
+        ..Default::default()
+    }
+    .encode_to_vec()
+}
+
+/// Parses any ONNX model, and refuses one that was not made for `schema` or has been damaged.
+pub fn decode(bytes: &[u8], schema: &Schema) -> Result<ModelProto> {
+    let model = ModelProto::decode(bytes).context("it is not an ONNX file")?;
+    let graph = model.graph.as_ref().context("it holds no ONNX graph")?;
+    let metadata =
+        |key| model.metadata_props.iter().find(|entry| entry.key == key).map(|entry| &entry.value);
+    let required = |key| metadata(key).with_context(|| format!("its metadata has no '{key}'"));
+
+    let version = required(VERSION_KEY)?;
+    ensure!(
+        version == VERSION,
+        "it has format version {version}, and this release reads {VERSION}"
+    );
+    let (found, expected) = (required(SCHEMA_KEY)?, schema.hash());
+    ensure!(
+        *found == expected,
+        "it was made for feature schema {found}, not {expected}: train it again"
+    );
+    if metadata(CHECKSUM_KEY).is_some_and(|sum| *sum != checksum(graph)) {
+        bail!("its weights do not match its checksum");
+    }
+    Ok(model)
+}
+
+pub fn layers(model: &ModelProto, schema: &Schema) -> Result<Vec<Layer>> {
+    let stored = model.graph.as_ref().context("it holds no ONNX graph")?;
+    let values = |name: String| {
+        let tensor = stored.initializer.iter().find(|tensor| tensor.name == name)?;
+        Some(tensor.raw_data.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect())
+    };
+    let layer = |index| {
+        Some(Layer {
+            weights: values(format!("weights{index}"))?,
+            biases: values(format!("biases{index}"))?,
+        })
+    };
+    let layers: Vec<Layer> = (0..).map_while(layer).collect();
+    let chained = layers.iter().try_fold(schema.names.len(), |inputs, layer| {
+        (layer.outputs() > 0 && layer.weights.len() == inputs * layer.outputs())
+            .then_some(layer.outputs())
+    });
+    ensure!(chained == Some(1), "only a model written by `auspex train` can be trained further");
+    Ok(layers)
+}
+
+/// A flipped bit in a weight still parses, so it needs catching some other way.
+fn checksum(graph: &GraphProto) -> String {
+    let weights: Vec<&[u8]> = graph.initializer.iter().map(|tensor| &tensor.raw_data[..]).collect();
+    digest(&weights)
+}
+
+fn graph(network: &Network, schema: &Schema) -> GraphProto {
+    let mut initializer = vec![tensor("low", &[], &[0.0]), tensor("high", &[], &[MAX_ACTIVATION])];
+    let mut node: Vec<NodeProto> = Vec::new();
+    let mut then = |operator: &str, operands: &[&str], output: String| {
+        let previous = node.last().map_or("features", |last| &last.output[0]);
+        let input = [&[previous], operands].concat().into_iter().map(Into::into).collect();
+        let name = output.clone();
+        node.push(NodeProto {
+            name,
+            op_type: operator.into(),
+            input,
+            output: vec![output],
+            ..Default::default()
+        });
+    };
+    for (index, layer) in network.layers.iter().enumerate() {
+        let (weights, biases) = (format!("weights{index}"), format!("biases{index}"));
+        initializer.push(tensor(&weights, &[layer.inputs(), layer.outputs()], &layer.weights));
+        initializer.push(tensor(&biases, &[1, layer.outputs()], &layer.biases));
+        then("MatMul", &[&weights], format!("product{index}"));
+        if index + 1 == network.layers.len() {
+            then("Add", &[&biases], "score".into());
+        } else {
+            then("Add", &[&biases], format!("sum{index}"));
+            then("Clip", &["low", "high"], format!("clipped{index}"));
+            then("Round", &[], format!("activation{index}"));
+        }
+    }
+    GraphProto {
+        name: schema.policy.into(),
+        node,
+        initializer,
+        input: vec![row("features", schema.names.len())],
+        output: vec![row("score", 1)],
+        ..Default::default()
+    }
+}
+
+fn tensor(name: &str, shape: &[usize], values: &[f32]) -> TensorProto {
+    TensorProto {
+        name: name.into(),
+        dims: shape.iter().map(|&size| size as i64).collect(),
+        data_type: DataType::Float.into(),
+        raw_data: values.iter().flat_map(|value| value.to_le_bytes()).collect(),
+        ..Default::default()
+    }
+}
+
+fn row(name: &str, width: usize) -> pb::ValueInfoProto {
+    let dimension =
+        |size| Dimension { value: Some(dimension::Value::DimValue(size)), ..Default::default() };
+    let shape = Some(pb::TensorShapeProto { dim: vec![dimension(1), dimension(width as i64)] });
+    let tensor = type_proto::Tensor { elem_type: DataType::Float.into(), shape };
+    let value = Some(type_proto::Value::TensorType(tensor));
+    pb::ValueInfoProto {
+        name: name.into(),
+        r#type: Some(pb::TypeProto { value, ..Default::default() }),
+        ..Default::default()
+    }
+}

@@ -1,0 +1,72 @@
+//! What a policy shows its model. A schema is declared once, with [`features!`].
+
+use crate::files::digest;
+
+/// A policy's features, in the order in which logs and models hold them.
+pub struct Schema {
+    pub policy: &'static str,
+    /// Raised when a feature keeps its name but changes its meaning.
+    pub revision: u32,
+    pub names: &'static [&'static str],
+    pub descriptions: &'static [&'static str],
+    pub embedded_model: &'static [u8],
+}
+
+impl Schema {
+    /// Goes in each log and each model, so that neither is read against other features.
+    pub fn hash(&self) -> String {
+        let text = format!("{} {} {}", self.policy, self.revision, self.names.join(" "));
+        digest(&[text.as_bytes()])[..16].to_owned()
+    }
+
+    pub fn model_file_name(&self) -> String {
+        format!("{}.onnx", self.policy)
+    }
+}
+
+/// The largest magnitude that [`compand`] returns.
+pub const MAX_INPUT: i32 = 255;
+
+/// A feature as a model sees it: about `16 * log2(1 + |value|)`, signed, in integer arithmetic.
+pub fn compand(value: i32) -> i32 {
+    let magnitude = u64::from(value.unsigned_abs()) + 1;
+    let octave = magnitude.ilog2();
+    let sixteenths = ((magnitude << 4) >> octave) - 16;
+    value.signum() * (16 * octave as i32 + sixteenths as i32).min(MAX_INPUT)
+}
+
+/// Declares a `Features` struct of integers, whose doc comments describe them to users too.
+macro_rules! features {
+    ($(#[doc = $description:literal] $name:ident,)*) => {
+        #[derive(Clone, Debug, Default)]
+        pub struct Features {
+            $(#[doc = $description] pub $name: i32,)*
+        }
+
+        impl Features {
+            const NAMES: &[&str] = &[$(stringify!($name)),*];
+            const DESCRIPTIONS: &[&str] = &[$($description.trim_ascii()),*];
+
+            pub fn to_vec(&self) -> Vec<i32> {
+                vec![$(self.$name),*]
+            }
+        }
+    };
+}
+pub(crate) use features;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn companding_is_logarithmic_signed_and_bounded() {
+        let values = [0, 1, 2, 3, 7, 100, -100, i32::MAX, i32::MIN];
+        assert_eq!(values.map(compand), [0, 16, 24, 32, 48, 105, -105, 255, -255]);
+    }
+
+    #[test]
+    fn companding_keeps_order() {
+        assert!((-70_000..70_000).all(|value| compand(value) <= compand(value + 1)));
+    }
+}

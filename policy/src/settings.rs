@@ -1,0 +1,162 @@
+//! The plugin's settings, from `AUSPEX_*` variables and from the parameters of a named pass.
+
+use anyhow::{Context, Result, bail, ensure};
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+const POLICIES: [&str; 6] = ["inline", "tune", "merge", "openmp", "device", "numa"];
+const NAMES: [&str; 10] = [
+    "policies",
+    "effort",
+    "models",
+    "log",
+    "machine",
+    "max-frame-growth",
+    "decider",
+    "explore",
+    "seed",
+    "replay",
+];
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Settings {
+    /// `None` turns on all that apply.
+    policies: Option<Vec<String>>,
+    pub models: Option<PathBuf>,
+    pub log: Option<PathBuf>,
+    pub max_frame_growth: Option<u64>,
+    pub follow_stock: bool,
+    /// The temperature at which decisions are drawn from their scores.
+    pub explore: Option<f32>,
+    pub seed: u64,
+    pub replay: Option<PathBuf>,
+}
+
+/// The environment variables that the plugin reads.
+pub fn variables() -> impl Iterator<Item = String> {
+    NAMES.iter().map(|name| format!("AUSPEX_{}", name.to_uppercase().replace('-', "_")))
+}
+
+impl Settings {
+    pub fn from_environment() -> Result<Settings> {
+        let mut settings = Settings::default();
+        for (name, variable) in NAMES.iter().zip(variables()) {
+            if let Some(value) = std::env::var_os(&variable).filter(|value| !value.is_empty()) {
+                settings.set(name, &value).context(variable)?;
+            }
+        }
+        Ok(settings)
+    }
+
+    /// Overrides settings from `name=value;name=value`, as in `auspex-inline<log=logs>`.
+    pub fn with_parameters(mut self, parameters: &str) -> Result<Settings> {
+        for parameter in parameters.split(';').filter(|parameter| !parameter.is_empty()) {
+            let context = || format!("pass parameter '{parameter}'");
+            let pair = parameter.split_once('=').filter(|(_, value)| !value.is_empty());
+            let (name, value) = pair.context("expected name=value").with_context(context)?;
+            self.set(name, value.as_ref()).with_context(context)?;
+        }
+        Ok(self)
+    }
+
+    pub fn enables(&self, policy: &str) -> bool {
+        self.policies.as_ref().is_none_or(|names| names.iter().any(|name| name == policy))
+    }
+
+    fn set(&mut self, name: &str, value: &OsStr) -> Result<()> {
+        let text = value.to_string_lossy();
+        let text = text.trim();
+        match name {
+            "policies" => self.policies = Some(policies(text)?),
+            "effort" => match text {
+                "predict" => {}
+                "verify" | "search" => {
+                    bail!("this release has only the effort 'predict', not '{text}'")
+                }
+                _ => bail!("unknown effort '{text}'; expected predict"),
+            },
+            "models" => self.models = Some(value.into()),
+            "log" => self.log = Some(value.into()),
+            // The size policies do not depend on the machine.
+            "machine" => {}
+            "max-frame-growth" => {
+                let bytes = text.parse().ok();
+                self.max_frame_growth =
+                    Some(bytes.with_context(|| format!("'{text}' is not a number of bytes"))?);
+            }
+            "decider" => {
+                ensure!(
+                    matches!(text, "model" | "stock"),
+                    "unknown decider '{text}'; expected model or stock"
+                );
+                self.follow_stock = text == "stock";
+            }
+            "explore" => {
+                let temperature = text.parse().ok().filter(|value: &f32| *value > 0.0);
+                self.explore = Some(
+                    temperature
+                        .with_context(|| format!("'{text}' is not a temperature above 0"))?,
+                );
+            }
+            "seed" => {
+                self.seed = text
+                    .parse()
+                    .ok()
+                    .with_context(|| format!("'{text}' is not a whole number from 0 up"))?
+            }
+            "replay" => self.replay = Some(value.into()),
+            _ => bail!("unknown setting '{name}'; expected one of {}", NAMES.join(", ")),
+        }
+        Ok(())
+    }
+}
+
+fn policies(list: &str) -> Result<Vec<String>> {
+    if list == "none" {
+        return Ok(Vec::new());
+    }
+    let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
+    names
+        .map(|name| {
+            let known = POLICIES.join(", ");
+            ensure!(
+                POLICIES.contains(&name),
+                "unknown policy '{name}'; expected a list of {known}, or none alone"
+            );
+            Ok(name.to_owned())
+        })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(parameters: &str) -> Result<Settings> {
+        Settings::default().with_parameters(parameters)
+    }
+
+    #[test]
+    fn policies_are_on_unless_left_out() {
+        let enabled = ["", "policies=tune, inline,", "policies=tune", "policies=none"]
+            .map(|parameters| parse(parameters).unwrap().enables("inline"));
+        assert_eq!(enabled, [true, true, false, false]);
+    }
+
+    #[test]
+    fn a_bad_value_is_named() {
+        for (parameters, named) in [
+            ("policies=inline,inlin", "'inlin'"),
+            ("policies=none,inline", "'none'"),
+            ("effort=hard", "'hard'"),
+            ("max-frame-growth=-1", "'-1'"),
+            ("explore=NaN", "'NaN'"),
+            ("decider=me", "'me'"),
+            ("colour=red", "'colour'"),
+            ("log", "name=value"),
+        ] {
+            let message = format!("{:#}", parse(parameters).unwrap_err());
+            assert!(message.contains(named), "{message}");
+        }
+    }
+}
