@@ -1,0 +1,36 @@
+PREFIX ?= /usr/local
+CARGO_TARGET_DIR ?= target
+RELEASE := $(CARGO_TARGET_DIR)/release
+
+.PHONY: build setup test demo lint benchmark install
+.NOTPARALLEL:
+
+build:
+	@scripts/setup.sh build
+	cargo build --release
+
+setup:
+	@scripts/setup.sh test
+
+# Release, so that tract is built only once.
+test: setup build
+	cargo test --release --workspace
+	scripts/lit.sh
+	scripts/ctest.sh
+
+demo:
+	@scripts/setup.sh demo
+	cargo build --release
+	demo/run.sh
+
+lint:
+	@scripts/setup.sh build
+	scripts/lint.sh
+
+# For example: make benchmark ARGS='startup --repeats 200'
+benchmark: setup build
+	python3 benchmarks/speed.py $(ARGS)
+
+install: build
+	install -D -m 755 "$(RELEASE)/auspex" "$(DESTDIR)$(PREFIX)/bin/auspex"
+	install -D -m 644 "$(RELEASE)/libauspex.so" "$(DESTDIR)$(PREFIX)/lib/libauspex.so"

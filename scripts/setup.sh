@@ -1,0 +1,111 @@
+#!/usr/bin/env bash
+# Installs what `make build`, `make demo` or `make test` lacks. Without apt, says what to install.
+#
+#   scripts/setup.sh [build|demo|test]
+set -euo pipefail
+source "$(dirname "$0")/common.sh"
+
+purpose=${1:-test}
+packages=()
+descriptions=()
+
+fail() {
+    echo "setup: $*" >&2
+    exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+has_llvm_file() { [[ -n $bin && -e $bin/$1 ]]; }
+has_llvm_headers() { [[ -n $bin && -e $("$bin/llvm-config" --includedir)/llvm/Pass.h ]]; }
+has_lit() { has_llvm_file lit || has lit; }
+has_compiler_rt() {
+    has_llvm_file clang && compgen -G "$("$bin/clang" -print-resource-dir)/lib/*/libclang_rt.asan*"
+}
+
+# need PACKAGE DESCRIPTION CHECK...
+need() {
+    "${@:3}" >/dev/null && return
+    packages+=("$1")
+    descriptions+=("$2")
+}
+
+find_missing() {
+    packages=() descriptions=()
+    bin=$(llvm_bin 2>/dev/null) || bin=
+    local llvm="LLVM $llvm_version"
+    need g++ "a C++ compiler named c++" has c++
+    need "llvm-$llvm_version" "$llvm's tools (llvm-config on PATH, or in LLVM_CONFIG)" has_llvm_file llvm-objcopy
+    need "llvm-$llvm_version-dev" "$llvm's headers" has_llvm_headers
+    [[ $purpose != build ]] || return 0
+    need "clang-$llvm_version" "clang of $llvm" has_llvm_file clang
+    [[ $purpose != demo ]] || return 0
+    need "lld-$llvm_version" "lld of $llvm" has_llvm_file ld.lld
+    need "llvm-$llvm_version-tools" "FileCheck, not, count and split-file of $llvm" has_llvm_file FileCheck
+    need "llvm-$llvm_version-tools" "lit (pip install lit)" has_lit
+    need "libclang-rt-$llvm_version-dev" "compiler-rt of $llvm" has_compiler_rt
+    need python3 "Python 3" has python3
+    need cmake "CMake" has cmake
+    # The tests that use these are skipped without them, so only apt is asked for them.
+    has apt-get || return 0
+    need qemu-user "qemu-x86_64" has qemu-x86_64
+    need libnewlib-dev "newlib's headers" test -d /usr/include/newlib
+    need older-clang "a clang older than $llvm" older_clang
+}
+
+is_offered() { [[ $(LC_ALL=C apt-cache policy "$1") == *"Candidate: "[0-9]* ]]; }
+
+# The oldest is the farthest from our LLVM, and so the hardest for the version check.
+offered_older_clang() {
+    local version
+    for ((version = 14; version < llvm_version; version++)); do
+        if is_offered "clang-$version"; then
+            echo "clang-$version"
+            return
+        fi
+    done
+}
+
+explain() {
+    printf 'setup: `make %s` needs these, which are missing:\n' "$purpose"
+    printf '  - %s\n' "${descriptions[@]}"
+} >&2
+
+install_missing() {
+    local as_root=() package wanted=()
+    if ((EUID != 0)); then
+        if ! has sudo; then
+            explain
+            fail "there is no sudo; as root, run: $repository/scripts/setup.sh $purpose"
+        fi
+        as_root=(sudo)
+    fi
+    # One unreachable source need not stop the others.
+    "${as_root[@]}" apt-get update || echo "setup: going on with the package lists at hand" >&2
+    for package in "${packages[@]}"; do
+        if [[ $package == older-clang ]]; then
+            mapfile -t -O "${#wanted[@]}" wanted < <(offered_older_clang)
+        elif is_offered "$package"; then
+            wanted+=("$package")
+        else
+            explain
+            fail "apt does not offer $package; LLVM's own packages are at https://apt.llvm.org"
+        fi
+    done
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install --yes --no-install-recommends "${wanted[@]}"
+}
+
+[[ $purpose =~ ^(build|demo|test)$ ]] || fail "expected build, demo or test, not '$purpose'"
+has cargo || fail "cargo is missing; install Rust from https://rustup.rs"
+find_missing
+((${#packages[@]} > 0)) || exit 0
+if ! has apt-get; then
+    explain
+    exit 1
+fi
+install_missing
+find_missing
+if [[ ${#packages[@]} -gt 0 && ${packages[*]} != older-clang ]]; then
+    explain
+    exit 1
+fi
