@@ -4,6 +4,9 @@
 //! From each such *demand*, this follows the operands and the guards backwards, through memory
 //! and from parameters into callers. Every function met on the way, and all that it refers to,
 //! keeps the stock decisions, so that it reaches the demand in the shape that stock gives it.
+//!
+//! Some assembly works only where stock leaves it. The functions that could come to hold it keep
+//! the stock decisions too.
 
 use super::bytes;
 use crate::llvm::{Block, Function, Instruction, Linkage, Module, Opcode, Value};
@@ -15,10 +18,20 @@ enum Need<'ir> {
     Value(Value<'ir>),
     /// Whatever is stored through this pointer must.
     Contents(Value<'ir>),
+    /// What other calls reveal about this value, by checking it and stopping, must.
+    Checks(Value<'ir>),
+    /// What global variables hold while this function runs must.
+    Globals(Function<'ir>),
     /// Whether this block runs must.
     Guards(Block<'ir>),
-    /// This constant is or holds a function that may not exist, so each use is a demand.
+    /// This is or holds a function that may not exist or compile, so each use is a demand.
     Absent(Value<'ir>),
+    /// This function returns such a value.
+    Returned(Function<'ir>),
+    /// This function may come to hold assembly that cannot be moved or copied freely.
+    Host(Function<'ir>),
+    /// The calls to this function must, with their arguments.
+    Calls(Function<'ir>),
     /// This function or constant, and all that it refers to, keeps the stock decisions.
     Stock(Value<'ir>),
 }
@@ -28,6 +41,7 @@ struct Search<'ir> {
     seen: FxHashSet<Need<'ir>>,
     waiting: Vec<Need<'ir>>,
     found: Vec<Function<'ir>>,
+    global_readers: FxHashSet<Function<'ir>>,
 }
 
 pub fn functions(module: Module) -> Vec<Function> {
@@ -38,12 +52,19 @@ pub fn functions(module: Module) -> Vec<Function> {
             search.need(Need::Stock(*function));
         }
         for call in function.instructions().filter(|instruction| instruction.is_call()) {
+            if is_unrepeatable_asm(call) || is_crowded_asm(call, module) {
+                search.need(Need::Stock(*function));
+                search.need(Need::Host(function));
+            }
             if is_picky_asm(call) {
                 search.demand(call);
             } else if call.intrinsic().is_some_and(|name| name.starts_with(b"is.constant")) {
                 search.need(Need::Value(*call));
             }
         }
+    }
+    if !search.waiting.is_empty() {
+        search.global_readers = global_readers(module);
     }
     while let Some(need) = search.waiting.pop() {
         search.follow(need);
@@ -84,19 +105,68 @@ fn is_picky_asm(call: Instruction) -> bool {
 
 /// Assembly with a named label or a directive, which may not assemble twice.
 pub fn may_define_symbols(call: Instruction) -> bool {
-    let Some((text, _)) = call.called().and_then(Value::as_asm) else { return false };
-    let text = String::from_utf8_lossy(text);
-    text.split(['\n', ';']).map(str::trim).any(|statement| {
-        let mut labels = statement.split(':').rev().skip(1);
-        statement.starts_with('.')
-            || statement.contains('=')
-            || labels.any(|label| is_symbol(label.trim()))
+    any_statement(call, |statement| {
+        statement.starts_with('.') || statement.contains('=') || has_named_label(statement)
     })
 }
 
+/// Assembly that surely does not assemble twice.
+fn is_unrepeatable_asm(call: Instruction) -> bool {
+    any_statement(call, |statement| {
+        [".macro", ".equiv", ".eqv"].iter().any(|directive| statement.starts_with(directive))
+            || has_named_label(statement)
+    })
+}
+
+fn any_statement(call: Instruction, test: impl Fn(&str) -> bool) -> bool {
+    let Some((text, _)) = call.called().and_then(Value::as_asm) else { return false };
+    // This is `%=`, a number that differs in each copy. The colon would be taken for a label's.
+    let text = String::from_utf8_lossy(text).replace("${:uid}", "$uid");
+    text.split(['\n', ';']).map(str::trim).any(test)
+}
+
 /// Numbered labels may repeat, and an operand with a colon has spaces or sigils before it.
-fn is_symbol(label: &str) -> bool {
-    !label.bytes().all(|byte| byte.is_ascii_digit()) && !label.contains([' ', '\t', '%', '{', ','])
+fn has_named_label(statement: &str) -> bool {
+    let Some((labels, _)) = statement.rsplit_once(':') else { return false };
+    labels
+        .split(':')
+        .map(str::trim)
+        .take_while(|label| !label.contains([' ', '\t', '%', '{', ',']))
+        .any(|label| !label.bytes().all(|byte| byte.is_ascii_digit()) && !label.contains("$uid"))
+}
+
+/// Assembly that needs the registers which a function with a dynamic frame keeps for itself.
+fn is_crowded_asm(call: Instruction, module: Module) -> bool {
+    let Some((_, constraints)) = call.called().and_then(Value::as_asm) else { return false };
+    let (frame_registers, most): (&[&str], _) = match module.pointer_bytes() {
+        8 => (&["{bp}", "{rbp}", "{fp}", "{x29}"], 12),
+        _ => (&["{bp}", "{ebp}", "{fp}", "{r7}", "{r11}"], 4),
+    };
+    let is_no_register = |constraint: &str| {
+        ["memory}", "cc}", "flag}", "flags}", "fpsr}"].iter().any(|end| constraint.ends_with(end))
+            || constraint.starts_with(|first: char| first.is_ascii_digit() || first == '!')
+    };
+    let constraints = String::from_utf8_lossy(constraints);
+    frame_registers.iter().any(|register| constraints.contains(register))
+        || constraints.split(',').filter(|constraint| !is_no_register(constraint)).count() > most
+}
+
+fn reads_global(instruction: Instruction) -> bool {
+    instruction.opcode() == Opcode::LLVMLoad
+        && instruction.operands().any(|pointer| pointer.base_pointer().is_mutable_global())
+}
+
+/// The functions that read a global variable, themselves or through their callees.
+fn global_readers(module: Module) -> FxHashSet<Function> {
+    let mut waiting: Vec<_> =
+        module.definitions().filter(|function| function.instructions().any(reads_global)).collect();
+    let mut readers = FxHashSet::default();
+    while let Some(function) = waiting.pop() {
+        if readers.insert(function) {
+            waiting.extend(references(function).map(Instruction::function));
+        }
+    }
+    readers
 }
 
 impl<'ir> Search<'ir> {
@@ -107,7 +177,7 @@ impl<'ir> Search<'ir> {
     }
 
     fn demand(&mut self, instruction: Instruction<'ir>) {
-        self.need(Need::Value(*instruction));
+        instruction.operands().for_each(|operand| self.need(Need::Value(operand)));
         self.need(Need::Guards(instruction.block()));
     }
 
@@ -116,12 +186,32 @@ impl<'ir> Search<'ir> {
             Need::Value(value) => self.follow_value(value),
             Need::Contents(pointer) => self.follow_contents(pointer),
             Need::Guards(block) => self.follow_guards(block),
-            Need::Absent(constant) => {
-                for user in constant.users() {
-                    match user.as_instruction() {
-                        Some(instruction) => self.demand(instruction),
-                        None => self.need(Need::Absent(user)),
+            Need::Checks(value) => self.follow_checks(value),
+            Need::Globals(function) => {
+                // Any call that stays a call may write any global.
+                self.need(Need::Stock(*function));
+                if function.is_deletable() {
+                    for user in references(function) {
+                        self.need(Need::Globals(user.function()));
                     }
+                }
+            }
+            Need::Absent(value) => value.users().for_each(|user| self.follow_absent_use(user)),
+            Need::Calls(function) => {
+                function.users().for_each(|user| match direct_call(user, function) {
+                    Some(call) => self.demand(call),
+                    None => self.follow_absent_use(user),
+                })
+            }
+            Need::Returned(function) => {
+                self.need(Need::Calls(function));
+                references(function).for_each(|call| self.need(Need::Absent(*call)));
+            }
+            Need::Host(function) => {
+                // Stock would copy a host that a model had kept small.
+                for user in references(function) {
+                    self.need(Need::Stock(*function));
+                    self.need(Need::Host(user.function()));
                 }
             }
             Need::Stock(constant) => {
@@ -146,16 +236,45 @@ impl<'ir> Search<'ir> {
         }
         if let Some(function) = value.parameter_of() {
             self.need(Need::Stock(*function));
-            for call in references(function) {
-                self.demand(call);
-            }
+            self.need(Need::Calls(function));
         } else if let Some(instruction) = value.as_instruction() {
             instruction.operands().for_each(|operand| self.need(Need::Value(operand)));
             if instruction.opcode() == Opcode::LLVMPHI {
                 self.need(Need::Guards(instruction.block()));
             }
+            let calls_reader =
+                instruction.callee().is_some_and(|callee| self.global_readers.contains(&callee));
+            if reads_global(instruction) || (calls_reader && !value.is_void()) {
+                self.need(Need::Globals(instruction.function()));
+            }
+            if bytes::is_real_call(instruction) {
+                self.need(Need::Checks(value));
+            }
         } else if value.is_constant() {
             self.need(Need::Stock(value));
+        }
+    }
+
+    fn follow_checks(&mut self, value: Value<'ir>) {
+        for user in value.users().filter_map(Value::as_instruction) {
+            match user.callee().filter(|callee| callee.is_defined()) {
+                Some(callee) => self.need(Need::Stock(*callee)),
+                None => self.need(Need::Checks(*user)),
+            }
+        }
+    }
+
+    /// `user` must go, or lead only to calls that stock inlines.
+    fn follow_absent_use(&mut self, user: Value<'ir>) {
+        let Some(instruction) = user.as_instruction() else {
+            return self.need(Need::Absent(user));
+        };
+        self.demand(instruction);
+        if instruction.opcode() == Opcode::LLVMRet {
+            self.need(Need::Stock(*instruction.function()));
+            self.need(Need::Returned(instruction.function()));
+        } else if !instruction.is_call() && (user.is_pointer() || user.is_aggregate()) {
+            self.need(Need::Absent(user));
         }
     }
 
@@ -190,8 +309,11 @@ impl<'ir> Search<'ir> {
         // A function that is emitted only if used is guarded by whatever guards its uses.
         let function = block.function();
         if function.is_deletable() && function.blocks().next() == Some(block) {
-            for user in references(function) {
-                self.need(Need::Guards(user.block()));
+            for user in function.users() {
+                match direct_call(user, function) {
+                    Some(call) => self.need(Need::Guards(call.block())),
+                    None => self.follow_absent_use(user),
+                }
             }
         }
     }
@@ -200,4 +322,8 @@ impl<'ir> Search<'ir> {
 /// The instructions that call `function` or pass it on.
 fn references(function: Function) -> impl Iterator<Item = Instruction> {
     function.users().filter_map(Value::as_instruction)
+}
+
+fn direct_call<'ir>(user: Value<'ir>, function: Function<'ir>) -> Option<Instruction<'ir>> {
+    user.as_instruction().filter(|call| call.callee() == Some(function))
 }

@@ -9,6 +9,10 @@ use std::fmt;
 /// finds. The limit also bounds the work done for each call.
 const MAX_COPIED_INSTRUCTIONS: i32 = 300;
 
+/// An inlined buffer is held for as long as its caller runs, perhaps at each level of a recursion
+/// that this module cannot see. LLVM has the same limit for callers that it knows to recurse.
+const MAX_MOVED_STACK_BYTES: u64 = 1024;
+
 #[derive(Clone, Copy)]
 pub enum Rule {
     Refused(&'static str),
@@ -23,6 +27,7 @@ pub enum Rule {
     Unnamed,
     AsmSymbols,
     SeesItsFrame,
+    LargeFrame,
     TooLarge,
     ModuleGrowth,
     NoCostEstimate,
@@ -46,13 +51,14 @@ pub fn check(site: &Site, ledger: &Ledger, analyses: &Analyses) -> Result<Costs,
         AttributeVerdict::Always => return Err(Rule::AlwaysInline),
         AttributeVerdict::Open => {}
     }
+    // The ledger cannot tell unnamed functions apart, so nothing below holds for them.
+    unless(caller.name().is_empty() || callee.name().is_empty(), Rule::Unnamed)?;
     // Before viability: stock inlines a callee whose only unviable part these arguments make dead.
     unless(caller_node.fragile || callee_node.fragile, Rule::BuildDependsOnIt)?;
     if let Some(reason) = body.viability_refusal {
         return Err(Rule::Refused(reason));
     }
     unless(!is_optimised_for_size(*callee), Rule::CalleeNotForSize)?;
-    unless(caller.name().is_empty() || callee.name().is_empty(), Rule::Unnamed)?;
     // A recursive caller would repeat the callee's stack objects at every level.
     let deepens_stack = caller_node.recursive && body.stack_bytes > 0;
     unless(callee_node.recursive || deepens_stack, Rule::Recursion)?;
@@ -64,6 +70,7 @@ pub fn check(site: &Site, ledger: &Ledger, analyses: &Analyses) -> Result<Costs,
     unless(caller.section() != callee.section(), Rule::Section)?;
     unless(body.defines_asm_symbols, Rule::AsmSymbols)?;
     unless(body.sees_its_frame, Rule::SeesItsFrame)?;
+    unless(body.stack_bytes > MAX_MOVED_STACK_BYTES, Rule::LargeFrame)?;
     unless(body.instructions > MAX_COPIED_INSTRUCTIONS && !site.is_last_use(), Rule::TooLarge)?;
     unless(ledger.module_is_full(), Rule::ModuleGrowth)?;
     analyses.costs(*call).ok_or(Rule::NoCostEstimate)
@@ -94,6 +101,7 @@ impl Rule {
             Rule::Unnamed => ("unnamed", "unnamed function"),
             Rule::AsmSymbols => ("asm-symbols", "the callee's assembly may define symbols"),
             Rule::SeesItsFrame => ("sees-frame", "the callee reads its frame or return address"),
+            Rule::LargeFrame => ("large-frame", "the callee has a large stack frame"),
             Rule::TooLarge => ("too-large", "the callee is too large to copy"),
             Rule::ModuleGrowth => ("module-growth", "the module has reached its growth cap"),
             Rule::NoCostEstimate => ("no-estimate", "LLVM's cost analysis rejects the callee"),
