@@ -45,6 +45,10 @@ struct Search<'ir> {
 }
 
 pub fn functions(module: Module) -> Vec<Function> {
+    // BPF cannot express many calls, and its stack holds 512 bytes.
+    if module.triple().starts_with("bpf") {
+        return module.definitions().collect();
+    }
     let mut search = Search::default();
     for function in module.functions() {
         if may_be_absent(function) {
@@ -58,7 +62,7 @@ pub fn functions(module: Module) -> Vec<Function> {
             }
             if is_picky_asm(call) {
                 search.demand(call);
-            } else if call.intrinsic().is_some_and(|name| name.starts_with(b"is.constant")) {
+            } else if asks_if_constant(call) {
                 search.need(Need::Value(*call));
             }
         }
@@ -78,7 +82,31 @@ fn may_be_absent(function: Function) -> bool {
         .iter()
         .any(|name| function.string_attribute(name).is_some());
     // The C++ library defines its extern templates: code that uses them links at -O0 too.
-    diagnosed || (function.linkage() == Linkage::AvailableExternally && !is_in_std(function))
+    let is_in_library = || is_in_std(function) || is_std_thunk(function);
+    diagnosed || (function.linkage() == Linkage::AvailableExternally && !is_in_library())
+}
+
+/// The standard libraries ask only to pick the faster of two equal paths, and in Rust nothing else
+/// can ask. They ask so deep down that following it would freeze most of a module.
+fn asks_if_constant(call: Instruction) -> bool {
+    call.intrinsic().is_some_and(|name| name.starts_with(b"is.constant"))
+        && !is_in_std(call.function())
+        && !is_rust(call.function())
+}
+
+fn is_rust(function: Function) -> bool {
+    let name = function.name();
+    // The older mangling ends in `17h`, a hash of 16 digits and `E`.
+    let has_hash = name.last_chunk::<20>().is_some_and(|end| end.starts_with(b"17h"));
+    name.starts_with(b"_RN") || name.starts_with(b"_RIN") || (name.starts_with(b"_ZN") && has_hash)
+}
+
+/// Such as `_ZTv0_n24_NSdD1Ev`: offsets, and then the name of the function that it leads to.
+fn is_std_thunk(function: Function) -> bool {
+    function.name().strip_prefix(b"_ZT").is_some_and(|rest| {
+        let offsets = rest.iter().take_while(|byte| b"vhn_0123456789".contains(byte)).count();
+        rest[offsets..].starts_with(b"NS")
+    })
 }
 
 pub fn is_in_std(function: Function) -> bool {
@@ -302,8 +330,15 @@ impl<'ir> Search<'ir> {
     fn follow_guards(&mut self, block: Block<'ir>) {
         for predecessor in block.predecessors() {
             self.need(Need::Guards(predecessor));
-            if let Some(condition) = predecessor.terminator().condition() {
+            let terminator = predecessor.terminator();
+            if let Some(condition) = terminator.condition() {
                 self.need(Need::Value(condition));
+            }
+            // A landing pad is dead once its calls are seen not to throw.
+            let unwinds_here = terminator.opcode() == Opcode::LLVMInvoke
+                && predecessor.successors().last() == Some(block);
+            if unwinds_here {
+                self.demand(terminator);
             }
         }
         // A function that is emitted only if used is guarded by whatever guards its uses.

@@ -28,6 +28,7 @@ pub enum Rule {
     AsmSymbols,
     SeesItsFrame,
     LargeFrame,
+    FrameWarning,
     TooLarge,
     ModuleGrowth,
     NoCostEstimate,
@@ -71,6 +72,9 @@ pub fn check(site: &Site, ledger: &Ledger, analyses: &Analyses) -> Result<Costs,
     unless(body.defines_asm_symbols, Rule::AsmSymbols)?;
     unless(body.sees_its_frame, Rule::SeesItsFrame)?;
     unless(body.stack_bytes > MAX_MOVED_STACK_BYTES, Rule::LargeFrame)?;
+    // `-Wframe-larger-than`, which `-Werror` turns into a limit.
+    let frame_is_watched = caller.string_attribute("warn-stack-size").is_some();
+    unless(frame_is_watched && body.stack_bytes > 0, Rule::FrameWarning)?;
     unless(body.instructions > MAX_COPIED_INSTRUCTIONS && !site.is_last_use(), Rule::TooLarge)?;
     unless(ledger.module_is_full(), Rule::ModuleGrowth)?;
     analyses.costs(*call).ok_or(Rule::NoCostEstimate)
@@ -102,6 +106,7 @@ impl Rule {
             Rule::AsmSymbols => ("asm-symbols", "the callee's assembly may define symbols"),
             Rule::SeesItsFrame => ("sees-frame", "the callee reads its frame or return address"),
             Rule::LargeFrame => ("large-frame", "the callee has a large stack frame"),
+            Rule::FrameWarning => ("frame-warning", "the build warns of large frames"),
             Rule::TooLarge => ("too-large", "the callee is too large to copy"),
             Rule::ModuleGrowth => ("module-growth", "the module has reached its growth cap"),
             Rule::NoCostEstimate => ("no-estimate", "LLVM's cost analysis rejects the callee"),
