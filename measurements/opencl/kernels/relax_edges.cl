@@ -1,0 +1,8 @@
+// One round of Bellman-Ford with unit weights.
+kernel void relax_edges(global int *next, global const int *start, global const int *neighbour,
+                        global const int *distance) {
+  int v = get_global_id(0), best = distance[v];
+  for (int e = start[v]; e < start[v + 1]; e++)
+    best = min(best, distance[neighbour[e]] + 1);
+  next[v] = best;
+}

@@ -1,0 +1,4 @@
+kernel void vector_add(global float *out, global const float *a, global const float *b) {
+  size_t i = get_global_id(0);
+  out[i] = a[i] + b[i];
+}
