@@ -22,7 +22,8 @@ unsigned auspex_host_major_version() {
 }
 
 void auspex_emit_error(Module *M, const char *Message, size_t Length) {
-  M->getContext().emitError(StringRef(Message, Length));
+  // rustc ignores the generic kind of error, but not this one.
+  M->getContext().diagnose(DiagnosticInfoInlineAsm(0, StringRef(Message, Length)));
 }
 
 uint64_t auspex_structural_hash(Module *M) {
@@ -48,6 +49,11 @@ uint64_t auspex_alloca_bytes(AllocaInst *Alloca) {
 uint64_t auspex_byval_bytes(CallBase *Call, unsigned Index) {
   Type *Copied = Call->getParamByValType(Index);
   return Copied ? Call->getDataLayout().getTypeAllocSize(Copied).getKnownMinValue() : 0;
+}
+
+bool auspex_is_underaligned(Instruction *Access) {
+  TypeSize Size = Access->getDataLayout().getTypeStoreSize(getLoadStoreType(Access));
+  return getLoadStoreAlignment(Access).value() < Size.getKnownMinValue();
 }
 
 bool auspex_may_throw(Instruction *I) { return I->mayThrow(); }

@@ -19,6 +19,10 @@ pub fn digest(parts: &[&[u8]]) -> String {
     format!("{:x}", hasher.finalize())
 }
 
+pub fn create_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path).with_context(|| format!("cannot create '{}'", path.display()))
+}
+
 /// Replaces `path` in one step: a reader, or a kill at any moment, never meets half of it.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> io::Result<()> {

@@ -96,7 +96,9 @@ features! {
     growth_bytes,
     /// Bytes that the module gains if every remaining call is inlined and the callee then dies
     growth_if_all_inlined,
-    /// The same for the caller as it stands, were it inlined into all its own callers
+    /// That growth for each of those calls
+    growth_per_site,
+    /// `growth_if_all_inlined` for the caller as it stands
     growth_if_caller_inlined,
 
     // Whether the callee dies.
@@ -156,6 +158,16 @@ features! {
     callee_back_edges,
     /// Floating-point and vector results in the callee
     callee_float_values,
+    /// Results in the callee that are 64-bit or wider integers
+    callee_wide_values,
+    /// Operands in the callee that are constants too wide for an instruction to hold
+    callee_wide_constants,
+    /// Loads and stores in the callee that may be misaligned
+    callee_unaligned_accesses,
+    /// Multiplications and divisions in the callee
+    callee_multiplications,
+    /// Calls in the callee to other intrinsics, and its inline assembly
+    callee_other_intrinsics,
     /// Values in the callee that are used after a later call
     callee_values_across_calls,
     /// Bytes of the callee's stack objects

@@ -1,7 +1,7 @@
 //! A summary of one function's instructions.
 
 use super::uses::PointerUses;
-use super::{bytes, fragile};
+use super::{asm, bytes};
 use crate::llvm::{Attribute, Block, Function, Instruction, Opcode, Value, viability_refusal};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -32,6 +32,11 @@ pub struct Body {
     pub phis: i32,
     pub global_operands: i32,
     pub float_values: i32,
+    pub wide_values: i32,
+    pub wide_constants: i32,
+    pub unaligned_accesses: i32,
+    pub multiplications: i32,
+    pub other_intrinsics: i32,
     pub values_across_calls: i32,
     pub return_paths: i32,
     pub constant_returns: i32,
@@ -106,6 +111,9 @@ impl Body {
         self.instructions += 1;
         self.bytes += bytes::estimate(instruction);
         self.float_values += i32::from(instruction.is_float_or_vector());
+        self.wide_values += i32::from(instruction.integer_bits() >= 64);
+        self.wide_constants += bytes::wide_constants(instruction);
+        self.unaligned_accesses += i32::from(instruction.is_unaligned_access());
         let globals = instruction.operands().filter(|operand| operand.is_global_address()).count();
         self.global_operands += globals as i32 - i32::from(instruction.callee().is_some());
         if instruction.condition().is_some() {
@@ -118,6 +126,11 @@ impl Body {
             Opcode::LLVMLoad => self.loads += 1,
             Opcode::LLVMStore => self.stores += 1,
             Opcode::LLVMPHI => self.phis += 1,
+            Opcode::LLVMMul
+            | Opcode::LLVMUDiv
+            | Opcode::LLVMSDiv
+            | Opcode::LLVMURem
+            | Opcode::LLVMSRem => self.multiplications += 1,
             Opcode::LLVMLandingPad => self.landing_pads += 1,
             Opcode::LLVMRet => self.count_return(instruction),
             _ if instruction.is_call() => self.count_call(instruction),
@@ -152,9 +165,10 @@ impl Body {
         self.sees_its_frame |= call
             .intrinsic()
             .is_some_and(|name| FRAME_INTRINSICS.iter().any(|known| name.starts_with(known)));
-        self.defines_asm_symbols |= fragile::may_define_symbols(call);
+        self.defines_asm_symbols |= asm::may_define_symbols(call);
         self.memory_intrinsics += i32::from(bytes::is_memory_intrinsic(call));
         if !bytes::is_real_call(call) {
+            self.other_intrinsics += i32::from(!bytes::is_memory_intrinsic(call));
             return;
         }
         let callee_is = |test: fn(Function) -> bool| i32::from(call.callee().is_some_and(test));

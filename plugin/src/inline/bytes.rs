@@ -39,7 +39,20 @@ pub fn overhead(function: Function, calls: i32) -> i32 {
     frame + if has_unwind_entry(function) { 28 + frame } else { 0 }
 }
 
+/// Constant operands that take an instruction or a literal of their own.
+pub fn wide_constants(instruction: Instruction) -> i32 {
+    let is_wide = |constant: &Value| match constant.as_i64() {
+        Some(value) => value.unsigned_abs() > u64::from(u32::MAX),
+        None => constant.is_float_or_vector() && !constant.is_zero(),
+    };
+    instruction.operands().filter(|operand| operand.is_constant()).filter(is_wide).count() as i32
+}
+
 pub fn estimate(instruction: Instruction) -> i32 {
+    operation(instruction) + 7 * wide_constants(instruction)
+}
+
+fn operation(instruction: Instruction) -> i32 {
     use Opcode::*;
     let global_operands =
         || 3 * instruction.operands().filter(|operand| operand.is_global_address()).count() as i32;

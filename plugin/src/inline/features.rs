@@ -3,7 +3,7 @@
 use super::body::{self, Body};
 use super::ledger::Ledger;
 use super::uses::{FunctionUses, PointerUses};
-use super::{Site, bytes, folding, fragile};
+use super::{Site, bytes, folding, names};
 use crate::llvm::{Attribute, Costs, Function, Instruction, Linkage, Module, Opcode, Value};
 use auspex_policy::inline::Features;
 
@@ -99,7 +99,7 @@ fn callee(features: &mut Features, callee: Function, body: &Body) {
     // Only these names are fixed by the ABI. Others may hold a hash of a path.
     if linkage == Linkage::Shared && callee.name().starts_with(b"_Z") {
         features.callee_name_length = clamp(callee.name().len());
-        features.callee_in_std = fragile::is_in_std(callee).into();
+        features.callee_in_std = names::is_in_std(callee).into();
         features.callee_is_destructor =
             [b"D0Ev", b"D1Ev", b"D2Ev"].iter().any(|end| callee.name().ends_with(*end)).into();
     }
@@ -120,6 +120,11 @@ fn callee(features: &mut Features, callee: Function, body: &Body) {
     features.callee_global_operands = body.global_operands;
     features.callee_phis = body.phis;
     features.callee_float_values = body.float_values;
+    features.callee_wide_values = body.wide_values;
+    features.callee_wide_constants = body.wide_constants;
+    features.callee_unaligned_accesses = body.unaligned_accesses;
+    features.callee_multiplications = body.multiplications;
+    features.callee_other_intrinsics = body.other_intrinsics;
     features.callee_values_across_calls = body.values_across_calls;
     features.callee_stack_bytes = clamp(body.stack_bytes);
     features.callee_return_paths = body.return_paths;
@@ -153,12 +158,21 @@ fn caller(features: &mut Features, site: &Site, ledger: &Ledger) {
 
     let replaced: i32 = uses.calls.iter().map(|&call| bytes::estimate(call)).sum();
     let saved = saved_by_deleting(caller, body, !uses.address_taken);
-    features.growth_if_caller_inlined = uses.count.saturating_mul(body.bytes) - replaced - saved;
+    features.growth_if_caller_inlined =
+        uses.count.saturating_mul(body.bytes + spill_bytes(body)) - replaced - saved;
+}
+
+fn spill_bytes(body: &Body) -> i32 {
+    3 * body.values_across_calls
 }
 
 fn saved_by_deleting(function: Function, body: &Body, can_die: bool) -> i32 {
     let emitted_if_used = matches!(function.linkage(), Linkage::Local | Linkage::Shared);
-    if can_die && emitted_if_used { body.bytes + bytes::overhead(function, body.calls) } else { 0 }
+    if can_die && emitted_if_used {
+        body.bytes + spill_bytes(body) + bytes::overhead(function, body.calls)
+    } else {
+        0
+    }
 }
 
 fn call(features: &mut Features, site: &Site) {
@@ -259,10 +273,12 @@ fn outcome(features: &mut Features, site: &Site) {
     features.folded_calls = folded.calls;
     features.decided_branches = folded.decided_branches;
 
-    let copy = folded.bytes - 3 * features.freed_stack_accesses + 4 * features.new_invokes;
+    let copy = folded.bytes + spill_bytes(body) - 3 * features.freed_stack_accesses
+        + 4 * features.new_invokes;
     features.growth_bytes = copy - features.call_bytes;
     let remaining = (features.callee_call_sites - features.settled_sites).max(1);
     let saved = saved_by_deleting(site.callee, body, features.callee_can_die == 1);
     features.growth_if_all_inlined =
         remaining.saturating_mul(copy - features.mean_call_bytes) - saved;
+    features.growth_per_site = features.growth_if_all_inlined / remaining;
 }

@@ -8,8 +8,8 @@
 //! Some assembly works only where stock leaves it. The functions that could come to hold it keep
 //! the stock decisions too.
 
-use super::bytes;
-use crate::llvm::{Block, Function, Instruction, Linkage, Module, Opcode, Value};
+use super::{Stage, asm, bytes, names};
+use crate::llvm::{Attribute, Block, Function, Instruction, Linkage, Module, Opcode, Value};
 use rustc_hash::FxHashSet;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -44,23 +44,23 @@ struct Search<'ir> {
     global_readers: FxHashSet<Function<'ir>>,
 }
 
-pub fn functions(module: Module) -> Vec<Function> {
+pub fn functions(module: Module, stage: Stage) -> Vec<Function> {
     // BPF cannot express many calls, and its stack holds 512 bytes.
     if module.triple().starts_with("bpf") {
         return module.definitions().collect();
     }
     let mut search = Search::default();
     for function in module.functions() {
-        if may_be_absent(function) {
+        if may_be_absent(function, stage) {
             search.need(Need::Absent(*function));
             search.need(Need::Stock(*function));
         }
         for call in function.instructions().filter(|instruction| instruction.is_call()) {
-            if is_unrepeatable_asm(call) || is_crowded_asm(call, module) {
+            if asm::is_unrepeatable(call) || asm::is_crowded(call, module) {
                 search.need(Need::Stock(*function));
                 search.need(Need::Host(function));
             }
-            if is_picky_asm(call) {
+            if asm::is_picky(call) {
                 search.demand(call);
             } else if asks_if_constant(call) {
                 search.need(Need::Value(*call));
@@ -77,106 +77,24 @@ pub fn functions(module: Module) -> Vec<Function> {
 }
 
 /// A function that a remaining call to would fail the compile or the link.
-fn may_be_absent(function: Function) -> bool {
+fn may_be_absent(function: Function, stage: Stage) -> bool {
     let diagnosed = ["dontcall-error", "dontcall-warn"]
         .iter()
         .any(|name| function.string_attribute(name).is_some());
     // The C++ library defines its extern templates: code that uses them links at -O0 too.
-    let is_in_library = || is_in_std(function) || is_std_thunk(function);
-    diagnosed || (function.linkage() == Linkage::AvailableExternally && !is_in_library())
+    let is_in_library = || names::is_in_std(function) || names::is_std_thunk(function);
+    // ThinLTO gives this linkage to what it imports too. Only C's `inline` is still in doubt then.
+    let is_c_inline = || function.has(Attribute::InlineHint) && names::is_plain(function);
+    let in_doubt = || if stage == Stage::AfterLink { is_c_inline() } else { !is_in_library() };
+    diagnosed || (function.linkage() == Linkage::AvailableExternally && in_doubt())
 }
 
 /// The standard libraries ask only to pick the faster of two equal paths, and in Rust nothing else
 /// can ask. They ask so deep down that following it would freeze most of a module.
 fn asks_if_constant(call: Instruction) -> bool {
     call.intrinsic().is_some_and(|name| name.starts_with(b"is.constant"))
-        && !is_in_std(call.function())
-        && !is_rust(call.function())
-}
-
-fn is_rust(function: Function) -> bool {
-    let name = function.name();
-    // The older mangling ends in `17h`, a hash of 16 digits and `E`.
-    let has_hash = name.last_chunk::<20>().is_some_and(|end| end.starts_with(b"17h"));
-    name.starts_with(b"_RN") || name.starts_with(b"_RIN") || (name.starts_with(b"_ZN") && has_hash)
-}
-
-/// Such as `_ZTv0_n24_NSdD1Ev`: offsets, and then the name of the function that it leads to.
-fn is_std_thunk(function: Function) -> bool {
-    function.name().strip_prefix(b"_ZT").is_some_and(|rest| {
-        let offsets = rest.iter().take_while(|byte| b"vhn_0123456789".contains(byte)).count();
-        rest[offsets..].starts_with(b"NS")
-    })
-}
-
-pub fn is_in_std(function: Function) -> bool {
-    [&b"_ZS"[..], b"_ZNS", b"_ZNKS", b"_ZNOS", b"_ZNKRS"]
-        .iter()
-        .any(|prefix| function.name().starts_with(prefix))
-}
-
-/// Assembly that needs an immediate operand, or whose directives may stop the build if it is live.
-fn is_picky_asm(call: Instruction) -> bool {
-    let Some((text, constraints)) = call.called().and_then(Value::as_asm) else { return false };
-    // Targets have many letters for immediates, so only what surely takes a variable is trusted.
-    let takes_variables = |constraint: &[u8]| {
-        matches!(constraint.first(), None | Some(b'=' | b'~' | b'!' | b'{' | b'*' | b'0'..=b'9'))
-            || (constraint.len() == 1 && b"rmqlxwf".contains(&constraint[0]))
-            || constraint == b"rm"
-    };
-    let stops = |directive: &[u8]| text.windows(directive.len()).any(|window| window == directive);
-    !constraints.split(|&byte| byte == b',').all(takes_variables)
-        || stops(b".err")
-        || stops(b".abort")
-        || stops(b".warning")
-}
-
-/// Assembly with a named label or a directive, which may not assemble twice.
-pub fn may_define_symbols(call: Instruction) -> bool {
-    any_statement(call, |statement| {
-        statement.starts_with('.') || statement.contains('=') || has_named_label(statement)
-    })
-}
-
-/// Assembly that surely does not assemble twice.
-fn is_unrepeatable_asm(call: Instruction) -> bool {
-    any_statement(call, |statement| {
-        [".macro", ".equiv", ".eqv"].iter().any(|directive| statement.starts_with(directive))
-            || has_named_label(statement)
-    })
-}
-
-fn any_statement(call: Instruction, test: impl Fn(&str) -> bool) -> bool {
-    let Some((text, _)) = call.called().and_then(Value::as_asm) else { return false };
-    // This is `%=`, a number that differs in each copy. The colon would be taken for a label's.
-    let text = String::from_utf8_lossy(text).replace("${:uid}", "$uid");
-    text.split(['\n', ';']).map(str::trim).any(test)
-}
-
-/// Numbered labels may repeat, and an operand with a colon has spaces or sigils before it.
-fn has_named_label(statement: &str) -> bool {
-    let Some((labels, _)) = statement.rsplit_once(':') else { return false };
-    labels
-        .split(':')
-        .map(str::trim)
-        .take_while(|label| !label.contains([' ', '\t', '%', '{', ',']))
-        .any(|label| !label.bytes().all(|byte| byte.is_ascii_digit()) && !label.contains("$uid"))
-}
-
-/// Assembly that needs the registers which a function with a dynamic frame keeps for itself.
-fn is_crowded_asm(call: Instruction, module: Module) -> bool {
-    let Some((_, constraints)) = call.called().and_then(Value::as_asm) else { return false };
-    let (frame_registers, most): (&[&str], _) = match module.pointer_bytes() {
-        8 => (&["{bp}", "{rbp}", "{fp}", "{x29}"], 12),
-        _ => (&["{bp}", "{ebp}", "{fp}", "{r7}", "{r11}"], 4),
-    };
-    let is_no_register = |constraint: &str| {
-        ["memory}", "cc}", "flag}", "flags}", "fpsr}"].iter().any(|end| constraint.ends_with(end))
-            || constraint.starts_with(|first: char| first.is_ascii_digit() || first == '!')
-    };
-    let constraints = String::from_utf8_lossy(constraints);
-    frame_registers.iter().any(|register| constraints.contains(register))
-        || constraints.split(',').filter(|constraint| !is_no_register(constraint)).count() > most
+        && !names::is_in_std(call.function())
+        && !names::is_rust(call.function())
 }
 
 fn reads_global(instruction: Instruction) -> bool {

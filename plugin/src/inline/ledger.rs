@@ -3,10 +3,10 @@
 //! Functions are known by name, because passes delete and replace them and addresses get reused.
 //! A callee is summarised once and a caller is updated as it grows, so work stays linear.
 
-use super::Site;
 use super::body::Body;
 use super::call_graph::{self, FunctionId};
 use super::fragile;
+use super::{Site, Stage};
 use crate::llvm::{Function, Instruction, Module};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -84,7 +84,7 @@ impl Change {
 }
 
 impl Ledger {
-    pub fn new(module: Module) -> Ledger {
+    pub fn new(module: Module, stage: Stage) -> Ledger {
         let mut ledger = Ledger::default();
         let functions: Vec<_> =
             module.definitions().map(|function| (function, ledger.id(function))).collect();
@@ -105,7 +105,7 @@ impl Ledger {
         for (node, position) in ledger.nodes.iter_mut().zip(call_graph::positions(&callees)) {
             (node.recursive, node.height) = (position.recursive, position.height);
         }
-        for function in fragile::functions(module) {
+        for function in fragile::functions(module, stage) {
             let id = ledger.id(function);
             ledger.nodes[id.0].fragile = true;
         }

@@ -2,6 +2,7 @@
 //!
 //!     clang -Oz -fpass-plugin=libauspex.so -Rpass=auspex -c a.c
 
+mod asm;
 mod body;
 mod bytes;
 mod call_graph;
@@ -10,6 +11,7 @@ mod folding;
 mod fragile;
 mod journal;
 mod ledger;
+mod names;
 mod rules;
 mod uses;
 
@@ -37,6 +39,13 @@ pub struct Inliner {
     pending: Option<Pending>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    WithoutLto,
+    BeforeLink,
+    AfterLink,
+}
+
 /// A direct call to a defined function.
 struct Site<'ir> {
     call: Instruction<'ir>,
@@ -58,6 +67,17 @@ struct Pending {
     verdict: Verdict,
     stock: bool,
     change: ledger::Change,
+}
+
+impl Stage {
+    /// LLVM names a run of its inliner like `prelink-cgscc-inline`.
+    fn of(phase: &str) -> Stage {
+        match phase.split('-').next() {
+            Some("prelink") => Stage::BeforeLink,
+            Some("postlink") => Stage::AfterLink,
+            _ => Stage::WithoutLto,
+        }
+    }
 }
 
 impl Verdict {
@@ -89,7 +109,7 @@ impl Inliner {
         }
         let shared = environment.clone();
         Ok(Some(Inliner {
-            ledger: Ledger::new(module),
+            ledger: Ledger::new(module, Stage::of(phase)),
             target: Target::of(module),
             decider: Decider::new(
                 settings,

@@ -23,6 +23,7 @@ unsafe extern "C" {
     fn auspex_asm_constraints(asm: LLVMValueRef, length: *mut usize) -> *const c_char;
     fn auspex_alloca_bytes(alloca: LLVMValueRef) -> u64;
     fn auspex_byval_bytes(call: LLVMValueRef, index: c_uint) -> u64;
+    fn auspex_is_underaligned(access: LLVMValueRef) -> bool;
     fn auspex_may_throw(instruction: LLVMValueRef) -> bool;
     fn auspex_only_reads_memory(function: LLVMValueRef) -> bool;
     fn auspex_fold(instruction: LLVMValueRef, operands: *const LLVMValueRef) -> LLVMValueRef;
@@ -206,6 +207,17 @@ impl<'ir> Value<'ir> {
 
     pub fn is_pointer(self) -> bool {
         self.type_kind() == LLVMTypeKind::LLVMPointerTypeKind
+    }
+
+    /// Zero for any other type.
+    pub fn integer_bits(self) -> u32 {
+        let is_integer = self.type_kind() == LLVMTypeKind::LLVMIntegerTypeKind;
+        if is_integer { unsafe { LLVMGetIntTypeWidth(LLVMTypeOf(self.0)) } } else { 0 }
+    }
+
+    pub fn as_i64(self) -> Option<i64> {
+        let fits = self.is_integer() && (1..=64).contains(&self.integer_bits());
+        fits.then(|| unsafe { LLVMConstIntGetSExtValue(self.0) })
     }
 
     pub fn is_aggregate(self) -> bool {
@@ -441,6 +453,10 @@ impl<'ir> Instruction<'ir> {
             Opcode::LLVMStore => self.operands().nth(1),
             _ => None,
         }
+    }
+
+    pub fn is_unaligned_access(self) -> bool {
+        self.accessed_pointer().is_some() && unsafe { auspex_is_underaligned(self.raw()) }
     }
 
     /// The value that a conditional branch or a switch tests.
