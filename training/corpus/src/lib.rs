@@ -8,8 +8,8 @@ mod corpus;
 mod driver;
 mod extract;
 mod layout;
-mod process;
-mod progress;
+pub mod process;
+pub mod progress;
 mod standard;
 mod tools;
 

@@ -1,0 +1,78 @@
+//! `auspex features`: compiles one file with logging on, and prints what the model saw.
+
+use crate::measure::{Compiler, CompilerOptions, Setup};
+use crate::table::{self, plain};
+use anyhow::{Context, Result};
+use auspex_policy::inline::SCHEMA;
+use auspex_policy::log::Decision;
+use std::io::Write;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// A source, .ll or .bc file, compiled at -Oz. Without one, describes each feature
+    file: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long, requires = "file")]
+    json: bool,
+    #[command(flatten)]
+    compiler: CompilerOptions,
+    /// More flags for clang
+    #[arg(last = true)]
+    flags: Vec<String>,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let mut out = std::io::BufWriter::new(std::io::stdout().lock());
+    let Some(file) = &options.file else {
+        let described = SCHEMA.names.iter().zip(SCHEMA.descriptions);
+        described
+            .into_iter()
+            .try_for_each(|(name, description)| writeln!(out, "{name:38}{description}"))?;
+        return Ok(out.flush()?);
+    };
+    let compiler = Compiler::new(&options.compiler)?;
+    let mut command = compiler.clang();
+    command.args(["-Oz", "-c"]).args(&options.flags).arg(std::path::absolute(file)?);
+    let compiled =
+        compiler.compile(command, &Setup::with_model(SCHEMA.embedded_model.into()).logged());
+    let decisions =
+        compiled.with_context(|| format!("cannot compile '{}'", file.display()))?.decisions;
+
+    if options.json {
+        writeln!(
+            out,
+            "{:#}",
+            serde_json::Value::from_iter(decisions.iter().map(with_named_features))
+        )?;
+    } else {
+        decisions.iter().try_for_each(|decision| writeln!(out, "{}", describe(decision)))?;
+        if decisions.is_empty() {
+            eprintln!(
+                "no function that is optimised for size calls a function defined in this module"
+            );
+        }
+    }
+    Ok(out.flush()?)
+}
+
+fn named(decision: &Decision) -> impl Iterator<Item = (&'static str, i32)> {
+    SCHEMA.names.iter().copied().zip(decision.features.iter().flatten().copied())
+}
+
+fn with_named_features(decision: &Decision) -> serde_json::Value {
+    let mut json = serde_json::json!(decision);
+    if decision.features.is_some() {
+        json["features"] = named(decision).collect();
+    }
+    json
+}
+
+fn describe(decision: &Decision) -> String {
+    let Decision { caller, callee, ordinal, by, .. } = decision;
+    let outcome = if decision.decision { "inlined" } else { "not inlined" };
+    let title = format!("{} -> {} #{ordinal}: {outcome} ({by})\n", plain(caller), plain(callee));
+    let mut rows = vec![vec!["feature".to_owned(), "value".to_owned()]];
+    rows.extend(named(decision).map(|(name, value)| vec![name.to_owned(), value.to_string()]));
+    if rows.len() > 1 { title + &table::render(&rows) } else { title }
+}

@@ -1,0 +1,110 @@
+//! The card beside a model: its data, command, compiler and results.
+
+use crate::measure::Lab;
+use crate::table::{self, plain};
+use anyhow::Result;
+use auspex_corpus::Project;
+use auspex_policy::files::write_whole;
+use auspex_policy::inline::SCHEMA;
+use sha2::{Digest, Sha256};
+use std::fmt;
+use std::path::Path;
+
+pub struct Round {
+    pub compiles: usize,
+    pub saved_percent: f64,
+}
+
+pub struct Card {
+    facts: Vec<(&'static str, String)>,
+    rounds: Vec<Round>,
+    best: usize,
+}
+
+impl fmt::Display for Round {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{:.2}% saved over stock after {} compiles", self.saved_percent, self.compiles)
+    }
+}
+
+fn describe(projects: &[&Project]) -> String {
+    let modules: usize = projects.iter().map(|project| project.modules.len()).sum();
+    let names: Vec<&str> = projects.iter().map(|project| project.name.as_str()).collect();
+    format!("{modules} modules of {}", names.join(", "))
+}
+
+impl Card {
+    pub fn new(lab: &Lab, trained: &[&Project], judged: &[&Project]) -> Card {
+        let arguments: Vec<String> = std::env::args_os()
+            .skip(1)
+            .map(|argument| argument.to_string_lossy().into_owned())
+            .collect();
+        let command =
+            shlex::try_join(arguments.iter().map(String::as_str)).expect("arguments hold no NUL");
+        let facts = vec![
+            ("Command", format!("`auspex {command}`")),
+            ("Compiler", lab.compiler.version.clone()),
+            ("Feature schema", SCHEMA.hash()),
+            ("Training data", describe(trained)),
+            ("Judged on", describe(judged)),
+        ];
+        Card { facts, rounds: Vec::new(), best: 0 }
+    }
+
+    /// Whether this round is the best so far.
+    pub fn add(&mut self, round: Round) -> bool {
+        let wins =
+            self.rounds.get(self.best).is_none_or(|best| round.saved_percent > best.saved_percent);
+        if wins {
+            self.best = self.rounds.len();
+        }
+        self.rounds.push(round);
+        wins
+    }
+
+    pub fn verdict(&self) -> String {
+        let (Some(start), Some(best)) = (self.rounds.first(), self.rounds.get(self.best)) else {
+            return "the starting model, not trained further".to_owned();
+        };
+        let (start, saved) = (start.saved_percent, best.saved_percent);
+        match self.best {
+            0 => format!("the starting model, which saves {start:.2}% and was not beaten"),
+            round => format!(
+                "round {round}, which saves {saved:.2}% where the starting model saved {start:.2}%"
+            ),
+        }
+    }
+
+    pub fn write(&self, folder: &Path, model: &[u8], lab: &Lab) -> Result<()> {
+        let mut text = format!("# Model card: {}\n\n", SCHEMA.model_file_name());
+        let results =
+            [("SHA-256", format!("{:x}", Sha256::digest(model))), ("Kept", self.verdict())];
+        let skipped = lab
+            .failures()
+            .into_iter()
+            .map(|(module, reason)| ("Skipped", format!("{module}: {reason}")));
+        for (name, value) in self.facts.iter().cloned().chain(results).chain(skipped) {
+            text += &format!("- {name}: {}\n", plain(&value));
+        }
+        if !self.rounds.is_empty() {
+            let mut rows = vec![
+                ["Round", "Compiles", "Linked size saved over stock, geomean"]
+                    .map(String::from)
+                    .to_vec(),
+            ];
+            let row = |(number, round): (usize, &Round)| {
+                vec![
+                    number.to_string(),
+                    round.compiles.to_string(),
+                    format!("{:.2}%", round.saved_percent),
+                ]
+            };
+            rows.extend(self.rounds.iter().enumerate().map(row));
+            text += &format!(
+                "\nThe projects judged on chose the round, so these figures flatter it.\n\n{}",
+                table::render(&rows)
+            );
+        }
+        write_whole(&folder.join(format!("{}.card.md", SCHEMA.policy)), text.as_bytes())
+    }
+}

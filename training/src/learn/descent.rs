@@ -1,0 +1,52 @@
+//! Adam, and supervised fitting with it.
+
+use super::perceptron::{Perceptron, Sample};
+use auspex_policy::random::Random;
+
+const BATCH: usize = 256;
+const FIT_RATE: f32 = 2e-3;
+const WEIGHT_DECAY: f32 = 0.6;
+const MOMENTUM: f32 = 0.9;
+const MEMORY: f32 = 0.999;
+
+#[derive(Default)]
+pub struct Adam {
+    moments: Vec<(f32, f32)>,
+    steps: u32,
+}
+
+impl Adam {
+    pub fn step(&mut self, parameters: &mut [f32], gradient: &[f32], rate: f32) {
+        self.moments.resize(parameters.len(), (0.0, 0.0));
+        self.steps += 1;
+        let [first_bias, second_bias] =
+            [MOMENTUM, MEMORY].map(|decay| 1.0 - libm::powf(decay, self.steps as f32));
+        for ((parameter, &slope), (mean, square)) in
+            parameters.iter_mut().zip(gradient).zip(&mut self.moments)
+        {
+            // The small constants keep a dead unit's moments out of the slow subnormal range.
+            *mean = MOMENTUM * *mean + (1.0 - MOMENTUM) * slope + 1e-30;
+            *square = MEMORY * *square + (1.0 - MEMORY) * slope * slope + 1e-30;
+            *parameter -= rate * (*mean / first_bias) / ((*square / second_bias).sqrt() + 1e-8);
+        }
+    }
+}
+
+/// Minimises weighted cross-entropy, at a rate that falls to zero.
+pub fn fit(perceptron: &mut Perceptron, samples: &[Sample], epochs: usize, random: &mut Random) {
+    let mut order: Vec<&Sample> = samples.iter().collect();
+    let steps = epochs * order.len().div_ceil(BATCH);
+    let mut adam = Adam::default();
+    for _ in 0..epochs {
+        random.shuffle(&mut order);
+        for batch in order.chunks(BATCH) {
+            let rate = FIT_RATE * (1.0 - adam.steps as f32 / steps as f32);
+            let gradient = perceptron.gradient(batch);
+            perceptron
+                .parameters
+                .iter_mut()
+                .for_each(|parameter| *parameter *= 1.0 - rate * WEIGHT_DECAY);
+            adam.step(&mut perceptron.parameters, &gradient, rate);
+        }
+    }
+}

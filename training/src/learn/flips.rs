@@ -1,0 +1,71 @@
+//! Chooses which decisions to flip, packing into one compile as many as should not interfere.
+
+use crate::measure::Measurement;
+use auspex_policy::random::Random;
+use std::collections::{HashMap, HashSet};
+
+/// A flip that reaches more functions than this would crowd all others out of its compile.
+const MAX_FOOTPRINT: usize = 40;
+
+/// For each of `trials` compiles, the indices of the decisions in `base` to flip.
+pub fn plan(base: &Measurement, trials: usize, random: &mut Random) -> Vec<Vec<usize>> {
+    let mut inlined_into: HashMap<&str, Vec<&str>> = HashMap::new();
+    for site in base.decisions.iter().filter(|site| site.decision) {
+        inlined_into.entry(&site.callee).or_default().push(&site.caller);
+    }
+    // A random order in which the sites that the model is least sure of tend to come first.
+    let scored =
+        base.decisions.iter().enumerate().filter_map(|(index, site)| Some((index, site.score?)));
+    let mut order: Vec<(f32, usize)> = scored
+        .map(|(index, score)| (-libm::logf(random.uniform()) * (1.0 + score * score), index))
+        .collect();
+    order.sort_by(|one, other| one.0.total_cmp(&other.0));
+
+    let mut plans: Vec<(Vec<usize>, HashSet<&str>)> = vec![Default::default(); trials];
+    for (_, index) in order {
+        let site = &base.decisions[index];
+        let Some(mut footprint) = hosts(&site.caller, &inlined_into) else { continue };
+        footprint.insert(&site.callee);
+        if let Some((flips, taken)) =
+            plans.iter_mut().find(|(_, taken)| taken.is_disjoint(&footprint))
+        {
+            flips.push(index);
+            taken.extend(footprint);
+        }
+    }
+    plans.into_iter().map(|(flips, _)| flips).filter(|flips| !flips.is_empty()).collect()
+}
+
+/// `function` and all that hold a copy of it, unless they are too many.
+fn hosts<'a>(
+    function: &'a str,
+    inlined_into: &HashMap<&str, Vec<&'a str>>,
+) -> Option<HashSet<&'a str>> {
+    let (mut found, mut waiting) = (HashSet::from([function]), vec![function]);
+    while let Some(next) = waiting.pop() {
+        waiting.extend(
+            inlined_into.get(next).into_iter().flatten().filter(|&&host| found.insert(host)),
+        );
+        if found.len() > MAX_FOOTPRINT {
+            return None;
+        }
+    }
+    Some(found)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::learn::attribution::tests::run;
+
+    #[test]
+    fn only_flips_in_different_hosts_share_a_compile() {
+        // `a` ends up in `f`, so the first three all change `f`.
+        let base = run("a-g f<a f-h x-y", &[]);
+        let plans = plan(&base, 9, &mut Random::new(1));
+        let mut flipped = plans.concat();
+        flipped.sort();
+        assert_eq!((plans.len(), flipped), (3, vec![0, 1, 2, 3]));
+        assert!(plans.iter().all(|flips| flips.iter().filter(|&&index| index < 3).count() == 1));
+    }
+}

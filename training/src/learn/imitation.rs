@@ -1,0 +1,63 @@
+//! Imitation of the stock heuristic: the warm start of the other learners.
+
+use super::perceptron::{Perceptron, Sample, Scaler};
+use super::{Learner, Workshop, descent};
+use crate::measure::Setup;
+use anyhow::Result;
+use auspex_policy::log::Decision;
+use auspex_policy::random::Random;
+use rayon::prelude::*;
+
+/// Short of certainty, so that a learner that explores from here still tries the other action.
+const DOUBT: f32 = 0.03;
+const EPOCHS: usize = 8;
+/// Small surveys get more epochs, so that they too take this many samples' worth of steps.
+const MIN_SAMPLES_SEEN: usize = 50_000;
+
+#[derive(Default)]
+pub struct Imitation(Vec<Sample>);
+
+/// The sites of a sample of modules, each labelled with the stock decision.
+pub fn survey(workshop: &Workshop, compiles: usize, random: &mut Random) -> Result<Vec<Sample>> {
+    let setup = Setup::default().setting("AUSPEX_DECIDER", "stock").logged();
+    let label = |site: Decision| {
+        Some(Sample::new(&site.features?, if site.stock { 1.0 - DOUBT } else { DOUBT }, 1.0))
+    };
+    let observe = |module| {
+        Ok(workshop
+            .lab
+            .measure(module, &setup)?
+            .unwrap_or_default()
+            .decisions
+            .into_iter()
+            .filter_map(label)
+            .collect())
+    };
+    let samples: Vec<Vec<Sample>> =
+        workshop.sample(compiles, random).into_par_iter().map(observe).collect::<Result<_>>()?;
+    Ok(samples.concat())
+}
+
+pub fn warm_start(scaler: Scaler, survey: &[Sample], random: &mut Random) -> Perceptron {
+    let mut student = Perceptron::random(scaler, random);
+    imitate(&mut student, survey, random);
+    student
+}
+
+fn imitate(student: &mut Perceptron, samples: &[Sample], random: &mut Random) {
+    descent::fit(student, samples, EPOCHS.max(MIN_SAMPLES_SEEN / samples.len().max(256)), random);
+}
+
+impl Learner for Imitation {
+    fn round(
+        &mut self,
+        workshop: &Workshop,
+        student: &mut Perceptron,
+        compiles: usize,
+        random: &mut Random,
+    ) -> Result<()> {
+        self.0.extend(survey(workshop, compiles, random)?);
+        imitate(student, &self.0, random);
+        Ok(())
+    }
+}

@@ -1,0 +1,235 @@
+//! `auspex train`: rounds of one learner, each judged by linked size. The best model is kept.
+
+mod attribution;
+mod card;
+mod descent;
+mod evolution;
+mod flips;
+mod imitation;
+mod judge;
+mod perceptron;
+mod policy_gradient;
+mod search;
+
+pub use perceptron::{Perceptron, Scaler};
+
+use crate::evaluate::model_in;
+use crate::make_model::save;
+use crate::measure::{Compiler, CompilerOptions, Lab, Setup};
+use crate::table::plain;
+use anyhow::{Context, Result, ensure};
+use auspex_corpus::{Corpus, Module, Project, Split};
+use auspex_policy::files::create_folder;
+use auspex_policy::inline::SCHEMA;
+use auspex_policy::network::Network;
+use auspex_policy::random::Random;
+use card::{Card, Round};
+use judge::Judge;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+const MAX_ROUNDS: usize = 10;
+/// A round gets at least this many times the compiles that judging it takes.
+const WORK_PER_JUDGING: usize = 6;
+
+#[derive(clap::Args)]
+pub struct Options {
+    policy: crate::Policy,
+    /// A folder written by `auspex corpus`
+    #[arg(long)]
+    corpus: PathBuf,
+    /// The folder for the model and its card
+    #[arg(short, long, value_name = "MODELS")]
+    output: PathBuf,
+    /// The most compiles to spend, judging included
+    #[arg(long, value_name = "COMPILES", default_value_t = 5000)]
+    budget: usize,
+    /// The same seed gives the same model
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How to learn
+    #[arg(long, default_value = "search")]
+    learner: Method,
+    /// Start from new weights that imitate the stock heuristic, not from the embedded model
+    #[arg(long)]
+    from_stock: bool,
+    /// Start from the model in this folder, not from the embedded one
+    #[arg(long, value_name = "MODELS", conflicts_with = "from_stock")]
+    from: Option<PathBuf>,
+    /// Where measurements are kept, for resuming [default: MODELS/cache]
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+    #[command(flatten)]
+    compiler: CompilerOptions,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Method {
+    /// Imitate a measured search that flips single decisions
+    Search,
+    /// Policy gradient, rewarded by native size
+    PolicyGradient,
+    /// Evolution strategies, rewarded by native size
+    Evolution,
+    /// Imitate the stock heuristic
+    Imitation,
+}
+
+trait Learner {
+    /// Improves `student`, with at most `compiles` compiles.
+    fn round(
+        &mut self,
+        workshop: &Workshop,
+        student: &mut Perceptron,
+        compiles: usize,
+        random: &mut Random,
+    ) -> Result<()>;
+}
+
+/// What a learner may compile.
+struct Workshop<'a> {
+    lab: &'a Lab,
+    projects: Vec<&'a Project>,
+}
+
+impl<'a> Workshop<'a> {
+    fn usable(&self, project: &'a Project) -> impl Iterator<Item = &'a Module> {
+        project.modules.iter().filter(|module| !self.lab.has_failed(module))
+    }
+
+    /// Up to `count` different modules, in a random order.
+    fn sample(&self, count: usize, random: &mut Random) -> Vec<&'a Module> {
+        let mut modules: Vec<&Module> =
+            self.projects.iter().flat_map(|project| self.usable(project)).collect();
+        random.shuffle(&mut modules);
+        modules.truncate(count);
+        modules
+    }
+}
+
+impl Perceptron {
+    fn to_onnx(&self) -> Arc<[u8]> {
+        self.to_network().to_onnx(&SCHEMA).into()
+    }
+
+    fn to_setup(&self) -> Setup {
+        Setup::with_model(self.to_onnx())
+    }
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let corpus = Corpus::open(&options.corpus)?;
+    let start = if options.from_stock { None } else { Some(model_in(options.from.as_deref())?) };
+    let cache = options.cache.clone().unwrap_or_else(|| options.output.join("cache"));
+    let lab = Lab::new(Compiler::new(&options.compiler)?, &cache, options.budget)?;
+    // Found out now, not after the training.
+    create_folder(&options.output)?;
+
+    let in_split = |split| {
+        corpus
+            .projects
+            .iter()
+            .filter(|project| project.split.unwrap_or(Split::Train) == split)
+            .collect::<Vec<_>>()
+    };
+    let workshop = Workshop { lab: &lab, projects: in_split(Split::Train) };
+    ensure!(
+        !workshop.projects.is_empty(),
+        "the corpus has only validation and test projects, which are never trained on"
+    );
+    // A user's own project has no splits: it is the code that should get smaller.
+    let judged = Some(in_split(Split::Validation))
+        .filter(|projects| !projects.is_empty())
+        .unwrap_or_else(|| workshop.projects.clone());
+
+    let mut card = Card::new(&lab, &workshop.projects, &judged);
+    let outcome = train(options, &workshop, &judged, start, &mut card);
+    lab.progress.finish_and_clear();
+    for (module, reason) in lab.failures() {
+        eprintln!("skipped {}: {}", plain(&module), plain(&reason));
+    }
+    let model = outcome?;
+    save(&options.output, &model)?;
+    card.write(&options.output, &model, &lab)?;
+    let file = options.output.join(SCHEMA.model_file_name());
+    println!(
+        "wrote {}: {}; {} compiles, {} of them remembered",
+        file.display(),
+        card.verdict(),
+        lab.spent(),
+        lab.remembered()
+    );
+    Ok(())
+}
+
+fn train(
+    options: &Options,
+    workshop: &Workshop,
+    judged: &[&Project],
+    start: Option<Arc<[u8]>>,
+    card: &mut Card,
+) -> Result<Arc<[u8]>> {
+    let (lab, random) = (workshop.lab, Random::new(options.seed));
+    let judging: usize = judged.iter().map(|project| project.modules.len()).sum();
+    // Judging stock, the start and one result, and a little work in between.
+    let least = 4 * judging + 8;
+    if options.budget < least {
+        return untrained(
+            start,
+            &format!("training on this corpus takes a budget of at least {least} compiles"),
+        );
+    }
+
+    let judge = Judge::new(lab, judged)?;
+    let survey = imitation::survey(workshop, options.budget / 32 + 1, &mut random.stream(0))?;
+    // A small survey may miss the few modules that have calls, so the flags have a say too.
+    let asks_for_size =
+        |module: &Module| module.flags.iter().any(|flag| flag == "-Oz" || flag == "-Os");
+    if survey.is_empty()
+        && !workshop.projects.iter().flat_map(|project| &project.modules).any(asks_for_size)
+    {
+        return untrained(
+            start,
+            "found no call to learn from: the corpus must be compiled with -Oz or -Os",
+        );
+    }
+    let scaler = if survey.is_empty() { Scaler::typical() } else { Scaler::of(&survey) };
+    let mut student = match &start {
+        Some(model) => Perceptron::from_network(scaler, Network::from_onnx(model, &SCHEMA)?),
+        None => imitation::warm_start(scaler, &survey, &mut random.stream(1)),
+    };
+    let mut learner: Box<dyn Learner> = match options.learner {
+        Method::Search => Box::<search::Search>::default(),
+        Method::PolicyGradient => Box::<policy_gradient::PolicyGradient>::default(),
+        Method::Evolution => Box::<evolution::Evolution>::default(),
+        Method::Imitation => Box::<imitation::Imitation>::default(),
+    };
+
+    let mut best = start.unwrap_or_else(|| student.to_onnx());
+    let rounds = (options.budget / (judging * WORK_PER_JUDGING)).clamp(1, MAX_ROUNDS);
+    for number in 0..=rounds {
+        let mut model = best.clone();
+        if number > 0 {
+            let share = (options.budget - lab.spent()) / (rounds + 1 - number);
+            learner.round(
+                workshop,
+                &mut student,
+                share.saturating_sub(judging),
+                &mut random.stream(1 + number as u64),
+            )?;
+            model = student.to_onnx();
+        }
+        let round =
+            Round { saved_percent: judge.saved_percent(lab, &model)?, compiles: lab.spent() };
+        lab.progress.suspend(|| eprintln!("round {number} of {rounds}: {round}"));
+        if card.add(round) {
+            best = model;
+        }
+    }
+    Ok(best)
+}
+
+/// Hands back the starting model with a warning, or fails if there is none.
+fn untrained(start: Option<Arc<[u8]>>, reason: &str) -> Result<Arc<[u8]>> {
+    start.inspect(|_| eprintln!("warning: {reason}")).context(reason.to_owned())
+}

@@ -1,0 +1,167 @@
+//! Imitation of a measured search. It flips single decisions of the current model, lets the model
+//! take all the later ones, and measures the bytes. Then it fits the model to the better action,
+//! weighted by how much better it was. One compile labels many decisions.
+
+use super::attribution::{self, Sharing};
+use super::perceptron::{Perceptron, Sample};
+use super::{Learner, Workshop, descent, flips};
+use crate::measure::{Lab, Measurement, Setup};
+use anyhow::Result;
+use auspex_corpus::Module;
+use auspex_policy::decider::sigmoid;
+use auspex_policy::log::Decision;
+use auspex_policy::random::Random;
+use auspex_policy::replay::Given;
+use rayon::prelude::*;
+
+/// Below this, it is better to leave projects for later rounds than to compile all of them.
+const MIN_TRIALS_PER_MODULE: usize = 5;
+/// A label is worth its bytes, up to this many.
+const MAX_WEIGHT: f32 = 60.0;
+/// What it is worth to leave alone a decision that made no difference, or was not measured.
+const INERTIA: f32 = 0.5;
+/// A label assumed that an older model took the later decisions, so it fades each round.
+const FADE: f32 = 0.8;
+const EPOCHS: usize = 10;
+
+#[derive(Default)]
+pub struct Search {
+    labels: Vec<Sample>,
+    /// Projects not yet visited in this pass over the corpus.
+    queue: Vec<usize>,
+}
+
+impl Learner for Search {
+    fn round(
+        &mut self,
+        workshop: &Workshop,
+        student: &mut Perceptron,
+        compiles: usize,
+        random: &mut Random,
+    ) -> Result<()> {
+        let (lab, setup) = (workshop.lab, student.to_setup().logged());
+        let projects = self.next_projects(workshop, compiles / (1 + MIN_TRIALS_PER_MODULE), random);
+        let measure = |module| Ok((module, lab.measure(module, &setup)?.unwrap_or_default()));
+        let measure_all = |modules: Vec<_>| modules.into_par_iter().map(measure).collect();
+        let bases: Vec<Vec<(&Module, Measurement)>> =
+            projects.into_par_iter().map(measure_all).collect::<Result<_>>()?;
+
+        let all = || bases.iter().flatten().map(|(_, base)| base);
+        let sites: Vec<usize> = all()
+            .map(|base| base.decisions.iter().filter(|site| site.score.is_some()).count())
+            .collect();
+        let trials = trials_per_module(&sites, compiles - sites.len());
+        let sharing: Vec<Sharing> =
+            bases.iter().map(|project| Sharing::of(project.iter().map(|(_, base)| base))).collect();
+        let mut jobs = Vec::new();
+        for (project, sharing) in bases.iter().zip(&sharing) {
+            for (module, base) in project {
+                jobs.extend(
+                    flips::plan(base, trials, random)
+                        .into_iter()
+                        .map(|flips| (*module, base, flips, sharing)),
+                );
+            }
+        }
+        let label = |(module, base, flips, sharing): (_, _, Vec<usize>, _)| {
+            label(lab, module, &setup, base, &flips, sharing)
+        };
+        let labels: Vec<Vec<Sample>> =
+            jobs.into_par_iter().with_max_len(1).map(label).collect::<Result<_>>()?;
+
+        self.labels.iter_mut().for_each(|label| label.weight *= FADE);
+        self.labels.extend(labels.into_iter().flatten());
+        let mut unmeasured: Vec<&Decision> = all().flat_map(|base| &base.decisions).collect();
+        random.shuffle(&mut unmeasured);
+        let measured = self.labels.len();
+        self.labels.extend(unmeasured.into_iter().filter_map(unchanged).take(measured / 4));
+        descent::fit(student, &self.labels, EPOCHS, random);
+        self.labels.truncate(measured);
+        Ok(())
+    }
+}
+
+impl Search {
+    /// Whole projects, since sharing is judged within one, up to `limit` modules in all.
+    fn next_projects<'a>(
+        &mut self,
+        workshop: &Workshop<'a>,
+        limit: usize,
+        random: &mut Random,
+    ) -> Vec<Vec<&'a Module>> {
+        let (mut projects, mut chosen, mut room) = (Vec::new(), Vec::new(), limit);
+        while chosen.len() < workshop.projects.len() {
+            if self.queue.is_empty() {
+                self.queue =
+                    (0..workshop.projects.len()).filter(|index| !chosen.contains(index)).collect();
+                random.shuffle(&mut self.queue);
+            }
+            let index = self.queue[self.queue.len() - 1];
+            let mut modules: Vec<&Module> = workshop.usable(workshop.projects[index]).collect();
+            if modules.len() > room && !projects.is_empty() {
+                break;
+            }
+            random.shuffle(&mut modules);
+            modules.truncate(room);
+            room -= modules.len();
+            projects.push(modules);
+            chosen.extend(self.queue.pop());
+        }
+        projects
+    }
+}
+
+/// The most trials that each module can have, given that none needs more than it has sites.
+fn trials_per_module(sites: &[usize], compiles: usize) -> usize {
+    let cost = |trials: usize| sites.iter().map(|&sites| sites.min(trials)).sum::<usize>();
+    (1..=sites.iter().copied().max().unwrap_or(0))
+        .take_while(|&trials| cost(trials) <= compiles)
+        .last()
+        .unwrap_or(0)
+}
+
+fn unchanged(site: &Decision) -> Option<Sample> {
+    Some(Sample::new(site.features.as_ref()?, sigmoid(site.score?), INERTIA))
+}
+
+fn label(
+    lab: &Lab,
+    module: &Module,
+    setup: &Setup,
+    base: &Measurement,
+    flips: &[usize],
+    sharing: &Sharing,
+) -> Result<Vec<Sample>> {
+    let flipped: Vec<&Decision> = flips.iter().map(|&index| &base.decisions[index]).collect();
+    let opposite = |site: &&Decision| Given {
+        caller: Some(site.caller.clone()),
+        callee: site.callee.clone(),
+        ordinal: Some(site.ordinal),
+        decision: !site.decision,
+    };
+    let setup = Setup { replay: flipped.iter().map(opposite).collect(), ..setup.clone() };
+    let Some(trial) = lab.measure(module, &setup)? else { return Ok(Vec::new()) };
+    let sample = |(site, growth): (&&Decision, Option<f32>)| {
+        let growth = growth?;
+        if growth.abs() < INERTIA {
+            return unchanged(site);
+        }
+        let inlining_wins = site.decision == (growth > 0.0);
+        Some(Sample::new(
+            site.features.as_ref()?,
+            f32::from(u8::from(inlining_wins)),
+            growth.abs().min(MAX_WEIGHT),
+        ))
+    };
+    let growth = attribution::growth(base, &trial, &flipped, sharing);
+    Ok(flipped.iter().zip(growth).filter_map(sample).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn small_modules_leave_their_trials_to_large_ones() {
+        let trials = |compiles| super::trials_per_module(&[0, 2, 50], compiles);
+        assert_eq!([1, 4, 12, 999].map(trials), [0, 2, 10, 50]);
+    }
+}

@@ -1,0 +1,138 @@
+//! Compiles corpus modules, and remembers each result on disk.
+//!
+//! Learners are deterministic, so a run that is started again asks the same questions, finds the
+//! answers here, and is soon where it was killed.
+
+use super::{Compiler, FunctionSize, Setup, Size, elf};
+use anyhow::{Context, Result};
+use auspex_corpus::Module;
+use auspex_policy::files::{create_folder, digest, write_whole};
+use auspex_policy::log::Decision;
+use indicatif::ProgressBar;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Part of every key, so that entries of another layout are simply not found.
+const CACHE_VERSION: &str = "1";
+
+pub struct Lab {
+    pub compiler: Compiler,
+    pub progress: ProgressBar,
+    cache: PathBuf,
+    asked: AtomicUsize,
+    compiled: AtomicUsize,
+    failures: Mutex<BTreeMap<String, String>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Measurement {
+    pub bytes: u64,
+    pub functions: BTreeMap<String, FunctionSize>,
+    pub decisions: Vec<Decision>,
+}
+
+impl Lab {
+    pub fn new(compiler: Compiler, cache: &Path, compiles: usize) -> Result<Lab> {
+        create_folder(cache)?;
+        Ok(Lab {
+            compiler,
+            progress: auspex_corpus::progress::bar(compiles, "compiles"),
+            cache: cache.to_owned(),
+            asked: AtomicUsize::new(0),
+            compiled: AtomicUsize::new(0),
+            failures: Mutex::default(),
+        })
+    }
+
+    /// Compiles asked for so far. Remembered ones count too, or a resumed run would differ.
+    pub fn spent(&self) -> usize {
+        self.asked.load(Ordering::Relaxed)
+    }
+
+    pub fn remembered(&self) -> usize {
+        self.spent() - self.compiled.load(Ordering::Relaxed)
+    }
+
+    /// The modules that crashed or hung the compiler, each with the reason.
+    pub fn failures(&self) -> BTreeMap<String, String> {
+        self.failures.lock().expect("no thread panics").clone()
+    }
+
+    pub fn has_failed(&self, module: &Module) -> bool {
+        self.failures.lock().expect("no thread panics").contains_key(&module.name)
+    }
+
+    /// `None` if the compile fails.
+    pub fn object(&self, module: &Module, setup: &Setup) -> Result<Option<Vec<u8>>> {
+        self.ask("object", module, setup, |object, _| Ok(object))
+    }
+
+    /// `None` if the compile fails. A replay keeps no features: they are most of a log's bulk.
+    pub fn measure(&self, module: &Module, setup: &Setup) -> Result<Option<Measurement>> {
+        let setup = setup.clone().flags(&["-ffunction-sections"]);
+        self.ask("measurement", module, &setup, |object, mut decisions| {
+            if !setup.replay.is_empty() {
+                decisions.iter_mut().for_each(|decision| decision.features = None);
+            }
+            let file = elf::parse(&object)?;
+            Ok(Measurement {
+                bytes: Size::of(&file).total(),
+                functions: elf::function_sizes(&file)?,
+                decisions,
+            })
+        })
+    }
+
+    fn ask<T: Serialize + DeserializeOwned>(
+        &self,
+        kind: &str,
+        module: &Module,
+        setup: &Setup,
+        extract: impl FnOnce(Vec<u8>, Vec<Decision>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.asked.fetch_add(1, Ordering::Relaxed);
+        self.progress.inc(1);
+        let bitcode = std::fs::read(&module.bitcode)
+            .with_context(|| format!("cannot read '{}'", module.bitcode.display()))?;
+        let question = [
+            CACHE_VERSION,
+            kind,
+            &self.compiler.identity,
+            &setup.identity(),
+            &module.flags.join("\0"),
+        ]
+        .join("\n");
+        let entry = self.cache.join(digest(&[question.as_bytes(), &bitcode]));
+        if let Some(answer) =
+            std::fs::read(&entry).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok())
+        {
+            return Ok(Some(answer));
+        }
+
+        self.compiled.fetch_add(1, Ordering::Relaxed);
+        let emits_bitcode = setup.flags.iter().any(|flag| flag == "-emit-llvm-bc");
+        let mut command = self.compiler.clang();
+        command.args(module.flags.iter().filter(|&flag| !emits_bitcode || flag != "-emit-obj"));
+        command.args(["-x", "ir"]).arg(&module.bitcode);
+        match self
+            .compiler
+            .compile(command, setup)
+            .and_then(|compiled| extract(compiled.object, compiled.decisions))
+        {
+            Ok(answer) => {
+                write_whole(&entry, &postcard::to_stdvec(&answer)?).map(|()| Some(answer))
+            }
+            // Not remembered: it may have been an interrupt or a full disk.
+            Err(error) => {
+                self.failures
+                    .lock()
+                    .expect("no thread panics")
+                    .insert(module.name.clone(), format!("{error:#}"));
+                Ok(None)
+            }
+        }
+    }
+}

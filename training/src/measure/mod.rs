@@ -1,0 +1,29 @@
+//! Ground truth: the real compiler and linker, driven through the same plugin that users load.
+
+mod compiler;
+mod elf;
+mod lab;
+mod link;
+
+pub use compiler::{Compiler, CompilerOptions, Setup};
+pub use elf::{FunctionSize, Size};
+pub use lab::{Lab, Measurement};
+pub use link::{Linking, link, roots};
+
+/// The geometric mean of `after / before`, as a percentage saved.
+pub fn saved_percent(sizes: impl IntoIterator<Item = (u64, u64)>) -> f64 {
+    let logs: Vec<f64> = sizes
+        .into_iter()
+        .map(|(before, after)| libm::log(after.max(1) as f64 / before.max(1) as f64))
+        .collect();
+    100.0 * (1.0 - libm::exp(logs.iter().sum::<f64>() / logs.len().max(1) as f64))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn savings_are_averaged_as_ratios() {
+        assert!((super::saved_percent([(100, 25), (7000, 7000)]) - 50.0).abs() < 1e-9);
+        assert!(super::saved_percent([(100, 50), (100, 200)]).abs() < 1e-9);
+    }
+}

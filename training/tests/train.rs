@@ -1,0 +1,118 @@
+mod support;
+
+use auspex_policy::inline::SCHEMA;
+use std::process::Stdio;
+use std::time::Duration;
+use support::Workspace;
+
+fn model(workspace: &Workspace, folder: &str) -> Vec<u8> {
+    std::fs::read(workspace.path(folder).join("inline.onnx")).unwrap()
+}
+
+fn card(workspace: &Workspace, folder: &str) -> String {
+    std::fs::read_to_string(workspace.path(folder).join("inline.card.md")).unwrap()
+}
+
+fn saved(workspace: &Workspace, folder: &str) -> f64 {
+    workspace.evaluate(&format!("--models {folder}"))["saved_percent"].as_f64().unwrap()
+}
+
+/// Has an untrained model in `poor/` that is far worse than stock.
+fn workspace_with_a_poor_model() -> Workspace {
+    let workspace = Workspace::new("-Oz");
+    let is_poor = |seed: &u64| {
+        workspace.succeed(&format!("make-model random --seed {seed} -o poor"));
+        saved(&workspace, "poor") < -10.0
+    };
+    (0..20).find(is_poor).expect("some random model is poor");
+    workspace
+}
+
+#[test]
+fn no_budget_gives_the_embedded_model() {
+    let workspace = Workspace::new("-Oz");
+    workspace.succeed("train inline --corpus corpus -o models --budget 0");
+    assert!(model(&workspace, "models") == SCHEMA.embedded_model);
+    assert!(card(&workspace, "models").contains("--budget 0"));
+}
+
+#[test]
+fn every_learner_improves_a_poor_model_within_its_budget() {
+    let workspace = workspace_with_a_poor_model();
+    let before = saved(&workspace, "poor");
+    for (learner, budget) in
+        [("search", 150), ("imitation", 30), ("policy-gradient", 400), ("evolution", 400)]
+    {
+        let (summary, _) = workspace.succeed(&format!("train inline --corpus corpus -o {learner} --from poor --learner {learner} --budget {budget}"));
+        let spent: usize =
+            summary.rsplit("; ").next().unwrap().split(' ').next().unwrap().parse().unwrap();
+        assert!(spent <= budget, "{summary}");
+        assert!(saved(&workspace, learner) > before + 1.0, "{learner}: {summary}");
+    }
+    assert!(saved(&workspace, "search") >= 0.0);
+}
+
+#[test]
+fn a_killed_run_resumes_to_the_model_of_a_whole_run_on_one_thread() {
+    let workspace = workspace_with_a_poor_model();
+    let train = |folder: &str| {
+        format!("train inline --corpus corpus -o {folder} --from poor --budget 100 --seed 5")
+    };
+    assert!(
+        workspace
+            .command(&train("whole"))
+            .env("RAYON_NUM_THREADS", "1")
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+
+    let mut child = workspace
+        .command(&train("killed"))
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let remembered = || workspace.path("killed/cache").read_dir().map_or(0, Iterator::count);
+    while remembered() < 20 && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let (summary, _) = workspace.succeed(&train("killed"));
+    let reused: usize =
+        summary.rsplit(", ").next().unwrap().split(' ').next().unwrap().parse().unwrap();
+
+    assert!(reused >= 18, "{summary}");
+    assert!(model(&workspace, "killed") == model(&workspace, "whole"));
+    assert!(model(&workspace, "killed") != model(&workspace, "poor"));
+}
+
+#[test]
+fn the_result_is_never_worse_than_the_start() {
+    let workspace = Workspace::new("-Oz");
+    workspace.succeed("train inline --corpus corpus -o models --learner evolution --budget 100");
+    assert!(
+        saved(&workspace, "models") >= workspace.evaluate("")["saved_percent"].as_f64().unwrap()
+    );
+}
+
+#[test]
+fn modules_that_crash_or_hang_are_skipped_and_reported() {
+    let workspace = Workspace::new("-Oz");
+    workspace.add_faulty_clang();
+    let (_, messages) = workspace.succeed("train inline --corpus corpus -o models --from-stock --budget 40 --clang ./faulty-clang --timeout 3");
+    for report in [messages, card(&workspace, "models")] {
+        assert!(report.contains("part1.c: ") && report.contains("part2.c: "), "{report}");
+    }
+}
+
+#[test]
+fn a_corpus_that_is_not_optimised_for_size_is_explained() {
+    let workspace = Workspace::new("-O2");
+    let (_, warning) = workspace.succeed("train inline --corpus corpus -o models --budget 100");
+    assert!(warning.contains("-Oz"), "{warning}");
+    assert!(model(&workspace, "models") == SCHEMA.embedded_model);
+    assert!(workspace.fail("train inline --corpus corpus -o new --from-stock").contains("-Oz"));
+}
