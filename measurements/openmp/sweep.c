@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_CONFIGS = 256, SHORT_ROUNDS = 9, LONG_ROUNDS = 5 };
+enum { MAX_CONFIGS = 256, SHORT_ROUNDS = 7, LONG_ROUNDS = 5 };
 static const double BATCH_NS = 150e3;   // far above the cost of reading the clock
 static const double LONG_CALL_NS = 2e6; // a call this long is its own warm-up
 static const long MAX_BYTES = 1L << 30;
