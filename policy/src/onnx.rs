@@ -3,12 +3,13 @@
 use crate::files::digest;
 use crate::network::{Layer, MAX_ACTIVATION, Network};
 use crate::schema::Schema;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use prost::Message;
 use tract_onnx::pb::tensor_proto::DataType;
 use tract_onnx::pb::tensor_shape_proto::{Dimension, dimension};
 use tract_onnx::pb::{self, GraphProto, ModelProto, NodeProto, TensorProto, type_proto};
 
+const PRODUCER: &str = "auspex";
 const SCHEMA_KEY: &str = "auspex.schema";
 const VERSION_KEY: &str = "auspex.version";
 const CHECKSUM_KEY: &str = "auspex.checksum";
@@ -26,7 +27,7 @@ pub fn encode(network: &Network, schema: &Schema) -> Vec<u8> {
     ModelProto {
         ir_version: 8,
         opset_import: vec![pb::OperatorSetIdProto { domain: String::new(), version: 13 }],
-        producer_name: "auspex".into(),
+        producer_name: PRODUCER.into(),
         graph: Some(graph),
         metadata_props: metadata.map(entry).into(),
         ..Default::default()
@@ -52,8 +53,11 @@ pub fn decode(bytes: &[u8], schema: &Schema) -> Result<ModelProto> {
         *found == expected,
         "it was made for feature schema {found}, not {expected}: train it again"
     );
-    if metadata(CHECKSUM_KEY).is_some_and(|sum| *sum != checksum(graph)) {
-        bail!("its weights do not match its checksum");
+    if model.producer_name == PRODUCER {
+        ensure!(
+            *required(CHECKSUM_KEY)? == checksum(graph),
+            "its weights do not match its checksum"
+        );
     }
     Ok(model)
 }

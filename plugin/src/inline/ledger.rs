@@ -59,6 +59,7 @@ pub struct Ledger {
     pub caller: Caller,
     pub module: Size,
     instruction_cap: i64,
+    pub stage: Stage,
 }
 
 impl Size {
@@ -85,7 +86,7 @@ impl Change {
 
 impl Ledger {
     pub fn new(module: Module, stage: Stage) -> Ledger {
-        let mut ledger = Ledger::default();
+        let mut ledger = Ledger { stage, ..Ledger::default() };
         let functions: Vec<_> =
             module.definitions().map(|function| (function, ledger.id(function))).collect();
         let mut callees = vec![Vec::new(); ledger.nodes.len()];

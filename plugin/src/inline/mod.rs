@@ -39,8 +39,9 @@ pub struct Inliner {
     pending: Option<Pending>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Stage {
+    #[default]
     WithoutLto,
     BeforeLink,
     AfterLink,

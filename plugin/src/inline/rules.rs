@@ -1,8 +1,8 @@
 //! What plain code settles before any decider is asked.
 
-use super::Site;
 use super::ledger::Ledger;
-use crate::llvm::{Analyses, Attribute, AttributeVerdict, Costs, Function};
+use super::{Site, Stage};
+use crate::llvm::{Analyses, Attribute, AttributeVerdict, Costs, Function, Linkage};
 use std::fmt;
 
 /// Past this many instructions, copying a callee pays only in ways that the stock heuristic
@@ -29,6 +29,7 @@ pub enum Rule {
     SeesItsFrame,
     LargeFrame,
     FrameWarning,
+    AwaitsLink,
     TooLarge,
     ModuleGrowth,
     NoCostEstimate,
@@ -75,6 +76,9 @@ pub fn check(site: &Site, ledger: &Ledger, analyses: &Analyses) -> Result<Costs,
     // `-Wframe-larger-than`, which `-Werror` turns into a limit.
     let frame_is_watched = caller.string_attribute("warn-stack-size").is_some();
     unless(frame_is_watched && body.stack_bytes > 0, Rule::FrameWarning)?;
+    // Only the link knows whether such a callee dies, and inlining cannot be taken back there.
+    let awaits_link = ledger.stage == Stage::BeforeLink && callee.linkage() != Linkage::Local;
+    unless(awaits_link, Rule::AwaitsLink)?;
     unless(body.instructions > MAX_COPIED_INSTRUCTIONS && !site.is_last_use(), Rule::TooLarge)?;
     unless(ledger.module_is_full(), Rule::ModuleGrowth)?;
     analyses.costs(*call).ok_or(Rule::NoCostEstimate)
@@ -107,6 +111,7 @@ impl Rule {
             Rule::SeesItsFrame => ("sees-frame", "the callee reads its frame or return address"),
             Rule::LargeFrame => ("large-frame", "the callee has a large stack frame"),
             Rule::FrameWarning => ("frame-warning", "the build warns of large frames"),
+            Rule::AwaitsLink => ("awaits-link", "LTO will see the callee's other uses"),
             Rule::TooLarge => ("too-large", "the callee is too large to copy"),
             Rule::ModuleGrowth => ("module-growth", "the module has reached its growth cap"),
             Rule::NoCostEstimate => ("no-estimate", "LLVM's cost analysis rejects the callee"),

@@ -4,6 +4,8 @@ use super::perceptron::{Perceptron, Sample};
 use auspex_policy::random::Random;
 
 const BATCH: usize = 256;
+/// A small set gets more epochs, so that it too takes this many samples' worth of steps.
+const MIN_SAMPLES_SEEN: usize = 50_000;
 const FIT_RATE: f32 = 2e-3;
 const WEIGHT_DECAY: f32 = 0.6;
 const MOMENTUM: f32 = 0.9;
@@ -35,6 +37,7 @@ impl Adam {
 /// Minimises weighted cross-entropy, at a rate that falls to zero.
 pub fn fit(perceptron: &mut Perceptron, samples: &[Sample], epochs: usize, random: &mut Random) {
     let mut order: Vec<&Sample> = samples.iter().collect();
+    let epochs = epochs.max(MIN_SAMPLES_SEEN / order.len().max(BATCH));
     let steps = epochs * order.len().div_ceil(BATCH);
     let mut adam = Adam::default();
     for _ in 0..epochs {

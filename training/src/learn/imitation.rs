@@ -11,8 +11,6 @@ use rayon::prelude::*;
 /// Short of certainty, so that a learner that explores from here still tries the other action.
 const DOUBT: f32 = 0.03;
 const EPOCHS: usize = 8;
-/// Small surveys get more epochs, so that they too take this many samples' worth of steps.
-const MIN_SAMPLES_SEEN: usize = 50_000;
 
 #[derive(Default)]
 pub struct Imitation(Vec<Sample>);
@@ -40,12 +38,8 @@ pub fn survey(workshop: &Workshop, compiles: usize, random: &mut Random) -> Resu
 
 pub fn warm_start(scaler: Scaler, survey: &[Sample], random: &mut Random) -> Perceptron {
     let mut student = Perceptron::random(scaler, random);
-    imitate(&mut student, survey, random);
+    descent::fit(&mut student, survey, EPOCHS, random);
     student
-}
-
-fn imitate(student: &mut Perceptron, samples: &[Sample], random: &mut Random) {
-    descent::fit(student, samples, EPOCHS.max(MIN_SAMPLES_SEEN / samples.len().max(256)), random);
 }
 
 impl Learner for Imitation {
@@ -57,7 +51,7 @@ impl Learner for Imitation {
         random: &mut Random,
     ) -> Result<()> {
         self.0.extend(survey(workshop, compiles, random)?);
-        imitate(student, &self.0, random);
+        descent::fit(student, &self.0, EPOCHS, random);
         Ok(())
     }
 }

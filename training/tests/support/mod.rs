@@ -14,7 +14,7 @@ fn source(module: usize) -> String {
         text +=
             &format!("static int {once}(int x) {{ return sink(x + {index}) * {}; }}\n", module + 3);
         text += &format!(
-            "static int {often}(int x) {{ return sink(sink(x) ^ {index}) + sink(x * x) + sink(x / 7); }}\n"
+            "static int {often}(int x) {{ return sink(sink(x) ^ 1{module}{index}) + sink(x * x) + sink(x / 7); }}\n"
         );
         text += &format!("int a{module}_{index}(int x) {{ return {once}(x) - 1; }}\n");
         text += &format!(
