@@ -30,6 +30,7 @@ pub enum Rule {
     LargeFrame,
     FrameWarning,
     AwaitsLink,
+    Imported,
     TooLarge,
     ModuleGrowth,
     NoCostEstimate,
@@ -79,6 +80,10 @@ pub fn check(site: &Site, ledger: &Ledger, analyses: &Analyses) -> Result<Costs,
     // Only the link knows whether such a callee dies, and inlining cannot be taken back there.
     let awaits_link = ledger.stage == Stage::BeforeLink && callee.linkage() != Linkage::Local;
     unless(awaits_link, Rule::AwaitsLink)?;
+    // ThinLTO does not say whether the module that owns an import keeps it.
+    let imported =
+        ledger.stage == Stage::AfterLink && callee.linkage() == Linkage::AvailableExternally;
+    unless(imported, Rule::Imported)?;
     unless(body.instructions > MAX_COPIED_INSTRUCTIONS && !site.is_last_use(), Rule::TooLarge)?;
     unless(ledger.module_is_full(), Rule::ModuleGrowth)?;
     analyses.costs(*call).ok_or(Rule::NoCostEstimate)
@@ -112,6 +117,7 @@ impl Rule {
             Rule::LargeFrame => ("large-frame", "the callee has a large stack frame"),
             Rule::FrameWarning => ("frame-warning", "the build warns of large frames"),
             Rule::AwaitsLink => ("awaits-link", "LTO will see the callee's other uses"),
+            Rule::Imported => ("imported", "ThinLTO imported the callee"),
             Rule::TooLarge => ("too-large", "the callee is too large to copy"),
             Rule::ModuleGrowth => ("module-growth", "the module has reached its growth cap"),
             Rule::NoCostEstimate => ("no-estimate", "LLVM's cost analysis rejects the callee"),
