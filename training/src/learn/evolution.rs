@@ -10,8 +10,8 @@ use auspex_policy::random::Random;
 use rayon::prelude::*;
 
 const DIRECTIONS: usize = 16;
-const NUDGE: f32 = 0.04;
-const RATE: f32 = 4e-3;
+const NUDGE: f32 = 0.1;
+const RATE: f32 = 1e-2;
 /// One direction that ruins a module should not drown the others.
 const MAX_CONTRAST: f32 = 0.02;
 

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 const EPISODES: usize = 4;
 const MODULES_PER_STEP: usize = 4;
-const RATE: f32 = 5e-4;
+const RATE: f32 = 3e-3;
 
 #[derive(Default)]
 pub struct PolicyGradient(Adam);
