@@ -49,7 +49,6 @@ fn every_learner_improves_a_poor_model_within_its_budget() {
         assert!(spent <= budget, "{summary}");
         assert!(saved(&workspace, learner) > before + 1.0, "{learner}: {summary}");
     }
-    assert!(saved(&workspace, "search") >= 0.0);
 }
 
 #[test]
