@@ -249,7 +249,7 @@ fn other_calls(features: &mut Features, site: &Site, ledger: &Ledger) {
     features.callee_call_sites =
         if uses.calls.is_empty() { uses.count } else { clamp(uses.calls.len()) };
     features.callee_address_taken = uses.address_taken.into();
-    features.callee_dies = site.is_last_use().into();
+    features.callee_dies = site.is_last_use.into();
     features.sites_in_caller = count(callers(), |caller| caller == site.caller);
     features.sites_in_shared_callers =
         count(callers(), |caller| caller.linkage() == Linkage::Shared);

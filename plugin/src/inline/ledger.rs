@@ -5,8 +5,7 @@
 
 use super::body::Body;
 use super::call_graph::{self, FunctionId};
-use super::fragile;
-use super::{Site, Stage};
+use super::{Site, Stage, fragile, uses};
 use crate::llvm::{Function, Instruction, Module};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -78,7 +77,7 @@ impl Change {
             caller: site.caller_id,
             callee: site.callee_id,
             callee_body: site.callee_body.clone(),
-            callee_dies: site.is_last_use(),
+            callee_dies: site.is_last_use,
             frame_bytes: site.callee_body.stack_bytes.saturating_add(site.call.byval_bytes()),
         }
     }
@@ -154,7 +153,8 @@ impl Ledger {
             self.resize(callee_id, Size::of(&body));
             self.nodes[callee_id.0].body.insert(body).clone()
         });
-        Site { call, caller, callee, caller_id, callee_id, callee_body }
+        let is_last_use = uses::is_last_use(call, callee);
+        Site { call, caller, callee, caller_id, callee_id, callee_body, is_last_use }
     }
 
     pub fn leave_caller(&mut self) {

@@ -55,6 +55,7 @@ struct Site<'ir> {
     caller_id: FunctionId,
     callee_id: FunctionId,
     callee_body: Rc<Body>,
+    is_last_use: bool,
 }
 
 #[derive(Clone, Copy)]

@@ -84,7 +84,7 @@ pub fn check(site: &Site, ledger: &Ledger, analyses: &Analyses) -> Result<Costs,
     let imported =
         ledger.stage == Stage::AfterLink && callee.linkage() == Linkage::AvailableExternally;
     unless(imported, Rule::Imported)?;
-    unless(body.instructions > MAX_COPIED_INSTRUCTIONS && !site.is_last_use(), Rule::TooLarge)?;
+    unless(body.instructions > MAX_COPIED_INSTRUCTIONS && !site.is_last_use, Rule::TooLarge)?;
     unless(ledger.module_is_full(), Rule::ModuleGrowth)?;
     analyses.costs(*call).ok_or(Rule::NoCostEstimate)
 }

@@ -1,7 +1,7 @@
 //! How a pointer or a function is used. Every walk is capped, so a busy value costs no more
 //! than a quiet one, and a capped walk's answer does not depend on the order of uses.
 
-use super::{Site, bytes};
+use super::bytes;
 use crate::llvm::{Function, Instruction, Opcode, Value};
 
 const MAX_USES: usize = 64;
@@ -85,11 +85,9 @@ fn is_in_dead_function(user: Value) -> bool {
         .is_some_and(|host| host.is_deletable() && host.is_unused())
 }
 
-impl Site<'_> {
-    pub fn is_last_use(&self) -> bool {
-        let mut others = self.callee.users().filter(|&user| user != *self.call);
-        self.callee.is_deletable()
-            && others.by_ref().take(MAX_USES).all(is_in_dead_function)
-            && others.next().is_none()
-    }
+pub fn is_last_use(call: Instruction, callee: Function) -> bool {
+    let mut others = callee.users().filter(|&user| user != *call);
+    callee.is_deletable()
+        && others.by_ref().take(MAX_USES).all(is_in_dead_function)
+        && others.next().is_none()
 }
