@@ -32,7 +32,12 @@ fn main() {
     let ask = |question| output(llvm_config, question).expect("llvm-config answers");
 
     let mut build = cc::Build::new();
-    build.cpp(true).files(["shim/plugin.cpp", "shim/ir.cpp"]);
+    let shim = std::fs::read_dir("shim").expect("the shim's folder is readable");
+    let mut sources: Vec<PathBuf> = shim.flatten().map(|entry| entry.path()).collect();
+    sources.retain(|path| path.extension().is_some_and(|extension| extension == "cpp"));
+    sources.sort();
+    // The shim only forwards calls, and LLVM's headers are slow to optimise.
+    build.cpp(true).opt_level(1).files(sources);
     build.flag("-isystem").flag(ask("--includedir"));
     for flag in ask("--cxxflags").split_whitespace().filter(|flag| !flag.starts_with("-I")) {
         build.flag(flag);

@@ -7,6 +7,7 @@
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/StructuralHash.h"
+#include "llvm/IR/Verifier.h"
 
 using namespace llvm;
 
@@ -24,6 +25,19 @@ unsigned auspex_host_major_version() {
 void auspex_emit_error(Module *M, const char *Message, size_t Length) {
   // rustc ignores the generic kind of error, but not this one.
   M->getContext().diagnose(DiagnosticInfoInlineAsm(0, StringRef(Message, Length)));
+}
+
+void auspex_remark(Function *F, const char *Pass, bool Taken, const char *Text, size_t Length) {
+  LLVMContext &Context = F->getContext();
+  if (Taken)
+    Context.diagnose(OptimizationRemark(Pass, "Taken", F) << StringRef(Text, Length));
+  else
+    Context.diagnose(OptimizationRemarkMissed(Pass, "NotTaken", F) << StringRef(Text, Length));
+}
+
+// Prints what is wrong. Without a function, checks the whole module.
+bool auspex_is_broken(Module *M, Function *F) {
+  return F ? verifyFunction(*F, &errs()) : verifyModule(*M, &errs());
 }
 
 uint64_t auspex_structural_hash(Module *M) {

@@ -1,152 +1,24 @@
-// Connects LLVM's pass builder and inliner to the Rust side, which makes every decision.
+// Puts Auspex's passes into the host's pipelines, and gives each a name.
 //
-//   opt -load-pass-plugin libauspex.so -passes='auspex-inline<log=logs>' a.bc
+//   opt -load-pass-plugin libauspex.so -passes='auspex-merge<log=logs>' a.bc
 
-#include "llvm/Analysis/AssumptionCache.h"
-#include "llvm/Analysis/BlockFrequencyInfo.h"
-#include "llvm/Analysis/EphemeralValuesCache.h"
-#include "llvm/Analysis/InlineAdvisor.h"
-#include "llvm/Analysis/InlineModelFeatureMaps.h"
-#include "llvm/Analysis/OptimizationRemarkEmitter.h"
-#include "llvm/Analysis/ProfileSummaryInfo.h"
-#include "llvm/Analysis/TargetTransformInfo.h"
+#include "advisor.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
-#include "llvm/Support/SaveAndRestore.h"
-#include "llvm/Transforms/IPO/Inliner.h"
 
 using namespace llvm;
-
-namespace {
-// Mirrored in src/llvm/entry.rs.
-enum class Answer : int { NotOurs = 0, Decline = 1, Inline = 2 };
-
-// The order in which src/inline/features.rs reads them.
-#define AUSPEX_COST_FEATURES(M)                                                \
-  M(sroa_savings) M(sroa_losses) M(load_elimination) M(call_penalty)           \
-  M(call_argument_setup) M(load_relative_intrinsic) M(lowered_call_arg_setup)  \
-  M(indirect_call_penalty) M(jump_table_penalty) M(case_cluster_penalty)       \
-  M(switch_default_dest_penalty) M(switch_penalty)                             \
-  M(unsimplified_common_instructions) M(num_loops) M(dead_blocks)              \
-  M(simplified_instructions) M(constant_args) M(constant_offset_ptr_args)      \
-  M(callsite_cost) M(cold_cc_penalty) M(last_call_to_static_bonus)             \
-  M(is_multiple_blocks) M(nested_inlines) M(nested_inline_cost_estimate)       \
-  M(threshold)
-#define AUSPEX_DECLARE(Name) Name,
-enum CostFeature { AUSPEX_COST_FEATURES(AUSPEX_DECLARE) CostFeatureCount };
-#define AUSPEX_CHECK(Name)                                                     \
-  static_assert(int(InlineCostFeatureIndex::Name) == CostFeature::Name);
-AUSPEX_COST_FEATURES(AUSPEX_CHECK)
-static_assert(int(InlineCostFeatureIndex::NumberOfFeatures) == CostFeatureCount);
 
 // Mirrored in src/llvm/entry.rs.
 static_assert(LLVM_PLUGIN_API_VERSION == 2);
 static_assert(sizeof(PassPluginLibraryInfo) == 5 * sizeof(void *));
 
-constexpr char PassName[] = "auspex-inline";
-
-// An advisor factory is a bare function, so a named pass leaves its parameters here.
-thread_local const char *PassParameters = "";
-} // namespace
-
-struct AuspexAnalyses {
-  FunctionAnalysisManager &FAM;
-  const InlineParams &Params;
-
-  template <typename Analysis> auto getter() const {
-    return [this](Function &F) -> typename Analysis::Result & {
-      return FAM.getResult<Analysis>(F);
-    };
-  }
-  TargetTransformInfo &calleeTarget(CallBase &Call) const {
-    return FAM.getResult<TargetIRAnalysis>(*Call.getCalledFunction());
-  }
-};
-
 extern "C" {
 void auspex_check_settings(Module *);
-void *auspex_inliner_new(Module *, const char *Parameters, const char *Phase);
-void auspex_inliner_enter_pass(void *);
-int auspex_inliner_decide(void *, const AuspexAnalyses *, CallBase *);
-void auspex_inliner_record(void *, bool Inlined);
-const char *auspex_inliner_reason(void *);
-void auspex_inliner_finish(void *);
+bool auspex_merge(Module *, const char *Parameters);
 }
 
 namespace {
-class Advice final : public InlineAdvice {
-  void *Rust;
-
-  template <typename Remark>
-  void report(StringRef Name, StringRef Outcome, const char *Failure = nullptr) {
-    ORE.emit([&] {
-      return Remark(PassName, Name, DLoc, Block)
-             << "auspex inline: '" << ore::NV("Callee", Callee) << "' "
-             << Outcome << " into '" << ore::NV("Caller", Caller) << "': "
-             << ore::NV("Reason", Failure ? Failure : auspex_inliner_reason(Rust));
-    });
-    auspex_inliner_record(Rust, isInliningRecommended() && !Failure);
-  }
-  void recordInliningImpl() override {
-    report<OptimizationRemark>("Inlined", "inlined");
-  }
-  void recordInliningWithCalleeDeletedImpl() override { recordInliningImpl(); }
-  void recordUnsuccessfulInliningImpl(const InlineResult &Result) override {
-    report<OptimizationRemarkMissed>("Failed", "not inlined", Result.getFailureReason());
-  }
-  void recordUnattemptedInliningImpl() override {
-    report<OptimizationRemarkMissed>("NotInlined", "not inlined");
-  }
-
-public:
-  Advice(InlineAdvisor *Advisor, void *Rust, CallBase &Call,
-         OptimizationRemarkEmitter &ORE, bool Inline)
-      : InlineAdvice(Advisor, Call, ORE, Inline), Rust(Rust) {}
-};
-
-class Advisor final : public InlineAdvisor {
-  InlineParams Params;
-  DefaultInlineAdvisor Stock;
-  void *Rust;
-
-  void onPassEntry(LazyCallGraph::SCC *) override {
-    auspex_inliner_enter_pass(Rust);
-  }
-  std::unique_ptr<InlineAdvice> getAdviceImpl(CallBase &Call) override {
-    AuspexAnalyses Analyses{FAM, Params};
-    auto Given = Answer(auspex_inliner_decide(Rust, &Analyses, &Call));
-    if (Given == Answer::NotOurs)
-      return Stock.getAdvice(Call);
-    return std::make_unique<Advice>(this, Rust, Call, getCallerORE(Call), Given == Answer::Inline);
-  }
-
-public:
-  Advisor(Module &M, FunctionAnalysisManager &FAM, InlineParams Params,
-          InlineContext Context, void *Rust)
-      : InlineAdvisor(M, FAM, Context), Params(Params),
-        Stock(M, FAM, Params, Context), Rust(Rust) {}
-  ~Advisor() override { auspex_inliner_finish(Rust); }
-};
-
-InlineAdvisor *createAdvisor(Module &M, FunctionAnalysisManager &FAM,
-                             InlineParams Params, InlineContext Context) {
-  std::string Phase = AnnotateInlinePassName(Context);
-  if (void *Rust = auspex_inliner_new(&M, PassParameters, Phase.c_str()))
-    return new Advisor(M, FAM, Params, Context, Rust);
-  return new DefaultInlineAdvisor(M, FAM, Params, Context);
-}
-
-struct AuspexInlinePass : PassInfoMixin<AuspexInlinePass> {
-  std::string Parameters;
-
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
-    SaveAndRestore Scope(PassParameters, Parameters.c_str());
-    InlineContext Context{ThinOrFullLTOPhase::None, InlinePass::CGSCCInliner};
-    return ModuleInlinerWrapperPass(getInlineParams(), /*MandatoryFirst=*/false, Context).run(M, MAM);
-  }
-};
-
 // A bad setting is an error at -O0 too, where no advisor is made.
 struct AuspexCheckSettingsPass : PassInfoMixin<AuspexCheckSettingsPass> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
@@ -155,68 +27,41 @@ struct AuspexCheckSettingsPass : PassInfoMixin<AuspexCheckSettingsPass> {
   }
   static bool isRequired() { return true; }
 };
+
+struct AuspexMergePass : PassInfoMixin<AuspexMergePass> {
+  std::string Parameters;
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    return auspex_merge(&M, Parameters.c_str()) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
+
+template <typename Pass> bool parse(StringRef Text, StringRef Name, ModulePassManager &Passes) {
+  if (!PassBuilder::checkParametrizedPassName(Text, Name))
+    return false;
+  Passes.addPass(Pass{{}, Text.substr(Name.size() + 1).drop_back(Text.ends_with(">")).str()});
+  return true;
+}
 } // namespace
 
-extern "C" {
-void auspex_register(PassBuilder &Builder) {
-  Builder.registerAnalysisRegistrationCallback([](ModuleAnalysisManager &MAM) {
-    MAM.registerPass([] { return PluginInlineAdvisorAnalysis(createAdvisor); });
-  });
+extern "C" void auspex_register(PassBuilder &Builder) {
+  Builder.registerAnalysisRegistrationCallback(registerAuspexAdvisor);
   Builder.registerPipelineStartEPCallback([](ModulePassManager &Passes, OptimizationLevel) {
     Passes.addPass(AuspexCheckSettingsPass());
   });
-  Builder.registerPipelineParsingCallback(
-      [](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
-        if (!PassBuilder::checkParametrizedPassName(Name, PassName))
-          return false;
-        StringRef Parameters = Name.substr(strlen(PassName) + 1).drop_back(Name.ends_with(">"));
-        Passes.addPass(AuspexInlinePass{{}, Parameters.str()});
-        return true;
-      });
-}
-
-// DefaultInlineAdvisor's answer, without its remarks about a decision that may not be taken.
-bool auspex_stock_inlines(const AuspexAnalyses *A, CallBase *Call) {
-  Function &Caller = *Call->getCaller();
-  auto *Profile = A->FAM.getResult<ModuleAnalysisManagerFunctionProxy>(Caller)
-                      .getCachedResult<ProfileSummaryAnalysis>(*Caller.getParent());
-  TargetTransformInfo &Target = A->calleeTarget(*Call);
-  auto Cost = [&](CallBase &Site) {
-    return getInlineCost(Site, A->Params, Target, A->getter<AssumptionAnalysis>(),
-                         A->getter<TargetLibraryAnalysis>(),
-                         A->getter<BlockFrequencyAnalysis>(), Profile, nullptr,
-                         A->getter<EphemeralValuesAnalysis>());
+  auto AddLast = [](ModulePassManager &Passes, OptimizationLevel Level) {
+    if (Level != OptimizationLevel::O0)
+      Passes.addPass(AuspexMergePass());
   };
-  if (!Cost(*Call))
-    return false;
-  auto &Remarks = A->FAM.getResult<OptimizationRemarkEmitterAnalysis>(Caller);
-  return !A->Params.EnableDeferral.value_or(false) ||
-         shouldInline(*Call, Target, Cost, Remarks, true).has_value();
-}
-
-// Whether attributes settle the call. If they forbid it, sets Refusal.
-bool auspex_attributes_decide(const AuspexAnalyses *A, CallBase *Call, const char **Refusal) {
-  auto Result = getAttributeBasedInliningDecision(
-      *Call, Call->getCalledFunction(), A->calleeTarget(*Call), A->getter<TargetLibraryAnalysis>());
-  if (Result && !Result->isSuccess())
-    *Refusal = Result->getFailureReason();
-  return Result.has_value();
-}
-
-const char *auspex_viability_refusal(Function *Callee) {
-  InlineResult Result = isInlineViable(*Callee);
-  return Result.isSuccess() ? nullptr : Result.getFailureReason();
-}
-
-bool auspex_cost_analysis(const AuspexAnalyses *A, CallBase *Call, int *Estimate, int *Features) {
-  TargetTransformInfo &Target = A->calleeTarget(*Call);
-  auto Assumptions = A->getter<AssumptionAnalysis>();
-  auto Cost = getInliningCostEstimate(*Call, Target, Assumptions);
-  auto Parts = Cost ? getInliningCostFeatures(*Call, Target, Assumptions) : std::nullopt;
-  if (!Parts)
-    return false;
-  *Estimate = *Cost;
-  copy(*Parts, Features);
-  return true;
-}
+  Builder.registerFullLinkTimeOptimizationLastEPCallback(AddLast);
+  Builder.registerOptimizerLastEPCallback(
+      [=](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
+        if (Phase != ThinOrFullLTOPhase::ThinLTOPreLink && Phase != ThinOrFullLTOPhase::FullLTOPreLink)
+          AddLast(Passes, Level);
+      });
+  Builder.registerPipelineParsingCallback(
+      [](StringRef Text, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+        return parse<AuspexInlinePass>(Text, "auspex-inline", Passes) ||
+               parse<AuspexMergePass>(Text, "auspex-merge", Passes);
+      });
 }

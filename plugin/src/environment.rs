@@ -2,13 +2,15 @@
 //! This is the only state that modules share.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use auspex_policy::{inline, model::Model, settings::Settings};
+use auspex_policy::schema::{SIZE_POLICIES, Schema};
+use auspex_policy::{model::Model, settings::Settings};
 use once_cell::sync::OnceCell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub struct Environment {
     pub settings: Settings,
-    inline_model: OnceCell<Arc<Model>>,
+    models: BTreeMap<&'static str, OnceCell<Arc<Model>>>,
 }
 
 impl Environment {
@@ -24,13 +26,16 @@ impl Environment {
 
     /// Finds every mistake now, so that it shows whatever the module holds.
     fn open(settings: Settings) -> Result<Environment> {
-        let mut inline_model = OnceCell::new();
+        let mut models =
+            BTreeMap::from(SIZE_POLICIES.map(|schema| (schema.policy, OnceCell::new())));
         if let Some(folder) = &settings.models {
             ensure!(folder.is_dir(), "there is no models folder '{}'", folder.display());
-            let file = folder.join(inline::SCHEMA.model_file_name());
-            // A dangling link is a mistake, not a wish for the embedded model.
-            if file.symlink_metadata().is_ok() {
-                inline_model = Arc::new(Model::from_file(&file, &inline::SCHEMA)?).into();
+            for schema in SIZE_POLICIES {
+                let file = folder.join(schema.model_file_name());
+                // A dangling link is a mistake, not a wish for the embedded model.
+                if file.symlink_metadata().is_ok() {
+                    models.insert(schema.policy, Arc::new(Model::from_file(&file, schema)?).into());
+                }
             }
         }
         if let Some(folder) = &settings.log {
@@ -42,12 +47,12 @@ impl Environment {
         if let Some(path) = &settings.replay {
             ensure!(path.exists(), "there is no file or folder '{}' to replay", path.display());
         }
-        Ok(Environment { settings, inline_model })
+        Ok(Environment { settings, models })
     }
 
-    pub fn inline_model(&self) -> Result<Arc<Model>> {
-        self.inline_model
-            .get_or_try_init(|| Model::embedded(&inline::SCHEMA).map(Arc::new))
+    pub fn model(&self, schema: &Schema) -> Result<Arc<Model>> {
+        self.models[schema.policy]
+            .get_or_try_init(|| Model::embedded(schema).map(Arc::new))
             .cloned()
     }
 }

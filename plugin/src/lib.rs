@@ -2,7 +2,10 @@
 
 #![deny(unsafe_code)]
 
+mod chooser;
 mod environment;
 mod inline;
 #[allow(unsafe_code)]
 mod llvm;
+mod logbook;
+mod merge;

@@ -7,6 +7,7 @@ pub static SCHEMA: Schema = Schema {
     revision: 1,
     names: Features::NAMES,
     descriptions: Features::DESCRIPTIONS,
+    outputs: &["inline"],
     embedded_model: include_bytes!("../models/inline.onnx"),
 };
 

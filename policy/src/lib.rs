@@ -7,6 +7,7 @@ pub mod decider;
 pub mod files;
 pub mod inline;
 pub mod log;
+pub mod merge;
 pub mod model;
 pub mod network;
 mod onnx;

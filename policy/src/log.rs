@@ -3,7 +3,7 @@
 use crate::files::write_whole;
 use crate::schema::Schema;
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::path::Path;
 
 pub const FORMAT: &str = "auspex-log";
@@ -16,13 +16,14 @@ pub struct Header {
     pub policy: String,
     pub schema: String,
     pub module: String,
-    /// Which of the host's inlining runs this is, in LLVM's words.
+    /// Which of the host's runs this is, in LLVM's words.
     pub phase: String,
     /// How many lines follow, so that a file cut at a line's end is noticed.
     pub decisions: usize,
     pub features: Vec<String>,
 }
 
+/// A line of an `inline` log.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Decision {
     pub caller: String,
@@ -36,16 +37,44 @@ pub struct Decision {
     pub score: Option<f32>,
     /// Absent where a rule decided before features were computed.
     pub features: Option<Vec<i32>>,
+    /// The bytes that inlining saves, where a search measured them.
+    pub saved: Option<i32>,
+}
+
+/// A line of a `tune` or `merge` log.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Action {
+    pub function: String,
+    pub action: String,
+    /// What the plain rule would do.
+    pub rule: bool,
+    pub decision: bool,
+    pub by: String,
+    /// The bytes that the model expects the action to save.
+    pub score: Option<f32>,
+    /// The bytes that it does save, where they were measured.
+    pub saved: Option<i32>,
+    /// Absent where they are those of the line before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub features: Option<Vec<i32>>,
+    /// The function's size with no action taken, as predicted and as measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub predicted_bytes: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<u64>,
+    /// Every function whose size the action changes, if there are several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub touches: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Log {
+pub struct Log<Line = Decision> {
     pub header: Header,
-    pub decisions: Vec<Decision>,
+    pub decisions: Vec<Line>,
 }
 
-impl Log {
-    pub fn new(schema: &Schema, module: &str, phase: &str, decisions: Vec<Decision>) -> Log {
+impl<Line: Serialize + DeserializeOwned> Log<Line> {
+    pub fn new(schema: &Schema, module: &str, phase: &str, decisions: Vec<Line>) -> Self {
         let header = Header {
             format: FORMAT.into(),
             version: VERSION,
@@ -69,12 +98,12 @@ impl Log {
         write_whole(path, &bytes)
     }
 
-    pub fn read(path: &Path, schema: &Schema) -> Result<Log> {
+    pub fn read(path: &Path, schema: &Schema) -> Result<Self> {
         let read = || Log::parse(&std::fs::read_to_string(path)?, schema);
         read().with_context(|| format!("cannot read the log '{}'", path.display()))
     }
 
-    pub fn parse(text: &str, schema: &Schema) -> Result<Log> {
+    pub fn parse(text: &str, schema: &Schema) -> Result<Self> {
         let mut lines = numbered_lines(text);
         let (_, first) = lines.next().context("it is empty")?;
         check_version(first)?;
@@ -87,7 +116,7 @@ impl Log {
         );
         let parse =
             |(number, line)| serde_json::from_str(line).with_context(|| format!("line {number}"));
-        let decisions: Vec<Decision> = lines.map(parse).collect::<Result<_>>()?;
+        let decisions: Vec<Line> = lines.map(parse).collect::<Result<_>>()?;
         let (found, promised) = (decisions.len(), header.decisions);
         ensure!(found == promised, "it has {found} of its {promised} decisions");
         Ok(Log { header, decisions })

@@ -27,7 +27,9 @@ impl Model {
         let graph = tract_onnx::onnx().model_for_proto_model(&onnx::decode(bytes, schema)?)?;
         let model = Model(graph.into_optimized()?.into_runnable()?);
         // A model of the wrong shape should fail now, under its file's name, not at some later call.
-        model.session()?.score(&vec![0; schema.names.len()])?;
+        let found = model.session()?.scores(&vec![0; schema.names.len()])?.len();
+        let expected = schema.outputs.len();
+        ensure!(found == expected, "it gives {found} scores, not {expected}");
         Ok(model)
     }
 
@@ -37,11 +39,16 @@ impl Model {
 }
 
 impl Session {
-    /// The log-odds that acting is the better choice.
-    pub fn score(&mut self, features: &[i32]) -> Result<f32> {
+    /// One for each of the schema's outputs. Above zero, acting is the better choice.
+    pub fn scores(&mut self, features: &[i32]) -> Result<Vec<f32>> {
         let inputs: Vec<f32> = features.iter().map(|&value| compand(value) as f32).collect();
         let outputs = self.0.run(tvec![Tensor::from_shape(&[1, inputs.len()], &inputs)?.into()])?;
-        ensure!(outputs.len() == 1 && outputs[0].len() == 1, "its output is not one score");
-        Ok(outputs[0].cast_to_scalar::<f32>()? / UNIT)
+        ensure!(outputs.len() == 1, "it has {} outputs, not one row of scores", outputs.len());
+        let scores = outputs[0].cast_to::<f32>()?;
+        Ok(scores.to_plain_array_view::<f32>()?.iter().map(|score| score / UNIT).collect())
+    }
+
+    pub fn score(&mut self, features: &[i32]) -> Result<f32> {
+        self.scores(features).map(|scores| scores[0])
     }
 }

@@ -79,7 +79,10 @@ pub fn layers(model: &ModelProto, schema: &Schema) -> Result<Vec<Layer>> {
         (layer.outputs() > 0 && layer.weights.len() == inputs * layer.outputs())
             .then_some(layer.outputs())
     });
-    ensure!(chained == Some(1), "only a model written by `auspex train` can be trained further");
+    ensure!(
+        chained == Some(schema.outputs.len()),
+        "only a model written by `auspex train` can be trained further"
+    );
     Ok(layers)
 }
 
@@ -122,7 +125,7 @@ fn graph(network: &Network, schema: &Schema) -> GraphProto {
         node,
         initializer,
         input: vec![row("features", schema.names.len())],
-        output: vec![row("score", 1)],
+        output: vec![row("score", schema.outputs.len())],
         ..Default::default()
     }
 }

@@ -23,8 +23,19 @@ pub struct Given {
     pub decision: bool,
 }
 
-#[derive(Default)]
-pub struct Replay(HashMap<(Option<String>, String, Option<u32>), bool>);
+/// A line about `tune` or `merge`. Without `function`, it matches any.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GivenAction {
+    pub function: Option<String>,
+    pub action: String,
+    pub decision: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Replay {
+    calls: HashMap<(Option<String>, String, Option<u32>), bool>,
+    actions: HashMap<(Option<String>, String), bool>,
+}
 
 impl Replay {
     pub fn read(path: &Path) -> Result<Replay> {
@@ -36,12 +47,34 @@ impl Replay {
         let mut replay = Replay::default();
         for (number, line) in numbered_lines(text) {
             if !check_version(line)? {
-                let given: Given =
-                    serde_json::from_str(line).with_context(|| format!("line {number}"))?;
-                replay.0.insert((given.caller, given.callee, given.ordinal), given.decision);
+                replay.add_line(line).with_context(|| format!("line {number}"))?;
             }
         }
         Ok(replay)
+    }
+
+    fn add_line(&mut self, line: &str) -> Result<()> {
+        let line: serde_json::Value = serde_json::from_str(line)?;
+        if line.get("action").is_some() {
+            self.add_action(serde_json::from_value(line)?);
+        } else {
+            self.add_call(serde_json::from_value(line)?);
+        }
+        Ok(())
+    }
+
+    pub fn add_call(&mut self, given: Given) {
+        self.calls.insert((given.caller, given.callee, given.ordinal), given.decision);
+    }
+
+    pub fn add_action(&mut self, given: GivenAction) {
+        self.actions.insert((given.function, given.action), given.decision);
+    }
+
+    pub fn action(&self, function: &str, action: &str) -> Option<bool> {
+        let find =
+            |function: Option<&str>| self.actions.get(&(function.map(Into::into), action.into()));
+        find(Some(function)).or_else(|| find(None)).copied()
     }
 
     /// The decision of the most specific line that matches.
@@ -49,7 +82,7 @@ impl Replay {
         let (caller, ordinal) = (Some(site.caller), Some(site.ordinal));
         let patterns = [(caller, ordinal), (caller, None), (None, ordinal), (None, None)];
         let find = |(caller, ordinal): (Option<&str>, _)| {
-            self.0.get(&(caller.map(Into::into), site.callee.into(), ordinal))
+            self.calls.get(&(caller.map(Into::into), site.callee.into(), ordinal))
         };
         patterns.into_iter().find_map(find).copied()
     }
@@ -67,6 +100,18 @@ mod tests {
         let decisions = [("f", "g", 1), ("f", "g", 0), ("h", "g", 0), ("f", "h", 0)]
             .map(|(caller, callee, ordinal)| replay.decision(SiteName { caller, callee, ordinal }));
         assert_eq!(decisions, [Some(true), Some(false), Some(true), None]);
+    }
+
+    #[test]
+    fn an_action_is_not_mistaken_for_a_call() {
+        let text = r#"{"action":"outline","decision":true}
+            {"function":"f","action":"outline","decision":false}"#;
+        let replay = Replay::parse(text).unwrap();
+        assert_eq!(
+            ["f", "g"].map(|name| replay.action(name, "outline")),
+            [Some(false), Some(true)]
+        );
+        assert_eq!(replay.decision(SiteName { caller: "f", callee: "outline", ordinal: 0 }), None);
     }
 
     #[test]

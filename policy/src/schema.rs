@@ -9,13 +9,20 @@ pub struct Schema {
     pub revision: u32,
     pub names: &'static [&'static str],
     pub descriptions: &'static [&'static str],
+    /// What each of the model's scores is about.
+    pub outputs: &'static [&'static str],
     pub embedded_model: &'static [u8],
 }
+
+pub static SIZE_POLICIES: [&Schema; 2] = [&crate::inline::SCHEMA, &crate::merge::SCHEMA];
 
 impl Schema {
     /// Goes in each log and each model, so that neither is read against other features.
     pub fn hash(&self) -> String {
-        let text = format!("{} {} {}", self.policy, self.revision, self.names.join(" "));
+        let mut text = format!("{} {} {}", self.policy, self.revision, self.names.join(" "));
+        if self.outputs.len() > 1 {
+            text += &format!(" -> {}", self.outputs.join(" "));
+        }
         digest(&[text.as_bytes()])[..16].to_owned()
     }
 
@@ -33,6 +40,12 @@ pub fn compand(value: i32) -> i32 {
     let octave = magnitude.ilog2();
     let sixteenths = ((magnitude << 4) >> octave) - 16;
     value.signum() * (16 * octave as i32 + sixteenths as i32).min(MAX_INPUT)
+}
+
+/// The bytes saved that a score of 1 stands for, in the policies that predict bytes. Their first
+/// feature estimates the bytes at stake, and the effect of an action spreads like its root.
+pub fn bytes_per_score(features: &[i32]) -> f32 {
+    (features[0].max(0) as f32 + 16.0).sqrt() / 4.0
 }
 
 /// Declares a `Features` struct of integers, whose doc comments describe them to users too.

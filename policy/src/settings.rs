@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 
 const POLICIES: [&str; 6] = ["inline", "tune", "merge", "openmp", "device", "numa"];
-const NAMES: [&str; 10] = [
+const NAMES: [&str; 12] = [
     "policies",
     "effort",
     "models",
@@ -16,6 +16,8 @@ const NAMES: [&str; 10] = [
     "explore",
     "seed",
     "replay",
+    "disable",
+    "verify-ir",
 ];
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -30,6 +32,8 @@ pub struct Settings {
     pub explore: Option<f32>,
     pub seed: u64,
     pub replay: Option<PathBuf>,
+    disabled: Vec<String>,
+    pub verify_ir: bool,
 }
 
 /// The environment variables that the plugin reads.
@@ -63,11 +67,15 @@ impl Settings {
         self.policies.as_ref().is_none_or(|names| names.iter().any(|name| name == policy))
     }
 
+    pub fn allows(&self, action: &str) -> bool {
+        !self.disabled.iter().any(|name| name == action)
+    }
+
     fn set(&mut self, name: &str, value: &OsStr) -> Result<()> {
         let text = value.to_string_lossy();
         let text = text.trim();
         match name {
-            "policies" => self.policies = Some(policies(text)?),
+            "policies" => self.policies = Some(list(text, "policy", &POLICIES)?),
             "effort" => match text {
                 "predict" => {}
                 "verify" | "search" => {
@@ -105,23 +113,28 @@ impl Settings {
                     .with_context(|| format!("'{text}' is not a whole number from 0 up"))?
             }
             "replay" => self.replay = Some(value.into()),
+            "disable" => self.disabled = list(text, "action", &crate::merge::ACTIONS)?,
+            "verify-ir" => {
+                ensure!(matches!(text, "0" | "1"), "expected 0 or 1, not '{text}'");
+                self.verify_ir = text == "1";
+            }
             _ => bail!("unknown setting '{name}'; expected one of {}", NAMES.join(", ")),
         }
         Ok(())
     }
 }
 
-fn policies(list: &str) -> Result<Vec<String>> {
-    if list == "none" {
+fn list(text: &str, kind: &str, known: &[&str]) -> Result<Vec<String>> {
+    if text == "none" {
         return Ok(Vec::new());
     }
-    let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
+    let names = text.split(',').map(str::trim).filter(|name| !name.is_empty());
     names
         .map(|name| {
-            let known = POLICIES.join(", ");
             ensure!(
-                POLICIES.contains(&name),
-                "unknown policy '{name}'; expected a list of {known}, or none alone"
+                known.contains(&name),
+                "unknown {kind} '{name}'; expected a list of {}, or none alone",
+                known.join(", ")
             );
             Ok(name.to_owned())
         })

@@ -23,6 +23,7 @@ fn logs() -> impl Strategy<Value = Log> {
                 by: "model".into(),
                 score,
                 features,
+                saved: None,
             }
         };
         Log::new(
@@ -62,7 +63,7 @@ proptest! {
         let text = written(&log);
         let line_ends = text.trim_end().match_indices('\n').map(|(end, _)| end + 1);
         for end in line_ends.chain([text.floor_char_boundary(cut.index(text.len() - 1))]) {
-            prop_assert!(Log::parse(&text[..end], &SCHEMA).is_err());
+            prop_assert!(<Log>::parse(&text[..end], &SCHEMA).is_err());
         }
     }
 }
@@ -70,7 +71,7 @@ proptest! {
 #[test]
 fn a_later_version_is_refused_by_number() {
     let text = r#"{"format":"auspex-log","version":2}"#;
-    for error in [Log::parse(text, &SCHEMA).err(), Replay::parse(text).err()] {
+    for error in [<Log>::parse(text, &SCHEMA).err(), Replay::parse(text).err()] {
         assert!(error.unwrap().to_string().contains("version 2"));
     }
 }

@@ -3,9 +3,9 @@
 use crate::learn::{Perceptron, Scaler};
 use anyhow::Result;
 use auspex_policy::files::{create_folder, write_whole};
-use auspex_policy::inline::SCHEMA;
 use auspex_policy::network::{Layer, Network, UNIT};
 use auspex_policy::random::Random;
+use auspex_policy::schema::{SIZE_POLICIES, Schema};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ pub struct Options {
     /// The seed of a random model
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// The folder to write inline.onnx in
+    /// The folder to write each policy's model in
     #[arg(short, long, value_name = "MODELS")]
     output: PathBuf,
 }
@@ -28,20 +28,30 @@ enum Kind {
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    let write =
+        |schema: &&Schema| save(&options.output, schema, &network(options, schema).to_onnx(schema));
+    SIZE_POLICIES.iter().try_for_each(write)
+}
+
+fn network(options: &Options, schema: &Schema) -> Network {
+    let (inputs, outputs) = (schema.names.len(), schema.outputs.len());
     let constant = |score: f32| Network {
-        layers: vec![Layer { weights: vec![0.0; SCHEMA.names.len()], biases: vec![score * UNIT] }],
+        layers: vec![Layer {
+            weights: vec![0.0; inputs * outputs],
+            biases: vec![score * UNIT; outputs],
+        }],
     };
-    let network = match options.kind {
+    match options.kind {
         Kind::Always => constant(1.0),
         Kind::Never => constant(-1.0),
         Kind::Random => {
-            Perceptron::random(Scaler::typical(), &mut Random::new(options.seed)).to_network()
+            let mut random = Random::new(options.seed);
+            Perceptron::random(schema, Scaler::typical(schema), &mut random).to_network()
         }
-    };
-    save(&options.output, &network.to_onnx(&SCHEMA))
+    }
 }
 
-pub fn save(folder: &Path, model: &[u8]) -> Result<()> {
+pub fn save(folder: &Path, schema: &Schema, model: &[u8]) -> Result<()> {
     create_folder(folder)?;
-    write_whole(&folder.join(SCHEMA.model_file_name()), model)
+    write_whole(&folder.join(schema.model_file_name()), model)
 }

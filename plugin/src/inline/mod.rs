@@ -4,7 +4,7 @@
 
 mod asm;
 mod body;
-mod bytes;
+pub mod bytes;
 mod call_graph;
 mod features;
 mod folding;
@@ -26,6 +26,7 @@ use features::Target;
 use journal::Journal;
 use ledger::Ledger;
 use rules::Rule;
+pub use rules::is_optimised_for_size;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -115,8 +116,8 @@ impl Inliner {
             target: Target::of(module),
             decider: Decider::new(
                 settings,
-                Box::new(move || shared.inline_model()),
-                journal.replay(settings)?,
+                Box::new(move || shared.model(&SCHEMA)),
+                journal.book.replay(settings)?,
             ),
             journal,
             max_frame_growth: settings.max_frame_growth,

@@ -3,6 +3,7 @@
 use super::{Analyses, Instruction, Module};
 use crate::environment::Environment;
 use crate::inline::Inliner;
+use crate::{chooser::Chooser, merge};
 use anyhow::{Result, anyhow};
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 use std::ffi::{CStr, CString, c_char, c_uint, c_void};
@@ -86,6 +87,19 @@ impl Handle {
 #[unsafe(no_mangle)]
 extern "C" fn auspex_check_settings(module: LLVMModuleRef) {
     guarded(module, || Environment::get(""));
+}
+
+/// Whether the module changed.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_merge(module: LLVMModuleRef, parameters: *const c_char) -> bool {
+    let parameters = unsafe { CStr::from_ptr(parameters) }.to_string_lossy();
+    let (view, schema) = (unsafe { Module::from_raw(module) }, &auspex_policy::merge::SCHEMA);
+    let run = || {
+        Chooser::run(schema, c"auspex-merge", view, &parameters, |chooser| {
+            merge::run(view, chooser)
+        })
+    };
+    guarded(module, run).unwrap_or(true)
 }
 
 #[unsafe(no_mangle)]

@@ -18,6 +18,14 @@ pub use llvm_sys::LLVMOpcode as Opcode;
 
 unsafe extern "C" {
     fn auspex_emit_error(module: LLVMModuleRef, message: *const u8, length: usize);
+    fn auspex_remark(
+        function: LLVMValueRef,
+        pass: *const c_char,
+        taken: bool,
+        text: *const u8,
+        length: usize,
+    );
+    fn auspex_is_broken(module: LLVMModuleRef, function: LLVMValueRef) -> bool;
     fn auspex_structural_hash(module: LLVMModuleRef) -> u64;
     fn auspex_asm_text(asm: LLVMValueRef, length: *mut usize) -> *const c_char;
     fn auspex_asm_constraints(asm: LLVMValueRef, length: *mut usize) -> *const c_char;
@@ -135,6 +143,13 @@ impl<'ir> Module<'ir> {
 
     pub fn definitions(self) -> impl Iterator<Item = Function<'ir>> {
         self.functions().filter(|function| function.is_defined())
+    }
+
+    /// Runs LLVM's verifier on one function or on all, which prints what is wrong.
+    pub fn is_broken(self, part: Option<Function>) -> bool {
+        unsafe {
+            auspex_is_broken(self.0, part.map_or(std::ptr::null_mut(), |function| function.raw()))
+        }
     }
 
     pub(super) fn emit_error(self, message: &str) {
@@ -327,6 +342,11 @@ impl<'ir> Function<'ir> {
     pub fn section(self) -> &'ir [u8] {
         let start = unsafe { LLVMGetSection(self.raw()) };
         if start.is_null() { &[] } else { unsafe { CStr::from_ptr(start) }.to_bytes() }
+    }
+
+    /// For `-Rpass` if the action was taken, else for `-Rpass-missed`. Needs a defined function.
+    pub fn remark(self, pass: &'static CStr, taken: bool, text: &str) {
+        unsafe { auspex_remark(self.raw(), pass.as_ptr(), taken, text.as_ptr(), text.len()) }
     }
 
     pub fn only_reads_memory(self) -> bool {

@@ -130,6 +130,7 @@ pub mod tests {
             by: if site.ends_with('!') { "replay" } else { "model" }.into(),
             score: Some(0.0),
             features: None,
+            saved: None,
         };
         let size = |&(name, bytes): &(&str, u64)| {
             (name.to_owned(), FunctionSize { bytes, shared: name != name.to_lowercase() })

@@ -1,6 +1,6 @@
 //! Adam, and supervised fitting with it.
 
-use super::perceptron::{Perceptron, Sample};
+use super::perceptron::{Example, Perceptron};
 use auspex_policy::random::Random;
 
 const BATCH: usize = 256;
@@ -34,9 +34,14 @@ impl Adam {
     }
 }
 
-/// Minimises weighted cross-entropy, at a rate that falls to zero.
-pub fn fit(perceptron: &mut Perceptron, samples: &[Sample], epochs: usize, random: &mut Random) {
-    let mut order: Vec<&Sample> = samples.iter().collect();
+/// Minimises the examples' loss, at a rate that falls to zero.
+pub fn fit<E: Example>(
+    perceptron: &mut Perceptron,
+    samples: &[E],
+    epochs: usize,
+    random: &mut Random,
+) {
+    let mut order: Vec<&E> = samples.iter().collect();
     let epochs = epochs.max(MIN_SAMPLES_SEEN / order.len().max(BATCH));
     let steps = epochs * order.len().div_ceil(BATCH);
     let mut adam = Adam::default();

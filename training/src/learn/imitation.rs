@@ -37,7 +37,7 @@ pub fn survey(workshop: &Workshop, compiles: usize, random: &mut Random) -> Resu
 }
 
 pub fn warm_start(scaler: Scaler, survey: &[Sample], random: &mut Random) -> Perceptron {
-    let mut student = Perceptron::random(scaler, random);
+    let mut student = Perceptron::random(&auspex_policy::inline::SCHEMA, scaler, random);
     descent::fit(&mut student, survey, EPOCHS, random);
     student
 }

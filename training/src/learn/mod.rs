@@ -149,7 +149,7 @@ pub fn run(options: &Options) -> Result<()> {
         eprintln!("skipped {}: {}", plain(&module), plain(&reason));
     }
     let model = outcome?;
-    save(&options.output, &model)?;
+    save(&options.output, &SCHEMA, &model)?;
     card.write(&options.output, &model, &lab)?;
     let file = options.output.join(SCHEMA.model_file_name());
     println!(
@@ -193,7 +193,8 @@ fn train(
             "found no call to learn from: the corpus must be compiled with -Oz or -Os",
         );
     }
-    let scaler = if survey.is_empty() { Scaler::typical() } else { Scaler::of(&survey) };
+    let scaler =
+        if survey.is_empty() { Scaler::typical(&SCHEMA) } else { Scaler::of(&SCHEMA, &survey) };
     let mut student = match &start {
         Some(model) => Perceptron::from_network(scaler, Network::from_onnx(model, &SCHEMA)?),
         None => imitation::warm_start(scaler, &survey, &mut random.stream(1)),

@@ -4,10 +4,9 @@
 //! number of threads. A tensor library, which picks its kernels by CPU, would not.
 
 use auspex_policy::decider::sigmoid;
-use auspex_policy::inline::SCHEMA;
 use auspex_policy::network::{Layer, MAX_ACTIVATION, Network, UNIT};
 use auspex_policy::random::Random;
-use auspex_policy::schema::compand;
+use auspex_policy::schema::{Schema, compand};
 use rayon::prelude::*;
 
 const HIDDEN: [usize; 2] = [96, 32];
@@ -15,6 +14,13 @@ const CEILING: f32 = MAX_ACTIVATION / UNIT;
 /// Keeps a rarely set feature from being blown up.
 const MIN_SPREAD: f32 = 8.0;
 const SAMPLES_PER_TASK: usize = 64;
+
+/// Something to learn from: inputs, and how wrong any scores for them are.
+pub trait Example: Sync {
+    fn inputs(&self) -> &[i16];
+    /// The slope of the loss along each score.
+    fn errors(&self, scores: &[f32]) -> Vec<f32>;
+}
 
 /// Pulls the score of one site towards `target`, the probability of inlining.
 #[derive(Clone)]
@@ -41,25 +47,36 @@ pub struct Perceptron {
 
 impl Sample {
     pub fn new(features: &[i32], target: f32, weight: f32) -> Sample {
-        Sample {
-            inputs: features.iter().map(|&value| compand(value) as i16).collect(),
-            target,
-            weight,
-        }
+        Sample { inputs: inputs(features), target, weight }
     }
 }
 
+impl Example for Sample {
+    fn inputs(&self) -> &[i16] {
+        &self.inputs
+    }
+
+    /// Of weighted cross-entropy.
+    fn errors(&self, scores: &[f32]) -> Vec<f32> {
+        vec![self.weight * (sigmoid(scores[0]) - self.target)]
+    }
+}
+
+pub fn inputs(features: &[i32]) -> Box<[i16]> {
+    features.iter().map(|&value| compand(value) as i16).collect()
+}
+
 impl Scaler {
-    pub fn of(samples: &[Sample]) -> Scaler {
-        let mean = |value: &dyn Fn(&Sample) -> f64| {
+    pub fn of<E: Example>(schema: &Schema, samples: &[E]) -> Scaler {
+        let mean = |value: &dyn Fn(&E) -> f64| {
             samples.iter().map(value).sum::<f64>() / samples.len() as f64
         };
-        let mut scaler = Scaler::typical();
-        for index in 0..SCHEMA.names.len() {
-            let centre = mean(&|sample| sample.inputs[index].into());
+        let mut scaler = Scaler::typical(schema);
+        for index in 0..schema.names.len() {
+            let centre = mean(&|sample| sample.inputs()[index].into());
             let variance = mean(&|sample| {
-                (f64::from(sample.inputs[index]) - centre)
-                    * (f64::from(sample.inputs[index]) - centre)
+                (f64::from(sample.inputs()[index]) - centre)
+                    * (f64::from(sample.inputs()[index]) - centre)
             });
             scaler.means[index] = centre as f32;
             scaler.spreads[index] = (variance.sqrt() as f32).max(MIN_SPREAD);
@@ -68,8 +85,8 @@ impl Scaler {
         scaler
     }
 
-    pub fn typical() -> Scaler {
-        let features = SCHEMA.names.len();
+    pub fn typical(schema: &Schema) -> Scaler {
+        let features = schema.names.len();
         Scaler {
             means: vec![16.0; features],
             spreads: vec![UNIT; features],
@@ -101,8 +118,8 @@ pub fn add_scaled(sums: &mut [f32], values: &[f32], scale: f32) {
 }
 
 impl Perceptron {
-    pub fn random(scaler: Scaler, random: &mut Random) -> Perceptron {
-        let widths = [&[SCHEMA.names.len()], &HIDDEN[..], &[1]].concat();
+    pub fn random(schema: &Schema, scaler: Scaler, random: &mut Random) -> Perceptron {
+        let widths = [&[schema.names.len()], &HIDDEN[..], &[schema.outputs.len()]].concat();
         let mut parameters = Vec::new();
         for (index, pair) in widths.windows(2).enumerate() {
             for input in 0..pair[0] {
@@ -165,13 +182,13 @@ impl Perceptron {
         self.widths.windows(2).map(place).collect()
     }
 
-    /// The input of each layer, with a last 1 that stands for the bias, and the score.
-    fn forward(&self, sample: &Sample) -> (Vec<Vec<f32>>, f32) {
+    /// The input of each layer, with a last 1 that stands for the bias, and the scores.
+    fn forward(&self, sample: &impl Example) -> (Vec<Vec<f32>>, Vec<f32>) {
         let Scaler { means, spreads, .. } = &self.scaler;
         let standardise =
-            |index: usize| (f32::from(sample.inputs[index]) - means[index]) / spreads[index];
+            |index: usize| (f32::from(sample.inputs()[index]) - means[index]) / spreads[index];
         let mut values: Vec<f32> = (0..means.len()).map(standardise).collect();
-        let (mut inputs, mut score) = (Vec::new(), 0.0);
+        let (mut inputs, mut scores) = (Vec::new(), Vec::new());
         for (rows, outputs) in self.layers() {
             values.push(1.0);
             let mut sums = vec![0.0; outputs];
@@ -182,21 +199,21 @@ impl Perceptron {
             {
                 add_scaled(&mut sums, row, value);
             }
-            score = sums[0];
+            scores.clone_from(&sums);
             sums.iter_mut().for_each(|sum| *sum = sum.clamp(0.0, CEILING));
             inputs.push(std::mem::replace(&mut values, sums));
         }
-        (inputs, score)
+        (inputs, scores)
     }
 
     #[cfg(test)]
     pub fn score(&self, sample: &Sample) -> f32 {
-        self.forward(sample).1
+        self.forward(sample).1[0]
     }
 
-    fn backward(&self, sample: &Sample, gradient: &mut [f32]) {
-        let (inputs, score) = self.forward(sample);
-        let mut errors = vec![sample.weight * (sigmoid(score) - sample.target)];
+    fn backward(&self, sample: &impl Example, gradient: &mut [f32]) {
+        let (inputs, scores) = self.forward(sample);
+        let mut errors = sample.errors(&scores);
         for ((rows, outputs), values) in self.layers().into_iter().zip(&inputs).rev() {
             for (row, &value) in gradient[rows.clone()]
                 .chunks_mut(outputs)
@@ -222,12 +239,12 @@ impl Perceptron {
         }
     }
 
-    /// The gradient of the mean weighted cross-entropy.
-    pub fn gradient(&self, samples: &[&Sample]) -> Vec<f32> {
+    /// The gradient of the mean loss.
+    pub fn gradient<E: Example>(&self, samples: &[&E]) -> Vec<f32> {
         let zero = || vec![0.0; self.parameters.len()];
-        let part = |samples: &[&Sample]| {
+        let part = |samples: &[&E]| {
             let mut gradient = zero();
-            samples.iter().for_each(|sample| self.backward(sample, &mut gradient));
+            samples.iter().for_each(|sample| self.backward(*sample, &mut gradient));
             gradient
         };
         let task = SAMPLES_PER_TASK.max(samples.len() / 64);
@@ -241,6 +258,7 @@ impl Perceptron {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use auspex_policy::inline::SCHEMA;
     use auspex_policy::model::Model;
 
     fn random_features(random: &mut Random) -> Vec<i32> {
@@ -252,11 +270,11 @@ mod tests {
         let mut random = Random::new(1);
         let rows: Vec<Vec<i32>> = (0..50).map(|_| random_features(&mut random)).collect();
         let samples: Vec<Sample> = rows.iter().map(|row| Sample::new(row, 0.0, 1.0)).collect();
-        let perceptron = Perceptron::random(Scaler::of(&samples), &mut random);
+        let perceptron = Perceptron::random(&SCHEMA, Scaler::of(&SCHEMA, &samples), &mut random);
         let onnx = perceptron.to_network().to_onnx(&SCHEMA);
         let mut session = Model::from_bytes(&onnx, &SCHEMA).unwrap().session().unwrap();
         let read_back = Perceptron::from_network(
-            Scaler::typical(),
+            Scaler::typical(&SCHEMA),
             Network::from_onnx(&onnx, &SCHEMA).unwrap(),
         );
         for (row, sample) in rows.iter().zip(&samples) {
@@ -269,7 +287,7 @@ mod tests {
     fn the_gradient_matches_finite_differences() {
         let mut random = Random::new(2);
         let sample = Sample::new(&random_features(&mut random), 1.0, 3.0);
-        let perceptron = Perceptron::random(Scaler::typical(), &mut random);
+        let perceptron = Perceptron::random(&SCHEMA, Scaler::typical(&SCHEMA), &mut random);
         let gradient = perceptron.gradient(&[&sample]);
         let loss = |step: f32| {
             let mut moved = perceptron.clone();

@@ -159,7 +159,11 @@ fn installed_plugin() -> Result<PathBuf> {
 fn logged_decisions(folder: &Path) -> Result<Vec<Decision>> {
     let mut logs: Vec<Log> = folder
         .read_dir()?
-        .map(|entry| Log::read(&entry?.path(), &SCHEMA))
+        .map(|entry| Ok(entry?.path()))
+        .filter(|path: &Result<PathBuf>| {
+            !path.as_ref().is_ok_and(|path| path.to_string_lossy().ends_with(".merge.jsonl"))
+        })
+        .map(|path| Log::read(&path?, &SCHEMA))
         .collect::<Result<_>>()?;
     logs.retain(|log| !log.header.phase.contains("early"));
     Ok(logs.pop().map(|log| log.decisions).unwrap_or_default())
