@@ -15,3 +15,4 @@ pub mod random;
 pub mod replay;
 pub mod schema;
 pub mod settings;
+pub mod sizes;

@@ -39,6 +39,18 @@ fn lto_keeps_a_librarys_functions_and_loads_the_plugin() {
 }
 
 #[test]
+fn a_wasm_link_keeps_every_function() {
+    let workspace = Workspace::new("-Oz --target=wasm32-wasip1");
+    workspace.succeed("make-model never -o never");
+    let report = workspace.evaluate("--models never");
+    assert!(report["auspex_bytes"].as_u64() > report["baseline_bytes"].as_u64());
+    // No exported function is called, and each of the 48 has at least ten bytes.
+    for report in [report, workspace.evaluate("--lto")] {
+        assert!(report["baseline"]["code"].as_u64().unwrap() > 480, "{report}");
+    }
+}
+
+#[test]
 fn a_build_for_speed_is_unchanged() {
     let workspace = Workspace::new("-O2");
     workspace.succeed("make-model never -o never");

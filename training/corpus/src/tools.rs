@@ -19,7 +19,7 @@ pub fn llvm_tool(name: &str) -> Result<PathBuf> {
     }
     let package = match name {
         "clang" | "clang++" => "clang",
-        "lld" | "ld.lld" => "lld",
+        "lld" | "ld.lld" | "wasm-ld" => "lld",
         _ => "llvm",
     };
     bail!(

@@ -136,7 +136,7 @@ fn measure_project(
         let Some(versions) = versions else { continue };
         if !lto {
             let [baseline_bytes, auspex_bytes] =
-                [Size::of_object(&versions[0])?.total(), Size::of_object(&versions[1])?.total()];
+                [Size::of(&versions[0])?.total(), Size::of(&versions[1])?.total()];
             modules.push(ModuleRow { name: module.name.clone(), baseline_bytes, auspex_bytes });
         }
         objects.iter_mut().zip(versions).for_each(|(list, object)| list.push(object));

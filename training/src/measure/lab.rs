@@ -3,11 +3,12 @@
 //! Learners are deterministic, so a run that is started again asks the same questions, finds the
 //! answers here, and is soon where it was killed.
 
-use super::{Compiler, FunctionSize, Setup, Size, elf};
+use super::{Compiler, FunctionSize, Setup, Size};
 use anyhow::{Context, Result};
 use auspex_corpus::Module;
 use auspex_policy::files::{create_folder, digest, write_whole};
 use auspex_policy::log::Decision;
+use auspex_policy::sizes::function_sizes;
 use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::collections::BTreeMap;
@@ -77,10 +78,9 @@ impl Lab {
             if !setup.replay.is_empty() {
                 decisions.iter_mut().for_each(|decision| decision.features = None);
             }
-            let file = elf::parse(&object)?;
             Ok(Measurement {
-                bytes: Size::of(&file).total(),
-                functions: elf::function_sizes(&file)?,
+                bytes: Size::of(&object)?.total(),
+                functions: function_sizes(&object)?,
                 decisions,
             })
         })

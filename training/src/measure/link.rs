@@ -1,11 +1,16 @@
 //! The measure of a project: one link of its objects, with unresolved symbols allowed.
 
-use super::{Compiler, Setup, Size, elf};
+use super::{Compiler, Setup, Size};
 use anyhow::{Context, Result};
 use auspex_corpus::{llvm_tool, process};
-use object::{Object, ObjectSymbol};
+use auspex_policy::sizes;
 use std::ffi::OsString;
 use std::process::Command;
+
+/// Calls to unresolved symbols get no thunks, and on RISC-V they are relaxed like any other.
+const ELF_FLAGS: &[&str] =
+    &["--entry=0", "--eh-frame-hdr", "-znorelro", "--unresolved-symbols=ignore-all"];
+const WASM_FLAGS: &[&str] = &["--no-entry", "--no-gc-sections", "--allow-undefined"];
 
 #[derive(Clone, Copy)]
 pub enum Linking<'a> {
@@ -20,11 +25,7 @@ pub enum Linking<'a> {
 pub fn roots(objects: &[Vec<u8>]) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for object in objects {
-        for symbol in elf::parse(object)?.symbols() {
-            if symbol.is_definition() && symbol.is_global() && !symbol.is_weak() {
-                names.push(symbol.name()?.to_owned());
-            }
-        }
+        names.extend(sizes::strong_definitions(object)?.into_iter().map(str::to_owned));
     }
     let is_program = names.iter().filter(|&name| name == "main").count() == 1;
     Ok(if is_program { vec!["main".to_owned()] } else { names })
@@ -43,34 +44,36 @@ pub fn link(
         std::fs::write(scratch.path().join(format!("{index}.o")), object)?;
         inputs += &format!("{index}.o\n");
     }
-    let mut command = Command::new(llvm_tool("ld.lld")?);
-    command.current_dir(&scratch).args([
-        "@inputs",
-        "-o",
-        "linked",
-        "--entry=0",
-        "--eh-frame-hdr",
-        "-znorelro",
-        "--threads=1",
-    ]);
+    let is_wasm = objects.first().is_some_and(|object| targets_wasm(object));
+    let mut command = Command::new(llvm_tool(if is_wasm { "wasm-ld" } else { "ld.lld" })?);
+    command.current_dir(&scratch).args(["@inputs", "-o", "linked", "--threads=1"]);
+    command.args(if is_wasm { WASM_FLAGS } else { ELF_FLAGS });
     // A build may hold several programs, and calls to absent libraries may be out of range.
-    command.args([
-        "--unresolved-symbols=ignore-all",
-        "--allow-multiple-definition",
-        "--noinhibit-exec",
-    ]);
+    command.args(["--allow-multiple-definition", "--noinhibit-exec"]);
     if let Linking::Careful { roots } = linking {
-        inputs.extend(roots.iter().map(|root| format!("--undefined={root:?}\n")));
-        command.args(["--gc-sections", "--icf=safe"]).args(&setup.flags);
-        if setup.loads_plugin() {
-            command.arg(OsString::from_iter([
-                "--load-pass-plugin=".as_ref(),
-                compiler.plugin.as_os_str(),
-            ]));
+        let keep = if is_wasm { "--export" } else { "--undefined" };
+        inputs.extend(roots.iter().map(|root| format!("{keep}={root:?}\n")));
+        command.arg("--gc-sections").args(&setup.flags);
+        // wasm-ld neither folds identical code nor loads plugins.
+        if !is_wasm {
+            command.arg("--icf=safe");
+            if setup.loads_plugin() {
+                command.arg(OsString::from_iter([
+                    "--load-pass-plugin=".as_ref(),
+                    compiler.plugin.as_os_str(),
+                ]));
+            }
         }
         setup.configure(&mut command, scratch.path())?;
     }
     std::fs::write(scratch.path().join("inputs"), inputs)?;
     process::run(&mut command, compiler.timeout * objects.len().max(1) as u32)?;
-    Size::of_object(&std::fs::read(scratch.path().join("linked"))?)
+    Size::of(&std::fs::read(scratch.path().join("linked"))?)
+}
+
+/// Bitcode for LTO spells out its triple, in the string table of its symbols.
+fn targets_wasm(object: &[u8]) -> bool {
+    const TRIPLE: &[u8] = b"wasm32-unknown-";
+    let is_bitcode = object.starts_with(b"BC");
+    sizes::is_wasm(object) || is_bitcode && object.windows(TRIPLE.len()).any(|it| it == TRIPLE)
 }

@@ -1,12 +1,11 @@
 //! Ground truth: the real compiler and linker, driven through the same plugin that users load.
 
 mod compiler;
-mod elf;
 mod lab;
 mod link;
 
+pub use auspex_policy::sizes::{FunctionSize, Size};
 pub use compiler::{Compiler, CompilerOptions, Setup};
-pub use elf::{FunctionSize, Size};
 pub use lab::{Lab, Measurement};
 pub use link::{Linking, link, roots};
 

@@ -25,15 +25,15 @@ fn source(module: usize) -> String {
 }
 
 impl Workspace {
-    /// Has three C files in `build/`, compiled at `level`, and their corpus in `corpus/`.
-    pub fn new(level: &str) -> Workspace {
+    /// Has three C files in `build/`, compiled with `flags`, and their corpus in `corpus/`.
+    pub fn new(flags: &str) -> Workspace {
         let workspace = Workspace(tempfile::tempdir().unwrap());
         let build = workspace.path("build");
         std::fs::create_dir(&build).unwrap();
         let entry = |module| {
             let file = format!("part{module}.c");
             std::fs::write(build.join(&file), source(module)).unwrap();
-            json!({"directory": build, "file": file, "arguments": ["cc", level, "-c", file]})
+            json!({"directory": build, "file": file, "command": format!("cc {flags} -c {file}")})
         };
         std::fs::write(
             build.join("compile_commands.json"),

@@ -1,0 +1,73 @@
+//! Sizes read from ELF and WebAssembly files, whether objects or linked.
+
+mod elf;
+mod wasm;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// For ELF, together the `text` and `data` columns of `size`. For WebAssembly, the code section
+/// and the initialised data segments.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Size {
+    pub code: u64,
+    pub data: u64,
+    pub unwind: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FunctionSize {
+    pub bytes: u64,
+    /// Other objects may hold a copy, of which the linker keeps one.
+    pub shared: bool,
+}
+
+impl Size {
+    pub fn of(bytes: &[u8]) -> Result<Size> {
+        if is_wasm(bytes) { wasm::size(bytes) } else { elf::size(bytes) }
+    }
+
+    pub fn total(self) -> u64 {
+        self.code + self.data + self.unwind
+    }
+}
+
+/// What each function adds to a program, by its name in IR. Aliases are left out.
+///
+/// Jump tables and exception tables count only in an object with function sections.
+pub fn function_sizes(bytes: &[u8]) -> Result<BTreeMap<String, FunctionSize>> {
+    let symbols = if is_wasm(bytes) { wasm::functions(bytes) } else { elf::functions(bytes) }?;
+    // Nothing marks an alias. Where no section names the function, the last name is taken, which
+    // tells a constructor or destructor (C2, D2) from its alias (C1, D1).
+    let mut by_place = BTreeMap::new();
+    for symbol in &symbols {
+        let kept = by_place.entry(symbol.place).or_insert(symbol);
+        if (symbol.names_its_section, symbol.name) > (kept.names_its_section, kept.name) {
+            *kept = symbol;
+        }
+    }
+    let in_ir = |name: &str| name.strip_prefix(PRIVATE_PREFIX).unwrap_or(name).to_owned();
+    Ok(by_place.into_values().map(|symbol| (in_ir(symbol.name), symbol.size)).collect())
+}
+
+/// The symbols that an object defines for others, apart from weak ones.
+pub fn strong_definitions(bytes: &[u8]) -> Result<Vec<&str>> {
+    if is_wasm(bytes) { wasm::strong_definitions(bytes) } else { elf::strong_definitions(bytes) }
+}
+
+pub fn is_wasm(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"\0asm")
+}
+
+/// What LLVM puts before the name of a function with private linkage.
+const PRIVATE_PREFIX: &str = ".L";
+
+/// A function, or an alias of one.
+struct FunctionSymbol<'a> {
+    name: &'a str,
+    /// A section and a position in it, which aliases share.
+    place: (usize, u64),
+    names_its_section: bool,
+    size: FunctionSize,
+}
