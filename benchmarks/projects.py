@@ -14,7 +14,7 @@ def test_projects() -> dict[str, dict[str, Any]]:
     return {
         recipe["name"]: recipe
         for recipe in manifest["project"]
-        if recipe["split"] == "test" and recipe["language"] != "Rust"
+        if recipe.get("split") == "test" and recipe["language"] != "Rust"
     }
 
 

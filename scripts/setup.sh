@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Installs what `make build`, `make demo` or `make test` lacks. Without apt, says what to install.
+# Installs what a `make` target, or the whole standard corpus, lacks. Without apt, says what to install.
 #
-#   scripts/setup.sh [build|demo|test]
+#   scripts/setup.sh [build|demo|test|corpus]
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
@@ -29,6 +29,14 @@ need() {
     descriptions+=("$2")
 }
 
+# need_cross_libraries DEBIAN_ARCHITECTURE TRIPLE
+need_cross_libraries() {
+    # Debian offers them under the version of its own GCC.
+    local version
+    version=$(apt-cache depends g++ 2>/dev/null | sed -n 's/.*Depends: g++-\([0-9]*\)$/\1/p') || true
+    need "libstdc++-$version-dev-$1-cross" "glibc and libstdc++ for $2" test -d "/usr/$2/include/c++"
+}
+
 find_missing() {
     packages=() descriptions=()
     bin=$(llvm_bin 2>/dev/null) || bin=
@@ -40,6 +48,13 @@ find_missing() {
     need "clang-$llvm_version" "clang of $llvm" has_llvm_file clang
     [[ $purpose != demo ]] || return 0
     need "lld-$llvm_version" "lld of $llvm" has_llvm_file ld.lld
+    if [[ $purpose == corpus ]]; then
+        need libnewlib-dev "newlib's headers" test -d /usr/include/newlib
+        need wasi-libc "wasi-libc's headers" test -d /usr/include/wasm32-wasi
+        need "libc++-$llvm_version-dev-wasm32" "libc++'s headers for WASI" test -d /usr/include/wasm32-wasi/c++/v1
+        need_cross_libraries arm64 aarch64-linux-gnu
+        return
+    fi
     need "llvm-$llvm_version-tools" "FileCheck, not, count and split-file of $llvm" has_llvm_file FileCheck
     need "llvm-$llvm_version-tools" "lit (pip install lit)" has_lit
     need "libclang-rt-$llvm_version-dev" "compiler-rt of $llvm" has_compiler_rt
@@ -66,7 +81,7 @@ offered_older_clang() {
 }
 
 explain() {
-    printf 'setup: `make %s` needs these, which are missing:\n' "$purpose"
+    printf 'setup: `%s` needs these, which are missing:\n' "$purpose"
     printf '  - %s\n' "${descriptions[@]}"
 } >&2
 
@@ -95,7 +110,7 @@ install_missing() {
         apt-get install --yes --no-install-recommends "${wanted[@]}"
 }
 
-[[ $purpose =~ ^(build|demo|test)$ ]] || fail "expected build, demo or test, not '$purpose'"
+[[ $purpose =~ ^(build|demo|test|corpus)$ ]] || fail "expected build, demo, test or corpus, not '$purpose'"
 has cargo || fail "cargo is missing; install Rust from https://rustup.rs"
 find_missing
 ((${#packages[@]} > 0)) || exit 0

@@ -1,6 +1,6 @@
 //! Builds one standard project, for one variant, keeping what an earlier run finished.
 
-use super::manifest::{Language, Manifest, Recipe, Variant};
+use super::manifest::{Language, Manifest, Recipe, Variant, WithoutPosix};
 use super::{rust, source};
 use crate::driver::Clang;
 use crate::layout::{self, ProjectEntry};
@@ -11,7 +11,6 @@ use serde_json::{Value, json};
 use std::fs;
 use std::path::Path;
 
-const NEWLIB_HEADERS: &str = "/usr/include/newlib";
 const CLANG_FLAGS: &[&str] = &["-Oz", "-DNDEBUG", "-ffile-compilation-dir=."];
 
 pub struct Build<'a> {
@@ -31,10 +30,10 @@ struct State {
 }
 
 impl<'a> Build<'a> {
-    /// Every project of the manifest, each followed by its variants.
+    /// Every project of the corpus, each followed by its variants.
     pub fn all(manifest: &'a Manifest) -> Result<Vec<Build<'a>>> {
         let mut builds = Vec::new();
-        for recipe in &manifest.projects {
+        for recipe in manifest.projects.iter().filter(|recipe| recipe.split.is_some()) {
             builds.push(Build { name: recipe.name.clone(), recipe, variant: None });
             for suffix in &recipe.variants {
                 let name = format!("{}@{suffix}", recipe.name);
@@ -47,11 +46,13 @@ impl<'a> Build<'a> {
     }
 
     pub fn check_headers(&self) -> Result<()> {
-        ensure!(
-            !self.uses_newlib() || Path::new(NEWLIB_HEADERS).is_dir(),
-            "{} needs the headers in {NEWLIB_HEADERS} (on Debian: apt-get install libnewlib-dev)",
-            self.name
-        );
+        for (package, folder) in self.variant.iter().flat_map(|(_, variant)| &variant.headers) {
+            ensure!(
+                Path::new(folder).is_dir(),
+                "{} needs the headers in {folder} (on Debian: apt-get install {package})",
+                self.name
+            );
+        }
         Ok(())
     }
 
@@ -64,7 +65,7 @@ impl<'a> Build<'a> {
         let language = self.recipe.language.name();
         is_finished.then(|| ProjectEntry {
             name: self.name.clone(),
-            split: Some(self.recipe.split),
+            split: self.recipe.split,
             group: match self.variant {
                 Some((variant, _)) => format!("{language} {variant}"),
                 None => language.into(),
@@ -98,7 +99,7 @@ impl<'a> Build<'a> {
             }
             Ok(name)
         };
-        let files = source::files(self.recipe, root)?;
+        let files = source::files(&self.recipe.sources, &self.excluded(), root)?;
         state.modules = files.par_iter().map(compile).collect::<Result<_>>()?;
         state.selected_by = self.selected_by();
         self.write_state(corpus, &state)
@@ -114,15 +115,23 @@ impl<'a> Build<'a> {
         flags.extend(recipe.includes.iter().map(|folder| format!("-I{folder}")));
         flags.extend(recipe.defines.iter().map(|define| format!("-D{define}")));
         flags.extend_from_slice(&recipe.flags);
-        flags.extend(self.variant.iter().flat_map(|(_, variant)| variant.flags.clone()));
-        if self.uses_newlib() {
-            flags.extend(["-nostdlibinc", "-idirafter", NEWLIB_HEADERS].map(String::from));
+        flags.extend(self.without_posix().iter().flat_map(|changes| changes.flags.clone()));
+        if let Some((_, variant)) = self.variant {
+            flags.extend_from_slice(&variant.flags);
+            if recipe.language == Language::Cxx {
+                flags.extend_from_slice(&variant.cxx_flags);
+            }
         }
         flags
     }
 
-    fn uses_newlib(&self) -> bool {
-        self.variant.is_some_and(|(_, variant)| variant.newlib)
+    fn excluded(&self) -> Vec<&String> {
+        let more = self.without_posix().into_iter().flat_map(|changes| &changes.exclude);
+        self.recipe.exclude.iter().chain(more).collect()
+    }
+
+    fn without_posix(&self) -> Option<&WithoutPosix> {
+        self.variant?.1.without_posix.then_some(&self.recipe.without_posix)
     }
 
     fn compiled_with(&self) -> Value {
@@ -132,7 +141,7 @@ impl<'a> Build<'a> {
     }
 
     fn selected_by(&self) -> Value {
-        json!({ "sources": self.recipe.sources, "exclude": self.recipe.exclude })
+        json!({ "sources": self.recipe.sources, "exclude": self.excluded() })
     }
 
     fn read_state(&self, corpus: &Path) -> State {

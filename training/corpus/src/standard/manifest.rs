@@ -19,9 +19,23 @@ pub struct Manifest {
 #[serde(deny_unknown_fields)]
 pub struct Variant {
     pub flags: Vec<String>,
-    /// Whether it takes the C library's headers from newlib.
+    /// Come after `flags`, for C++ only.
     #[serde(default)]
-    pub newlib: bool,
+    pub cxx_flags: Vec<String>,
+    /// The folders of headers that it needs, by the Debian package that has each.
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+    /// Whether its C library lacks much of POSIX, so that a project's `without_posix` applies.
+    #[serde(default)]
+    pub without_posix: bool,
+}
+
+/// How a project is compiled differently for a target with little more than standard C.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct WithoutPosix {
+    pub exclude: Vec<String>,
+    pub flags: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -48,7 +62,8 @@ pub struct Archive {
 pub struct Recipe {
     pub name: String,
     pub language: Language,
-    pub split: Split,
+    /// `None` keeps it out of the corpus: only `auspex source` gives it.
+    pub split: Option<Split>,
     /// Of the compiled sources, as an SPDX expression.
     #[cfg_attr(not(test), expect(dead_code, reason = "for readers and the manifest's test"))]
     pub licence: String,
@@ -75,6 +90,8 @@ pub struct Recipe {
     pub templates: BTreeMap<String, String>,
     #[serde(default)]
     pub variants: Vec<String>,
+    #[serde(default)]
+    pub without_posix: WithoutPosix,
 }
 
 impl Manifest {
@@ -113,7 +130,7 @@ mod tests {
     fn every_split_has_every_language() {
         let projects = Manifest::embedded().unwrap().projects;
         assert!(projects.len() >= 30);
-        let kinds = projects.iter().map(|p| (p.split, p.language.name()));
+        let kinds = projects.iter().filter_map(|p| Some((p.split?, p.language.name())));
         assert_eq!(kinds.collect::<HashSet<_>>().len(), 9);
     }
 
@@ -123,6 +140,22 @@ mod tests {
         let builds = Build::all(&manifest).unwrap();
         let names: HashSet<_> = builds.iter().map(|build| &build.name).collect();
         assert_eq!(names.len(), builds.len());
+    }
+
+    #[test]
+    fn every_variant_is_in_every_split() {
+        let manifest = Manifest::embedded().unwrap();
+        for variant in manifest.variants.keys() {
+            let users = manifest.projects.iter().filter(|p| p.variants.contains(variant));
+            assert_eq!(users.map(|p| p.split).collect::<HashSet<_>>().len(), 3, "{variant}");
+        }
+    }
+
+    #[test]
+    fn a_project_without_a_split_is_not_built() {
+        let manifest = Manifest::embedded().unwrap();
+        assert!(manifest.project("sqlite").is_ok());
+        assert!(Build::all(&manifest).unwrap().iter().all(|build| build.name != "sqlite"));
     }
 
     #[test]

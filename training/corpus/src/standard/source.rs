@@ -43,11 +43,11 @@ pub fn unpack(recipe: &Recipe, folder: &Path) -> Result<PathBuf> {
 }
 
 /// The files to compile, relative to the project's root and sorted.
-pub fn files(recipe: &Recipe, root: &Path) -> Result<Vec<String>> {
-    let excluded = recipe.exclude.iter().map(|pattern| Pattern::new(pattern));
+pub fn files(sources: &[String], excluded: &[&String], root: &Path) -> Result<Vec<String>> {
+    let excluded = excluded.iter().map(|pattern| Pattern::new(pattern));
     let excluded = excluded.collect::<Result<Vec<_>, _>>()?;
     let mut files = Vec::new();
-    for pattern in &recipe.sources {
+    for pattern in sources {
         let found = matches(root, pattern)?;
         ensure!(!found.is_empty(), "`{pattern}` matches nothing in {}", root.display());
         for path in found {
