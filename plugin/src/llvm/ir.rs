@@ -90,7 +90,7 @@ static ATTRIBUTE_KINDS: Lazy<[c_uint; 8]> = Lazy::new(|| {
     .map(|name| unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) })
 });
 
-fn present<T>(pointer: *mut T) -> Option<*mut T> {
+pub(super) fn present<T>(pointer: *mut T) -> Option<*mut T> {
     (!pointer.is_null()).then_some(pointer)
 }
 
@@ -101,13 +101,13 @@ fn list<T>(
     successors(present(first), move |&item| present(unsafe { next(item) }))
 }
 
-fn bytes<'ir>(read: impl FnOnce(&mut usize) -> *const c_char) -> &'ir [u8] {
+pub(super) fn bytes<'ir>(read: impl FnOnce(&mut usize) -> *const c_char) -> &'ir [u8] {
     let mut length = 0;
     let start = read(&mut length);
     if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(start.cast(), length) } }
 }
 
-fn value<'ir>(raw: LLVMValueRef) -> Value<'ir> {
+pub(super) fn value<'ir>(raw: LLVMValueRef) -> Value<'ir> {
     Value(raw, PhantomData)
 }
 
@@ -118,6 +118,10 @@ fn block<'ir>(raw: LLVMBasicBlockRef) -> Block<'ir> {
 impl<'ir> Module<'ir> {
     pub(super) unsafe fn from_raw(raw: LLVMModuleRef) -> Self {
         Module(raw, PhantomData)
+    }
+
+    pub(super) fn raw(self) -> LLVMModuleRef {
+        self.0
     }
 
     pub fn name(self) -> Cow<'ir, str> {
@@ -162,7 +166,7 @@ impl<'ir> Value<'ir> {
         self.0
     }
 
-    fn is(self, class: unsafe extern "C" fn(LLVMValueRef) -> LLVMValueRef) -> bool {
+    pub(super) fn is(self, class: unsafe extern "C" fn(LLVMValueRef) -> LLVMValueRef) -> bool {
         !unsafe { class(self.0) }.is_null()
     }
 
@@ -367,6 +371,10 @@ impl<'ir> Function<'ir> {
 }
 
 impl<'ir> Block<'ir> {
+    pub(super) fn raw(self) -> LLVMBasicBlockRef {
+        self.0
+    }
+
     pub fn function(self) -> Function<'ir> {
         Function(value(unsafe { LLVMGetBasicBlockParent(self.0) }))
     }

@@ -1,8 +1,12 @@
 //! All of the plugin's `unsafe`: the entry points that LLVM calls, and safe views of its IR.
 
 mod analyses;
+mod edit;
 mod entry;
 mod ir;
+mod parts;
 
 pub use analyses::{Analyses, AttributeVerdict, Costs, viability_refusal};
+pub use edit::NewFunction;
 pub use ir::{Attribute, Block, Function, Instruction, Linkage, Module, Opcode, Value};
+pub use parts::{Attributes, Keep, Offset, Part, Symbol, Type};

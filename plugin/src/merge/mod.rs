@@ -1,10 +1,48 @@
-//! The `merge` policy.
+//! The `merge` policy: say things once. It merges functions, outlines repeated runs of
+//! instructions and narrows constant tables.
+//!
+//!     clang -Oz -fpass-plugin=libauspex.so -Rpass=auspex-merge -c a.c
+
+mod clusters;
+mod features;
+mod functions;
+mod outline;
+mod rules;
+mod tables;
+mod target;
+mod tokens;
 
 use crate::chooser::Chooser;
-use crate::llvm::Module;
+use crate::llvm::{Function, Module};
 use anyhow::Result;
+use rules::Rules;
+use target::Target;
 
 /// Whether the module changed.
-pub fn run(_module: Module, _chooser: &mut Chooser) -> Result<bool> {
-    Ok(false)
+pub fn run(module: Module, chooser: &mut Chooser) -> Result<bool> {
+    let Some(target) = Target::of(module) else { return Ok(false) };
+    let rules = Rules::new(module, target);
+    let mut changed = false;
+    if chooser.allows("narrow-tables") {
+        changed |= tables::narrow(module, &target, chooser);
+    }
+    if chooser.allows("merge-identical") || chooser.allows("merge-similar") {
+        changed |= functions::merge(&rules, chooser)?;
+    }
+    if chooser.allows("outline") {
+        changed |= outline::outline(&rules, chooser)?;
+    }
+    Ok(changed)
+}
+
+fn name_of(function: Function) -> String {
+    String::from_utf8_lossy(function.name()).into_owned()
+}
+
+/// The `touches` of an offer.
+fn touches<'ir>(functions: impl Iterator<Item = Function<'ir>>, body: &str) -> Vec<String> {
+    let mut names: Vec<String> = functions.map(name_of).chain([body.to_owned()]).collect();
+    names.sort();
+    names.dedup();
+    names
 }
