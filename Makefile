@@ -2,7 +2,7 @@ PREFIX ?= /usr/local
 CARGO_TARGET_DIR ?= target
 RELEASE := $(CARGO_TARGET_DIR)/release
 
-.PHONY: build setup test demo lint benchmark install
+.PHONY: build setup test demo lint benchmark safety install
 .NOTPARALLEL:
 
 build:
@@ -17,6 +17,7 @@ test: setup build
 	cargo test --release --workspace
 	scripts/lit.sh
 	scripts/ctest.sh
+	python3 -m safety csmith --effort predict --batch 5 --programs 26
 
 demo:
 	@scripts/setup.sh demo
@@ -29,7 +30,18 @@ lint:
 
 # For example: make benchmark ARGS='startup --repeats 200'
 benchmark: setup build
-	python3 benchmarks/speed.py $(ARGS)
+	python3 -m benchmarks.speed $(ARGS)
+
+# Everything, or for example: make safety ARGS='csmith --programs 300'
+safety: build
+	@scripts/setup.sh safety
+ifdef ARGS
+	python3 -m safety $(ARGS)
+else
+	python3 -m safety csmith
+	python3 -m safety suites --effort predict
+	python3 -m safety suites --effort verify,search --model random --target x86-64
+endif
 
 install: build
 	install -D -m 755 "$(RELEASE)/auspex" "$(DESTDIR)$(PREFIX)/bin/auspex"

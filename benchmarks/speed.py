@@ -1,31 +1,42 @@
-#!/usr/bin/env python3
-"""Measures what the plugin costs a compile, as ratios to stock clang in the same run.
+"""Measures what the plugin costs, as ratios to stock clang in the same run.
 
     make benchmark
-    python3 benchmarks/speed.py scaling --sites 500
-    python3 benchmarks/speed.py projects --project lua --repeats 5
+    python3 -m benchmarks.speed scaling --sites 500
+    python3 -m benchmarks.speed projects --project lua,sqlite --effort predict,verify
 
 AUSPEX_* settings are passed on, so AUSPEX_MODELS times another model.
 """
 
 import argparse
+import os
 import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from projects import commands_of, test_projects
-from shapes import SHAPES
-from timing import TARGET, compare
+from support.arguments import positive, some_of
+from support.projects import fetch, test_projects
+from support.table import print_table
+from support.toolchain import EFFORTS
+
+from .run_time import WORKLOADS, time_workload
+from .shapes import SHAPES
+from .timing import STOCK, Cost, compare, compile_job
 
 PARTS = ["startup", "scaling", "projects"]
+
+
+def stock_and_predict(arguments: list[str], folder: Path, repeats: int) -> tuple[Cost, Cost]:
+    nowhere, sides = Path(os.devnull), [STOCK, "predict"]
+    costs = compare({it: [compile_job(it, arguments, folder, nowhere)] for it in sides}, repeats)
+    return costs[STOCK], costs["predict"]
 
 
 def startup(scratch: Path, repeats: int) -> None:
     print("Start-up on an empty file (target: at most 10% added)")
     (scratch / "empty.c").touch()
-    stock, auspex = compare([["-Oz", "empty.c"]], scratch, repeats)
+    stock, auspex = stock_and_predict(["-Oz", "empty.c"], scratch, repeats)
     for clock, before, after in [("CPU", stock.cpu, auspex.cpu), ("wall", stock.wall, auspex.wall)]:
         added = after / before - 1
         print(f"  {clock:5}{before * 1e3:7.1f} ms stock{after * 1e3:7.1f} ms Auspex{added:+8.1%}")
@@ -45,7 +56,7 @@ def scaling(scratch: Path, repeats: int, sites: int) -> None:
         for count in [sites, 10 * sites]:
             (scratch / "shape.c").write_text(generate(count))
             # Without code generation, whose time would drown the plugin's.
-            stock, auspex = compare([["-Oz", "-emit-llvm", "shape.c"]], scratch, repeats)
+            stock, auspex = stock_and_predict(["-Oz", "-emit-llvm", "shape.c"], scratch, repeats)
             result = [stock.cpu, auspex.cpu, auspex.cpu - stock.cpu]
             result += [stock.mib, auspex.mib - stock.mib]
             print(row(name, count, *(f"{value:.3f}" for value in result)))
@@ -53,25 +64,44 @@ def scaling(scratch: Path, repeats: int, sites: int) -> None:
         print(row("", "growth", *map(growth, *results)))
 
 
-def projects(repeats: int, chosen: list[str]) -> None:
-    print("Compile CPU time of the test projects, from source (target: at most 1.05 times stock)")
-    row = "  {:16}{:>6}{:>10}{:>10}{:>8}".format
-    print(row("project", "files", "stock s", "Auspex s", "ratio"))
-    ratios = []
-    for name in chosen or test_projects():
-        root, commands = commands_of(name, TARGET / "benchmark-sources")
-        stock, auspex = compare(commands, root, repeats)
-        ratios.append(auspex.cpu / stock.cpu)
-        print(
-            row(name, len(commands), f"{stock.cpu:.2f}", f"{auspex.cpu:.2f}", f"{ratios[-1]:.3f}")
-        )
-    print(row("geomean", "", "", "", f"{statistics.geometric_mean(ratios):.3f}"))
+def print_ratios(title: str, measure: str, costs: dict[str, dict[str, Cost]]) -> None:
+    """For each project, stock's `measure` and each effort's ratio to it."""
+    efforts = [side for side in next(iter(costs.values())) if side != STOCK]
+    rows, ratios = [], []
+    for name, sides in costs.items():
+        stock = getattr(sides[STOCK], measure)
+        ratios.append([getattr(sides[effort], measure) / stock for effort in efforts])
+        rows.append([name, f"{stock:.2f}", *(f"{ratio:.3f}" for ratio in ratios[-1])])
+    means = [statistics.geometric_mean(column) for column in zip(*ratios, strict=True)]
+    rows.append(["geomean", "", *(f"{mean:.3f}" for mean in means)])
+    print(f"\n{title}")
+    print_table(["Project", "Stock MiB" if measure == "mib" else "Stock s", *efforts], rows)
 
 
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(text)
-    return int(text)
+def projects(scratch: Path, names: list[str], efforts: list[str], repeats: int, runs: int) -> None:
+    compiles, workloads = {}, {}
+    for name in names:
+        project = fetch(name)
+        objects = {
+            side: [scratch / f"{side}{index}.o" for index in range(len(project.files))]
+            for side in [STOCK, *efforts]
+        }
+        jobs = {
+            side: [
+                compile_job(side, [*project.flags, file], project.root, output)
+                for file, output in zip(project.files, outputs, strict=True)
+            ]
+            for side, outputs in objects.items()
+        }
+        compiles[name] = compare(jobs, repeats)
+        if name in WORKLOADS:
+            workloads[name] = time_workload(name, project, objects, scratch, runs)
+    targets = "targets: 1.15 for predict, 4 for verify, 40 for search"
+    print_ratios(f"Compile CPU time over stock, from source ({targets})", "cpu", compiles)
+    targets = "targets: 1.3 for predict, 3 for search"
+    print_ratios(f"Peak memory over stock ({targets})", "mib", compiles)
+    if workloads:
+        print_ratios("CPU time of the compiled programs over stock -Oz", "cpu", workloads)
 
 
 def main() -> None:
@@ -82,8 +112,15 @@ def main() -> None:
     parser.add_argument("--repeats", type=positive, help="default: 100 for startup, else 3")
     parser.add_argument("--sites", type=positive, default=1000, help="in the smaller module")
     parser.add_argument(
-        "--project", action="append", default=[], choices=test_projects(), help="default: all"
+        "--project",
+        type=some_of([*test_projects(), "sqlite"]),
+        default=test_projects(),
+        help="a comma list of test projects and sqlite; default: the test projects",
     )
+    parser.add_argument(
+        "--effort", type=some_of(EFFORTS), default=["predict"], help="a comma list, for projects"
+    )
+    parser.add_argument("--runs", type=positive, default=7, help="of each compiled program")
     options = parser.parse_args()
     parts = [options.part] if options.part else PARTS
 
@@ -94,11 +131,11 @@ def main() -> None:
         if "scaling" in parts:
             scaling(scratch, options.repeats or 3, options.sites)
         if "projects" in parts:
-            projects(options.repeats or 3, options.project)
+            projects(scratch, options.project, options.effort, options.repeats or 3, options.runs)
 
 
 if __name__ == "__main__":
     try:
         main()
-    except (subprocess.CalledProcessError, OSError) as error:
+    except (subprocess.CalledProcessError, OSError, RuntimeError) as error:
         sys.exit(f"speed.py: {error}")

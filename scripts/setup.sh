@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what a `make` target, or the whole standard corpus, lacks. Without apt, says what to install.
 #
-#   scripts/setup.sh [build|demo|test|corpus]
+#   scripts/setup.sh [build|demo|test|safety|corpus]
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
@@ -19,7 +19,7 @@ has_llvm_file() { [[ -n $bin && -e $bin/$1 ]]; }
 has_llvm_headers() { [[ -n $bin && -e $("$bin/llvm-config" --includedir)/llvm/Pass.h ]]; }
 has_lit() { has_llvm_file lit || has lit; }
 has_compiler_rt() {
-    has_llvm_file clang && compgen -G "$("$bin/clang" -print-resource-dir)/lib/*/libclang_rt.asan*"
+    has_llvm_file clang && compgen -G "$("$bin/clang" -print-resource-dir)/lib/*/libclang_rt.$1*"
 }
 
 # need PACKAGE DESCRIPTION CHECK...
@@ -57,12 +57,21 @@ find_missing() {
     fi
     need "llvm-$llvm_version-tools" "FileCheck, not, count and split-file of $llvm" has_llvm_file FileCheck
     need "llvm-$llvm_version-tools" "lit (pip install lit)" has_lit
-    need "libclang-rt-$llvm_version-dev" "compiler-rt of $llvm" has_compiler_rt
+    need "libclang-rt-$llvm_version-dev" "compiler-rt of $llvm" has_compiler_rt asan
     need python3 "Python 3" has python3
     need cmake "CMake" has cmake
+    need csmith "Csmith" has csmith
+    need libcsmith-dev "Csmith's headers" test -d /usr/include/csmith
+    need qemu-user "qemu-arm, qemu-aarch64, qemu-riscv32 and qemu-x86_64" has qemu-riscv32
+    need nodejs "Node.js" has node
+    need "libclang-rt-$llvm_version-dev-wasm32" "compiler-rt of $llvm for wasm32" has_compiler_rt builtins-wasm32
+    if [[ $purpose == safety ]]; then
+        need_cross_libraries armhf arm-linux-gnueabihf
+        need_cross_libraries arm64 aarch64-linux-gnu
+        need_cross_libraries riscv64 riscv64-linux-gnu
+    fi
     # The tests that use these are skipped without them, so only apt is asked for them.
     has apt-get || return 0
-    need qemu-user "qemu-x86_64" has qemu-x86_64
     need libnewlib-dev "newlib's headers" test -d /usr/include/newlib
     need older-clang "a clang older than $llvm" older_clang
 }
@@ -110,7 +119,7 @@ install_missing() {
         apt-get install --yes --no-install-recommends "${wanted[@]}"
 }
 
-[[ $purpose =~ ^(build|demo|test|corpus)$ ]] || fail "expected build, demo, test or corpus, not '$purpose'"
+[[ $purpose =~ ^(build|demo|test|safety|corpus)$ ]] || fail "expected build, demo, test, safety or corpus, not '$purpose'"
 has cargo || fail "cargo is missing; install Rust from https://rustup.rs"
 find_missing
 ((${#packages[@]} > 0)) || exit 0

@@ -1,0 +1,1 @@
+"""What the plugin costs in compile time, memory and run time."""

@@ -1,0 +1,1 @@
+"""Differential runs against stock clang. docs/safety.md has the method."""

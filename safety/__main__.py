@@ -1,0 +1,87 @@
+"""Checks that programs behave with the plugin as they do with stock clang.
+
+    python3 -m safety csmith --programs 300 --model random,always
+    python3 -m safety suites --suite bzip2,lua --target aarch64 --effort predict,verify
+
+Results are kept, so a run that is started again goes on where it stopped.
+"""
+
+import argparse
+import os
+import resource
+import subprocess
+import sys
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from support.arguments import positive, some_of
+from support.toolchain import EFFORTS, TARGET
+
+from . import csmith, suites
+from .freestanding import MACHINES, MAX_PROGRAMS
+from .hosted import SYSTEMS
+from .ledger import Ledger
+from .workbench import MODELS, Failure, Setting
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="python3 -m safety",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def add_list(command: argparse.ArgumentParser, option: str, known: Iterable[str]) -> None:
+        names = list(known)
+        text = f"some of {','.join(names)}; default: all"
+        command.add_argument(option, type=some_of(names), default=names, help=text)
+
+    def add_command(name: str, text: str, targets: Iterable[str]) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=text)
+        add_list(command, "--target", targets)
+        add_list(command, "--effort", EFFORTS)
+        add_list(command, "--model", MODELS)
+        command.add_argument("--seed", type=positive, default=1, help="the first seed")
+        command.add_argument("--jobs", type=positive, default=len(os.sched_getaffinity(0)))
+        command.add_argument("--results", type=Path, default=TARGET / "safety", metavar="DIR")
+        return command
+
+    generated = add_command("csmith", "generated programs", MACHINES)
+    generated.add_argument("--programs", type=positive, default=10_000, help="how many to compare")
+    generated.add_argument(
+        "--batch",
+        type=int,
+        choices=range(1, MAX_PROGRAMS),
+        default=20,
+        metavar="N",
+        help="programs in each translation unit",
+    )
+    add_list(add_command("suites", "the projects' own tests", SYSTEMS), "--suite", suites.suites())
+    return parser.parse_args()
+
+
+def main() -> bool:
+    options = parse_arguments()
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    ledger = Ledger(options.results)
+    with ThreadPoolExecutor(options.jobs) as pool:
+        if options.command == "csmith":
+            batches = csmith.schedule(
+                options.seed, options.batch, options.target, options.effort, options.model
+            )
+            return csmith.campaign(ledger, pool, batches, options.programs, options.batch)
+        settings = [
+            Setting(effort, model, options.seed)
+            for effort in options.effort
+            for model in options.model
+        ]
+        return suites.campaign(ledger, pool, options.suite, options.target, settings)
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(0 if main() else 1)
+    except (Failure, subprocess.CalledProcessError, OSError) as error:
+        sys.exit(f"safety: {error}")

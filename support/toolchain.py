@@ -1,0 +1,22 @@
+"""Where the build and LLVM's tools are."""
+
+import functools
+import os
+import subprocess
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+TARGET = REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target")
+AUSPEX = TARGET / "release/auspex"
+PLUGIN = TARGET / "release/libauspex.so"
+EFFORTS = ["predict", "verify", "search"]
+
+
+@functools.cache
+def llvm_bin() -> Path:
+    ask = ["bash", "-c", "source scripts/common.sh && llvm_bin"]
+    return Path(subprocess.check_output(ask, cwd=REPOSITORY, text=True).strip())
+
+
+def llvm_tool(name: str) -> str:
+    return str(llvm_bin() / name)
