@@ -1,8 +1,9 @@
 // Puts Auspex's passes into the host's pipelines, and gives each a name.
 //
-//   opt -load-pass-plugin libauspex.so -passes='auspex-merge<log=logs>' a.bc
+//   opt -load-pass-plugin libauspex.so -passes='auspex-merge,auspex-tune<log=logs>' a.bc
 
 #include "advisor.h"
+#include "host.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
@@ -14,54 +15,129 @@ static_assert(LLVM_PLUGIN_API_VERSION == 2);
 static_assert(sizeof(PassPluginLibraryInfo) == 5 * sizeof(void *));
 
 extern "C" {
-void auspex_check_settings(Module *);
-bool auspex_merge(Module *, const char *Parameters);
+void auspex_start(const AuspexHost *, Module *, bool Optimises, bool AwaitsLink);
+bool auspex_peephole(const AuspexHost *, Function *, unsigned Place);
+bool auspex_skips_pass(const char *Name, size_t Length);
+bool auspex_merge(const AuspexHost *, Module *, const char *Parameters);
+bool auspex_tune(const AuspexHost *, Module *, const char *Parameters);
 }
 
 namespace {
-// A bad setting is an error at -O0 too, where no advisor is made.
-struct AuspexCheckSettingsPass : PassInfoMixin<AuspexCheckSettingsPass> {
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    auspex_check_settings(&M);
+// What becomes known about a pipeline only while the rest of it is built.
+struct Pipeline {
+  bool AwaitsLink = false;
+  unsigned Peepholes = 0;
+};
+
+FunctionAnalysisManager &functionAnalyses(Module &M, ModuleAnalysisManager &MAM) {
+  return MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+}
+
+PreservedAnalyses preserved(bool Changed) {
+  return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+}
+
+struct AuspexStartPass : PassInfoMixin<AuspexStartPass> {
+  PassBuilder *Builder;
+  OptimizationLevel Level;
+  std::shared_ptr<Pipeline> Built;
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
+    AuspexHost Host{*Builder, functionAnalyses(M, MAM), Level};
+    auspex_start(&Host, &M, Level != OptimizationLevel::O0, Built->AwaitsLink);
     return PreservedAnalyses::all();
   }
+  // A bad setting is an error at -O0 too.
   static bool isRequired() { return true; }
 };
 
-struct AuspexMergePass : PassInfoMixin<AuspexMergePass> {
-  std::string Parameters;
+struct AuspexPeepholePass : PassInfoMixin<AuspexPeepholePass> {
+  PassBuilder *Builder;
+  unsigned Place;
 
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    return auspex_merge(&M, Parameters.c_str()) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) {
+    AuspexHost Host{*Builder, FAM, {}};
+    return preserved(auspex_peephole(&Host, &F, Place));
   }
 };
 
-template <typename Pass> bool parse(StringRef Text, StringRef Name, ModulePassManager &Passes) {
+template <typename Pass, auto Policy> struct PolicyPass : PassInfoMixin<Pass> {
+  PassBuilder *Builder;
+  std::string Parameters;
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
+    AuspexHost Host{*Builder, functionAnalyses(M, MAM), {}};
+    return preserved(Policy(&Host, &M, Parameters.c_str()));
+  }
+};
+struct AuspexMergePass : PolicyPass<AuspexMergePass, auspex_merge> {};
+struct AuspexTunePass : PolicyPass<AuspexTunePass, auspex_tune> {};
+
+bool addNamed(PassBuilder &Builder, StringRef Text, ModulePassManager &Passes) {
+  auto [Name, Rest] = Text.split('<');
+  std::string Parameters = Rest.drop_back(Rest.ends_with(">")).str();
   if (!PassBuilder::checkParametrizedPassName(Text, Name))
     return false;
-  Passes.addPass(Pass{{}, Text.substr(Name.size() + 1).drop_back(Text.ends_with(">")).str()});
+  if (Name == "auspex-inline")
+    Passes.addPass(AuspexInlinePass{{}, Parameters});
+  else if (Name == "auspex-merge")
+    Passes.addPass(AuspexMergePass{{{}, &Builder, Parameters}});
+  else if (Name == "auspex-tune")
+    Passes.addPass(AuspexTunePass{{{}, &Builder, Parameters}});
+  else
+    return false;
   return true;
 }
 } // namespace
 
-extern "C" void auspex_register(PassBuilder &Builder) {
+void registerAuspexPassFilter(PassInstrumentationCallbacks &Callbacks) {
+  Callbacks.registerShouldRunOptionalPassCallback(
+      [](StringRef Name, const Any &) { return !auspex_skips_pass(Name.data(), Name.size()); });
+}
+
+extern "C" {
+void auspex_register(PassBuilder &Builder) {
+  // Builds often name a plugin twice.
+  if (ModulePassManager Probe; !errorToBool(Builder.parsePassPipeline(Probe, "auspex-tune")))
+    return;
+  registerAuspexBackEnd();
+  if (auto *Callbacks = Builder.getPassInstrumentationCallbacks())
+    registerAuspexPassFilter(*Callbacks);
   Builder.registerAnalysisRegistrationCallback(registerAuspexAdvisor);
-  Builder.registerPipelineStartEPCallback([](ModulePassManager &Passes, OptimizationLevel) {
-    Passes.addPass(AuspexCheckSettingsPass());
+
+  auto Built = std::make_shared<Pipeline>();
+  Builder.registerPipelineStartEPCallback([=, &Builder](ModulePassManager &Passes, OptimizationLevel Level) {
+    *Built = Pipeline();
+    Passes.addPass(AuspexStartPass{{}, &Builder, Level, Built});
   });
-  auto AddLast = [](ModulePassManager &Passes, OptimizationLevel Level) {
+  Builder.registerPeepholeEPCallback([=, &Builder](FunctionPassManager &Passes, OptimizationLevel) {
+    Passes.addPass(AuspexPeepholePass{{}, &Builder, Built->Peepholes++});
+  });
+  auto AddLast = [&Builder](ModulePassManager &Passes, OptimizationLevel Level) {
     if (Level != OptimizationLevel::O0)
-      Passes.addPass(AuspexMergePass());
+      for (StringRef Name : {"auspex-merge", "auspex-tune"})
+        addNamed(Builder, Name, Passes);
   };
   Builder.registerFullLinkTimeOptimizationLastEPCallback(AddLast);
   Builder.registerOptimizerLastEPCallback(
       [=](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
-        if (Phase != ThinOrFullLTOPhase::ThinLTOPreLink && Phase != ThinOrFullLTOPhase::FullLTOPreLink)
+        if (Phase == ThinOrFullLTOPhase::ThinLTOPreLink || Phase == ThinOrFullLTOPhase::FullLTOPreLink)
+          Built->AwaitsLink = true;
+        else
           AddLast(Passes, Level);
       });
   Builder.registerPipelineParsingCallback(
-      [](StringRef Text, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
-        return parse<AuspexInlinePass>(Text, "auspex-inline", Passes) ||
-               parse<AuspexMergePass>(Text, "auspex-merge", Passes);
+      [&Builder](StringRef Text, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+        return addNamed(Builder, Text, Passes);
       });
+}
+
+// False if the pipeline does not parse.
+bool auspex_run_recipe(const AuspexHost *Host, Function *F, const char *Text, size_t Length) {
+  FunctionPassManager Passes;
+  if (errorToBool(Host->Builder.parsePassPipeline(Passes, StringRef(Text, Length))))
+    return false;
+  Passes.run(*F, Host->FAM);
+  return true;
+}
 }

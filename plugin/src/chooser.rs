@@ -4,21 +4,30 @@ use crate::environment::Environment;
 use crate::inline::is_optimised_for_size;
 use crate::llvm::{Function, Module};
 use crate::logbook::Logbook;
+use crate::run::{Run, Step};
 use anyhow::{Result, ensure};
 use auspex_policy::log::Action;
 use auspex_policy::model::Session;
 use auspex_policy::replay::Replay;
 use auspex_policy::schema::{Schema, bytes_per_score};
+use auspex_policy::{merge, tune};
 use std::ffi::CStr;
+use std::rc::Rc;
 use std::sync::Arc;
+
+/// The model overrules the plain rule only when it expects to gain this many bytes.
+const MARGIN: f32 = 0.25;
 
 pub struct Chooser {
     schema: &'static Schema,
     pass: &'static CStr,
     environment: Arc<Environment>,
+    run: Rc<Run>,
+    step: Step,
     session: Option<Session>,
     replay: Option<Replay>,
-    lines: Vec<Action>,
+    /// `None` where nobody will read them.
+    lines: Option<Vec<Action>>,
 }
 
 /// One legal action with features of its own.
@@ -33,27 +42,55 @@ pub struct Offer {
     pub touches: Vec<String>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Verdict {
+    pub decision: bool,
+    pub by: &'static str,
+    pub rule: bool,
+    /// The bytes that the model expects to save.
+    pub score: Option<f32>,
+}
+
 impl Chooser {
     /// Runs `policy` if it is on and the module asks for size. Says whether the module changed.
     pub fn run(
-        schema: &'static Schema,
-        pass: &'static CStr,
+        step: Step,
         module: Module,
         parameters: &str,
         policy: impl FnOnce(&mut Chooser) -> Result<bool>,
     ) -> Result<bool> {
-        let environment = Environment::get(parameters)?;
+        let (environment, run) = (Environment::get(parameters)?, Run::current());
+        let (schema, pass) = match step {
+            Step::Merge => (&merge::SCHEMA, c"auspex-merge"),
+            _ => (&tune::SCHEMA, c"auspex-tune"),
+        };
+        if let Some(notes) = run.notes.as_ref().filter(|_| run.snapshot_before == Some(step)) {
+            notes.borrow_mut().snapshot = module.to_bitcode();
+        }
         let settings = &environment.settings;
         if !settings.enables(schema.policy) || !module.definitions().any(is_optimised_for_size) {
             return Ok(false);
         }
-        let book = Logbook::new(schema, module, settings, "last")?;
-        let replay = book.replay(settings)?;
+        let book = Logbook::new(
+            schema,
+            module,
+            settings,
+            if step == Step::Early { "first" } else { "last" },
+        )?;
+        let replay = run.replay(book.replay(settings)?);
+        let lines = (book.is_kept() || run.is_trial()).then(Vec::new);
         let mut chooser =
-            Chooser { schema, pass, environment, session: None, replay, lines: Vec::new() };
+            Chooser { schema, pass, environment, run, step, session: None, replay, lines };
         let changed = policy(&mut chooser)?;
         chooser.verify(module, None)?;
-        book.write(chooser.lines)?;
+
+        let lines = chooser.lines.unwrap_or_default();
+        match (&chooser.run.notes, step) {
+            (None, _) => book.write(lines)?,
+            (Some(notes), Step::Early) => notes.borrow_mut().early = lines,
+            (Some(notes), Step::Merge) => notes.borrow_mut().merges = lines,
+            (Some(notes), _) => notes.borrow_mut().tunings = lines,
+        }
         Ok(changed)
     }
 
@@ -64,16 +101,11 @@ impl Chooser {
     pub fn choose(&mut self, offer: Offer) -> Result<bool> {
         let Offer { function, action, features, rule, touches } = offer;
         let score = self.scores(&features)?.map(|scores| scores[0] * bytes_per_score(&features));
-        let (action, features) = (action.to_owned(), Some(features));
-        Ok(self.settle(Action {
-            function,
-            action,
-            rule,
-            score,
-            features,
-            touches,
-            ..Action::default()
-        }))
+        let verdict = self.weigh(&function, action, rule, score);
+        if let Some(line) = self.note(&function, action, verdict) {
+            (line.features, line.touches) = (Some(features), touches);
+        }
+        Ok(verdict.decision)
     }
 
     /// `None` where the plain rule decides.
@@ -84,24 +116,50 @@ impl Chooser {
         self.session.as_mut().map(|session| session.scores(features)).transpose()
     }
 
-    /// Fills in the decision of a scored line.
-    pub fn settle(&mut self, mut line: Action) -> bool {
-        let given =
-            self.replay.as_ref().and_then(|replay| replay.action(&line.function, &line.action));
-        let (decision, by) = match (given, line.score) {
-            _ if !self.allows(&line.action) => (false, "disabled"),
-            (Some(decision), _) => (decision, "replay"),
-            (None, Some(score)) => (score > 0.0, "model"),
-            (None, None) => (line.rule, "rule"),
+    pub fn weigh(&self, function: &str, action: &str, rule: bool, score: Option<f32>) -> Verdict {
+        let given = self.replay.as_ref().and_then(|replay| replay.action(function, action));
+        let (decision, by) = match (given, score) {
+            _ if !self.allows(action) => (false, "disabled"),
+            _ if self.run.is_stock_at(self.step) => (false, "stock-is-smaller"),
+            (Some(given), _) if self.run.plan.given.action(function, action).is_some() => {
+                (given, "search")
+            }
+            (Some(given), _) => (given, "replay"),
+            (None, Some(score)) => (score > if rule { -MARGIN } else { MARGIN }, "model"),
+            (None, None) => (rule, "rule"),
         };
-        (line.decision, line.by) = (decision, by.to_owned());
-        self.lines.push(line);
-        decision
+        Verdict { decision, by, rule, score }
+    }
+
+    /// The new line of the log, if one is kept.
+    pub fn note(&mut self, function: &str, action: &str, verdict: Verdict) -> Option<&mut Action> {
+        let (lines, site) = (self.lines.as_mut()?, (function.to_owned(), action.to_owned()));
+        let saved = self.run.findings.actions.get(&site).copied();
+        let (Verdict { decision, by, rule, score }, (function, action)) = (verdict, site);
+        lines.push(Action {
+            function,
+            action,
+            rule,
+            decision,
+            by: by.into(),
+            score,
+            saved,
+            ..Action::default()
+        });
+        lines.last_mut()
+    }
+
+    pub fn measured_bytes(&self, function: &str) -> Option<u64> {
+        self.run.findings.bytes.get(function).copied()
     }
 
     /// Reports an action taken in `function`, which must still have its body.
     pub fn remark(&self, function: Function, text: &str) {
         function.remark(self.pass, true, &format!("auspex {}: {text}", self.schema.policy));
+    }
+
+    pub fn remark_missed(&self, function: Function, text: &str) {
+        function.remark(self.pass, false, &format!("auspex {}: {text}", self.schema.policy));
     }
 
     /// Under `AUSPEX_VERIFY_IR`, checks one function or the module. Call it after each action.

@@ -3,9 +3,12 @@
 #![deny(unsafe_code)]
 
 mod chooser;
+mod effort;
 mod environment;
 mod inline;
 #[allow(unsafe_code)]
 mod llvm;
 mod logbook;
 mod merge;
+mod run;
+mod tune;

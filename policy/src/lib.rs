@@ -14,5 +14,8 @@ mod onnx;
 pub mod random;
 pub mod replay;
 pub mod schema;
+pub mod search;
 pub mod settings;
 pub mod sizes;
+pub mod target;
+pub mod tune;

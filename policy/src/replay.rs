@@ -1,6 +1,6 @@
 //! Given decisions. A log is a valid replay file, and so is any subset of its lines.
 
-use crate::log::{check_version, numbered_lines};
+use crate::log::{Decision, check_version, numbered_lines};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
@@ -29,6 +29,14 @@ pub struct GivenAction {
     pub function: Option<String>,
     pub action: String,
     pub decision: bool,
+}
+
+impl Given {
+    /// The line that gives `decision` to this very call.
+    pub fn at(site: &Decision, decision: bool) -> Given {
+        let (caller, callee) = (Some(site.caller.clone()), site.callee.clone());
+        Given { caller, callee, ordinal: Some(site.ordinal), decision }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -69,6 +77,16 @@ impl Replay {
 
     pub fn add_action(&mut self, given: GivenAction) {
         self.actions.insert((given.function, given.action), given.decision);
+    }
+
+    /// Where both have a line for a site, `other` wins.
+    pub fn extend(&mut self, other: &Replay) {
+        self.calls.extend(other.calls.clone());
+        self.actions.extend(other.actions.clone());
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.calls.is_empty() && self.actions.is_empty()
     }
 
     pub fn action(&self, function: &str, action: &str) -> Option<bool> {

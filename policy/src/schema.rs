@@ -14,7 +14,8 @@ pub struct Schema {
     pub embedded_model: &'static [u8],
 }
 
-pub static SIZE_POLICIES: [&Schema; 2] = [&crate::inline::SCHEMA, &crate::merge::SCHEMA];
+pub static SIZE_POLICIES: [&Schema; 3] =
+    [&crate::inline::SCHEMA, &crate::tune::SCHEMA, &crate::merge::SCHEMA];
 
 impl Schema {
     /// Goes in each log and each model, so that neither is read against other features.

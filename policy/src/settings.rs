@@ -1,11 +1,12 @@
 //! The plugin's settings, from `AUSPEX_*` variables and from the parameters of a named pass.
 
 use anyhow::{Context, Result, bail, ensure};
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
 const POLICIES: [&str; 6] = ["inline", "tune", "merge", "openmp", "device", "numa"];
-const NAMES: [&str; 12] = [
+const NAMES: [&str; 14] = [
     "policies",
     "effort",
     "models",
@@ -18,12 +19,30 @@ const NAMES: [&str; 12] = [
     "replay",
     "disable",
     "verify-ir",
+    "budget",
+    "survey",
 ];
+
+/// Leaves room under 40 times the stock compile for the real compile, and for misjudged work.
+const DEFAULT_BUDGET: u32 = 36;
+const BUDGETS: std::ops::RangeInclusive<u32> = 4..=10_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Effort {
+    #[default]
+    Predict,
+    Verify,
+    Search,
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
     /// `None` turns on all that apply.
     policies: Option<Vec<String>>,
+    pub effort: Effort,
+    budget: Option<u32>,
+    /// The policy whose every action is measured, for the log alone.
+    pub survey: Option<String>,
     pub models: Option<PathBuf>,
     pub log: Option<PathBuf>,
     pub max_frame_growth: Option<u64>,
@@ -38,7 +57,11 @@ pub struct Settings {
 
 /// The environment variables that the plugin reads.
 pub fn variables() -> impl Iterator<Item = String> {
-    NAMES.iter().map(|name| format!("AUSPEX_{}", name.to_uppercase().replace('-', "_")))
+    NAMES.iter().map(|name| variable(name))
+}
+
+pub fn variable(setting: &str) -> String {
+    format!("AUSPEX_{}", setting.to_uppercase().replace('-', "_"))
 }
 
 impl Settings {
@@ -67,6 +90,12 @@ impl Settings {
         self.policies.as_ref().is_none_or(|names| names.iter().any(|name| name == policy))
     }
 
+    /// The work that a search may do, in stock compiles.
+    pub fn budget(&self) -> u32 {
+        self.budget.unwrap_or(DEFAULT_BUDGET)
+    }
+
+    /// `action` is the name of an action or of a kind of action.
     pub fn allows(&self, action: &str) -> bool {
         !self.disabled.iter().any(|name| name == action)
     }
@@ -76,13 +105,14 @@ impl Settings {
         let text = text.trim();
         match name {
             "policies" => self.policies = Some(list(text, "policy", &POLICIES)?),
-            "effort" => match text {
-                "predict" => {}
-                "verify" | "search" => {
-                    bail!("this release has only the effort 'predict', not '{text}'")
+            "effort" => {
+                self.effort = match text {
+                    "predict" => Effort::Predict,
+                    "verify" => Effort::Verify,
+                    "search" => Effort::Search,
+                    _ => bail!("unknown effort '{text}'; expected predict, verify or search"),
                 }
-                _ => bail!("unknown effort '{text}'; expected predict"),
-            },
+            }
             "models" => self.models = Some(value.into()),
             "log" => self.log = Some(value.into()),
             // The size policies do not depend on the machine.
@@ -113,7 +143,21 @@ impl Settings {
                     .with_context(|| format!("'{text}' is not a whole number from 0 up"))?
             }
             "replay" => self.replay = Some(value.into()),
-            "disable" => self.disabled = list(text, "action", &crate::merge::ACTIONS)?,
+            "disable" => self.disabled = list(text, "action", &switches())?,
+            "budget" => {
+                let compiles = text.parse().ok().filter(|compiles| BUDGETS.contains(compiles));
+                let (least, most) = BUDGETS.into_inner();
+                self.budget = Some(compiles.with_context(|| {
+                    format!("'{text}' is not a number of compiles from {least} to {most}")
+                })?);
+            }
+            "survey" => {
+                ensure!(
+                    matches!(text, "tune" | "merge"),
+                    "cannot survey '{text}'; expected tune or merge"
+                );
+                self.survey = Some(text.to_owned());
+            }
             "verify-ir" => {
                 ensure!(matches!(text, "0" | "1"), "expected 0 or 1, not '{text}'");
                 self.verify_ir = text == "1";
@@ -122,6 +166,13 @@ impl Settings {
         }
         Ok(())
     }
+}
+
+/// What `AUSPEX_DISABLE` can name.
+fn switches() -> Vec<&'static str> {
+    let tune = crate::tune::ACTIONS.iter().flat_map(|action| [action.kind, action.name]);
+    let names: BTreeSet<&str> = tune.chain(crate::merge::ACTIONS).collect();
+    names.into_iter().collect()
 }
 
 fn list(text: &str, kind: &str, known: &[&str]) -> Result<Vec<String>> {
@@ -165,6 +216,8 @@ mod tests {
             ("max-frame-growth=-1", "'-1'"),
             ("explore=NaN", "'NaN'"),
             ("decider=me", "'me'"),
+            ("disable=recipes,lsr", "'lsr'"),
+            ("budget=3", "from 4 to 10000"),
             ("colour=red", "'colour'"),
             ("log", "name=value"),
         ] {

@@ -34,10 +34,9 @@ pub fn run(options: &Options) -> Result<()> {
     let compiler = Compiler::new(&options.compiler)?;
     let mut command = compiler.clang();
     command.args(["-Oz", "-c"]).args(&options.flags).arg(std::path::absolute(file)?);
-    let compiled =
-        compiler.compile(command, &Setup::with_model(SCHEMA.embedded_model.into()).logged());
+    let compiled = compiler.compile(command, &Setup::plugin().logged());
     let decisions =
-        compiled.with_context(|| format!("cannot compile '{}'", file.display()))?.decisions;
+        compiled.with_context(|| format!("cannot compile '{}'", file.display()))?.decisions()?;
 
     if options.json {
         writeln!(

@@ -8,8 +8,10 @@ mod features;
 mod learn;
 mod make_model;
 mod measure;
+mod size;
 mod table;
 
+use auspex_policy::{inline, merge, schema::Schema, tune};
 use clap::{Parser, Subcommand, ValueEnum};
 use std::process::ExitCode;
 
@@ -33,6 +35,8 @@ enum Command {
     Evaluate(evaluate::Options),
     /// Print the features of each call in a source, IR or bitcode file
     Features(features::Options),
+    /// Predict each function's bytes, as it is and after each action of `tune`
+    Size(size::Options),
     /// Write an untrained model, to test that a build survives any decisions
     MakeModel(make_model::Options),
 }
@@ -40,6 +44,18 @@ enum Command {
 #[derive(Clone, Copy, ValueEnum)]
 enum Policy {
     Inline,
+    Tune,
+    Merge,
+}
+
+impl Policy {
+    fn schema(self) -> &'static Schema {
+        match self {
+            Policy::Inline => &inline::SCHEMA,
+            Policy::Tune => &tune::SCHEMA,
+            Policy::Merge => &merge::SCHEMA,
+        }
+    }
 }
 
 fn main() -> ExitCode {
@@ -49,6 +65,7 @@ fn main() -> ExitCode {
         Command::Train(options) => learn::run(&options),
         Command::Evaluate(options) => evaluate::run(&options),
         Command::Features(options) => features::run(&options),
+        Command::Size(options) => size::run(&options),
         Command::MakeModel(options) => make_model::run(&options),
     };
     let reader_left = |error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe;

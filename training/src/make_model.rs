@@ -28,12 +28,13 @@ enum Kind {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let write =
-        |schema: &&Schema| save(&options.output, schema, &network(options, schema).to_onnx(schema));
+    let write = |schema: &&'static Schema| {
+        save(&options.output, schema, &network(options, schema).to_onnx(schema))
+    };
     SIZE_POLICIES.iter().try_for_each(write)
 }
 
-fn network(options: &Options, schema: &Schema) -> Network {
+fn network(options: &Options, schema: &'static Schema) -> Network {
     let (inputs, outputs) = (schema.names.len(), schema.outputs.len());
     let constant = |score: f32| Network {
         layers: vec![Layer {

@@ -16,8 +16,8 @@ fn worse_decisions_measure_larger_and_are_listed() {
     );
     assert!(report["auspex"]["unwind"].as_u64() > report["baseline"]["unwind"].as_u64());
     assert_eq!(report["worst_regressions"].as_array().unwrap().len(), 3);
-    assert_eq!(report["threshold_saved_percent"][0], 0.0);
-    assert!(report["threshold_saved_percent"][1].as_f64().unwrap() < -10.0);
+    assert_eq!(report["other_saved_percent"][0], 0.0);
+    assert!(report["other_saved_percent"][1].as_f64().unwrap() < -10.0);
 
     let (table, _) = workspace.succeed("evaluate --corpus corpus --models never");
     let overall = table.lines().find(|line| line.contains("Overall")).unwrap();

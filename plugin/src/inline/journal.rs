@@ -4,6 +4,7 @@ use super::Site;
 use super::call_graph::FunctionId;
 use crate::llvm::Module;
 use crate::logbook::Logbook;
+use crate::run::Run;
 use anyhow::Result;
 use auspex_policy::decider::Choice;
 use auspex_policy::inline::SCHEMA;
@@ -12,9 +13,11 @@ use auspex_policy::replay::SiteName;
 use auspex_policy::settings::Settings;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
+use std::rc::Rc;
 
 pub struct Journal {
     pub book: Logbook,
+    run: Rc<Run>,
     ordinals: FxHashMap<(FunctionId, FunctionId), u32>,
     decisions: Vec<Decision>,
 }
@@ -34,7 +37,12 @@ impl Name<'_> {
 impl Journal {
     pub fn new(module: Module, settings: &Settings, phase: &str) -> Result<Journal> {
         let book = Logbook::new(&SCHEMA, module, settings, phase)?;
-        Ok(Journal { book, ordinals: FxHashMap::default(), decisions: Vec::new() })
+        Ok(Journal {
+            book,
+            run: Run::current(),
+            ordinals: FxHashMap::default(),
+            decisions: Vec::new(),
+        })
     }
 
     pub fn name<'ir>(&mut self, site: &Site<'ir>) -> Name<'ir> {
@@ -45,23 +53,35 @@ impl Journal {
         Name { caller, callee, ordinal: *seen - 1 }
     }
 
+    /// A search hands its decisions over as a replay.
+    pub fn credit(&self, name: &Name, choice: Choice) -> Choice {
+        let is_planned =
+            choice.by == "replay" && self.run.plan.given.decision(name.borrow()).is_some();
+        if is_planned && !self.run.is_trial() { Choice { by: "search", ..choice } } else { choice }
+    }
+
     pub fn add(&mut self, name: Name, stock: bool, choice: Choice, features: Option<Vec<i32>>) {
-        if self.book.is_kept() {
+        if self.book.is_kept() || self.run.is_trial() {
+            let site = (name.caller.into_owned(), name.callee.into_owned(), name.ordinal);
+            let saved = self.run.findings.calls.get(&site).copied();
             self.decisions.push(Decision {
-                caller: name.caller.into_owned(),
-                callee: name.callee.into_owned(),
+                caller: site.0,
+                callee: site.1,
                 ordinal: name.ordinal,
                 stock,
                 decision: choice.decision,
                 by: choice.by.to_owned(),
                 score: choice.score,
-                features,
-                saved: None,
+                features: features.filter(|_| !self.run.is_trial()),
+                saved,
             });
         }
     }
 
     pub fn write(&mut self) -> Result<()> {
-        self.book.write(std::mem::take(&mut self.decisions))
+        let decisions = std::mem::take(&mut self.decisions);
+        let Some(notes) = &self.run.notes else { return self.book.write(decisions) };
+        notes.borrow_mut().calls = decisions;
+        Ok(())
     }
 }

@@ -11,16 +11,18 @@ mod folding;
 mod fragile;
 mod journal;
 mod ledger;
-mod names;
+pub mod names;
 mod rules;
 mod uses;
 
 use crate::environment::Environment;
 use crate::llvm::{Analyses, Function, Instruction, Module};
+use crate::run::{Run, Step};
 use anyhow::Result;
 use auspex_policy::decider::{Choice, Decider};
 use auspex_policy::inline::SCHEMA;
 use body::Body;
+pub use body::is_last;
 use call_graph::FunctionId;
 use features::Target;
 use journal::Journal;
@@ -36,6 +38,7 @@ pub struct Inliner {
     target: Target,
     decider: Decider,
     journal: Journal,
+    is_stock: bool,
     max_frame_growth: Option<u64>,
     pending: Option<Pending>,
 }
@@ -94,6 +97,11 @@ impl Verdict {
     }
 }
 
+/// The functions that must be optimised just as in a stock compile without LTO.
+pub fn fragile_functions(module: Module) -> Vec<Function> {
+    fragile::functions(module, Stage::WithoutLto)
+}
+
 impl Inliner {
     /// `None` leaves the whole module to LLVM's own advisor.
     pub fn new(
@@ -110,6 +118,7 @@ impl Inliner {
             journal.write()?;
             return Ok(None);
         }
+        let run = Run::current();
         let shared = environment.clone();
         Ok(Some(Inliner {
             ledger: Ledger::new(module, Stage::of(phase)),
@@ -117,9 +126,10 @@ impl Inliner {
             decider: Decider::new(
                 settings,
                 Box::new(move || shared.model(&SCHEMA)),
-                journal.book.replay(settings)?,
+                run.replay(journal.book.replay(settings)?),
             ),
             journal,
+            is_stock: run.is_stock_at(Step::Inline),
             max_frame_growth: settings.max_frame_growth,
             pending: None,
         }))
@@ -143,13 +153,19 @@ impl Inliner {
         let name = self.journal.name(&site);
 
         let mut features = None;
-        let mut verdict = match rules::check(&site, &self.ledger, analyses) {
+        let free = if self.is_stock {
+            rules::as_stock(&site, &self.ledger, analyses)
+        } else {
+            rules::check(&site, &self.ledger, analyses)
+        };
+        let mut verdict = match free {
             Err(rule) => Verdict::Ruled(rule),
             Ok(costs) => {
                 let values = features.insert(
                     features::extract(&site, &self.ledger, &self.target, &costs, stock).to_vec(),
                 );
-                Verdict::Chosen(self.decider.decide(name.borrow(), values, stock)?)
+                let choice = self.decider.decide(name.borrow(), values, stock)?;
+                Verdict::Chosen(self.journal.credit(&name, choice))
             }
         };
         if self.frame_cap_forbids(verdict, stock, &change) {

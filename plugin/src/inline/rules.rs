@@ -34,6 +34,7 @@ pub enum Rule {
     TooLarge,
     ModuleGrowth,
     NoCostEstimate,
+    StockIsSmaller,
 }
 
 /// Clang marks cold functions `optsize` at every level, which is no request for size.
@@ -89,6 +90,16 @@ pub fn check(site: &Site, ledger: &Ledger, analyses: &Analyses) -> Result<Costs,
     analyses.costs(*call).ok_or(Rule::NoCostEstimate)
 }
 
+/// Like [`check`], where a measurement has chosen stock inlining for the whole module.
+pub fn as_stock(site: &Site, ledger: &Ledger, analyses: &Analyses) -> Result<Costs, Rule> {
+    let is_fragile = [site.caller_id, site.callee_id].iter().any(|&id| ledger.node(id).fragile);
+    Err(match analyses.attribute_verdict(site.call) {
+        AttributeVerdict::Always => Rule::AlwaysInline,
+        _ if is_fragile => Rule::BuildDependsOnIt,
+        _ => Rule::StockIsSmaller,
+    })
+}
+
 impl Rule {
     /// Whether the stock decision stands. Otherwise the call stays a call.
     pub fn keeps_stock(self) -> bool {
@@ -120,6 +131,7 @@ impl Rule {
             Rule::Imported => ("imported", "ThinLTO imported the callee"),
             Rule::TooLarge => ("too-large", "the callee is too large to copy"),
             Rule::ModuleGrowth => ("module-growth", "the module has reached its growth cap"),
+            Rule::StockIsSmaller => ("stock-is-smaller", "it measured no larger"),
             Rule::NoCostEstimate => ("no-estimate", "LLVM's cost analysis rejects the callee"),
         }
     }

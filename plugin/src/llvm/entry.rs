@@ -1,9 +1,11 @@
-//! The functions that the host and the shim call. No error or panic gets past them.
+//! The functions that load the plugin, and those that the shim's inline advisor calls.
+//! No error or panic gets past them.
 
+use super::options::Machine;
 use super::{Analyses, Instruction, Module};
 use crate::environment::Environment;
 use crate::inline::Inliner;
-use crate::{chooser::Chooser, merge};
+use crate::run::Run;
 use anyhow::{Result, anyhow};
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 use std::ffi::{CStr, CString, c_char, c_uint, c_void};
@@ -16,7 +18,7 @@ pub struct PassPluginLibraryInfo {
     name: *const c_char,
     version: *const c_char,
     register: unsafe extern "C" fn(*mut c_void),
-    pre_code_gen: *const c_void,
+    pre_code_gen: unsafe extern "C" fn(LLVMModuleRef, &mut Machine) -> bool,
 }
 
 #[repr(C)]
@@ -56,17 +58,19 @@ pub extern "C" fn llvmGetPassPluginInfo() -> PassPluginLibraryInfo {
         name: c"auspex".as_ptr(),
         version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
         register: auspex_register,
-        pre_code_gen: std::ptr::null(),
+        pre_code_gen: super::hooks::auspex_before_code_generation,
     }
 }
 
 /// Turns a failure into a compiler error: one per process, however many modules it compiles.
-fn guarded<T>(module: LLVMModuleRef, work: impl FnOnce() -> Result<T>) -> Option<T> {
+pub(super) fn guarded<T>(module: LLVMModuleRef, work: impl FnOnce() -> Result<T>) -> Option<T> {
     static REPORTED: AtomicBool = AtomicBool::new(false);
     let outcome = catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(anyhow!("internal error; please report it")));
     let report = |error| {
-        if !REPORTED.swap(true, Ordering::Relaxed) {
+        if let Some(error) = Run::current().keep_error(error)
+            && !REPORTED.swap(true, Ordering::Relaxed)
+        {
             unsafe { Module::from_raw(module) }.emit_error(&format!("auspex: {error:#}"));
         }
     };
@@ -82,24 +86,6 @@ impl Handle {
         }
         outcome
     }
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn auspex_check_settings(module: LLVMModuleRef) {
-    guarded(module, || Environment::get(""));
-}
-
-/// Whether the module changed.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn auspex_merge(module: LLVMModuleRef, parameters: *const c_char) -> bool {
-    let parameters = unsafe { CStr::from_ptr(parameters) }.to_string_lossy();
-    let (view, schema) = (unsafe { Module::from_raw(module) }, &auspex_policy::merge::SCHEMA);
-    let run = || {
-        Chooser::run(schema, c"auspex-merge", view, &parameters, |chooser| {
-            merge::run(view, chooser)
-        })
-    };
-    guarded(module, run).unwrap_or(true)
 }
 
 #[unsafe(no_mangle)]

@@ -46,7 +46,7 @@ pub struct Module<'ir>(LLVMModuleRef, PhantomData<&'ir ()>);
 pub struct Value<'ir>(LLVMValueRef, PhantomData<&'ir ()>);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Function<'ir>(Value<'ir>);
+pub struct Function<'ir>(pub(super) Value<'ir>);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Instruction<'ir>(Value<'ir>);

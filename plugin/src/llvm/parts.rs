@@ -78,7 +78,7 @@ pub struct Offset<'ir> {
 }
 
 /// A function, a variable, an alias or an ifunc.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Symbol<'ir>(pub Value<'ir>);
 
 fn typed<'ir>(raw: LLVMTypeRef) -> Type<'ir> {

@@ -18,6 +18,8 @@ use anyhow::Result;
 use rules::Rules;
 use target::Target;
 
+pub use rules::{is_listed_as_used, may_be_discarded};
+
 /// Whether the module changed.
 pub fn run(module: Module, chooser: &mut Chooser) -> Result<bool> {
     let Some(target) = Target::of(module) else { return Ok(false) };

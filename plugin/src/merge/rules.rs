@@ -351,7 +351,7 @@ impl<'ir> Rules<'ir> {
 }
 
 /// The linker may discard a COMDAT, so nothing outside it may name its locals.
-fn may_be_discarded(symbol: Symbol) -> bool {
+pub fn may_be_discarded(symbol: Symbol) -> bool {
     symbol.is_local() && symbol.comdat_members() > 0
 }
 
@@ -367,7 +367,7 @@ fn intrinsic_mobility(name: &[u8]) -> Mobility {
 }
 
 /// In `llvm.used` or `llvm.compiler.used`, and so perhaps named by assembly or a linker script.
-fn is_listed_as_used(function: Function) -> bool {
+pub fn is_listed_as_used(function: Function) -> bool {
     let lists = function.users().filter(|user| user.is_constant_list());
     lists
         .flat_map(Value::users)

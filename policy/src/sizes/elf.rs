@@ -3,13 +3,15 @@
 use super::{FunctionSize, FunctionSymbol, PRIVATE_PREFIX, Size};
 use anyhow::{Context, Result};
 use object::{
-    Architecture, Endian, File, Object, ObjectKind, ObjectSection, ObjectSymbol, RelocationTarget,
-    Section, SectionFlags, SectionIndex, SectionKind, SymbolKind,
+    Architecture, Endian, File, Object, ObjectKind, ObjectSection, ObjectSymbol, RelocationFlags,
+    RelocationTarget, Section, SectionFlags, SectionIndex, SectionKind, SymbolKind,
 };
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 /// An entry in `.ARM.exidx`, or in the linker's search table for `.eh_frame`.
 const UNWIND_INDEX_BYTES: usize = 8;
+/// What the linker takes from a RISC-V call to anything within a megabyte.
+const RELAXED_CALL_BYTES: u64 = 4;
 /// The second word of an `.ARM.exidx` entry for a function that no exception passes through.
 const CANNOT_UNWIND: u32 = 1;
 const UNWIND_SECTIONS: [&str; 3] = [".eh_frame", ".gcc_except_table", ".ARM.ex"];
@@ -66,12 +68,16 @@ pub fn strong_definitions(bytes: &[u8]) -> Result<Vec<&str>> {
 pub fn functions(bytes: &[u8]) -> Result<Vec<FunctionSymbol<'_>>> {
     let file = parse(bytes)?;
     let (tables, frames) = (table_sizes(&file)?, frame_sizes(&file)?);
+    let relaxed_calls = relaxed_calls(&file);
     let thumb_bit = u64::from(file.architecture() == Architecture::Arm);
     let mut functions = Vec::new();
     let mut add = |name, section: &Section, address, code: u64, shared| -> Result<()> {
         let section_name = section.name()?;
         let own_suffix = section_name.strip_prefix(".text").filter(|it| names_function(it, name));
         let mut bytes = code + frames.get(&(section.index(), address)).unwrap_or(&0);
+        let calls =
+            relaxed_calls.range((section.index().0, address)..(section.index().0, address + code));
+        bytes -= RELAXED_CALL_BYTES * calls.count() as u64;
         if let Some(suffix) = own_suffix {
             let companions = [
                 format!(".rodata{suffix}"),
@@ -102,6 +108,28 @@ pub fn functions(bytes: &[u8]) -> Result<Vec<FunctionSymbol<'_>>> {
         }
     }
     Ok(functions)
+}
+
+/// The section and offset of each RISC-V call that the linker may shorten.
+fn relaxed_calls(file: &File) -> BTreeSet<(usize, u64)> {
+    let mut calls = BTreeSet::new();
+    for section in file.sections().filter(|_| file.architecture() == Architecture::Riscv32) {
+        let mut call = None;
+        for (offset, relocation) in section.relocations() {
+            match relocation.flags() {
+                RelocationFlags::Elf { r_type: object::elf::R_RISCV_CALL_PLT } => {
+                    call = Some(offset)
+                }
+                RelocationFlags::Elf { r_type: object::elf::R_RISCV_RELAX }
+                    if call == Some(offset) =>
+                {
+                    calls.insert((section.index().0, offset));
+                }
+                _ => {}
+            }
+        }
+    }
+    calls
 }
 
 /// Whether `.text` followed by `suffix` is the section that LLVM makes for `function` alone.

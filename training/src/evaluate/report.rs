@@ -13,7 +13,8 @@ pub struct Report {
     version: u32,
     #[serde(flatten)]
     overall: Summary,
-    thresholds: Vec<i32>,
+    /// The names of the other builds that were measured.
+    others: Vec<String>,
     groups: BTreeMap<String, Summary>,
     projects: Vec<ProjectRow>,
     worst_project: String,
@@ -30,8 +31,8 @@ struct Summary {
     saved_percent: f64,
     baseline: Size,
     auspex: Size,
-    /// One for each of the report's thresholds.
-    threshold_saved_percent: Vec<f64>,
+    /// One for each of the report's other builds.
+    other_saved_percent: Vec<f64>,
 }
 
 #[derive(Serialize)]
@@ -40,7 +41,7 @@ pub struct ProjectRow {
     group: String,
     #[serde(flatten)]
     summary: Summary,
-    /// Stock, Auspex, then each threshold.
+    /// Stock, Auspex, then the others.
     #[serde(skip)]
     sizes: Vec<Size>,
     #[serde(skip)]
@@ -81,7 +82,7 @@ impl Summary {
             saved_percent: saved(1),
             baseline: sum(0),
             auspex: sum(1),
-            threshold_saved_percent: (2..projects[0].len()).map(saved).collect(),
+            other_saved_percent: (2..projects[0].len()).map(saved).collect(),
         }
     }
 
@@ -101,7 +102,7 @@ impl Summary {
             change(|size| size.data),
             change(|size| size.unwind),
         ]);
-        row.extend(self.threshold_saved_percent.iter().map(percent));
+        row.extend(self.other_saved_percent.iter().map(percent));
         row
     }
 }
@@ -110,6 +111,7 @@ impl Report {
     pub fn new(
         mut projects: Vec<ProjectRow>,
         thresholds: &[i32],
+        also: &[String],
         skipped: BTreeMap<String, String>,
     ) -> Report {
         projects.sort_by(|one, other| (&one.group, &one.name).cmp(&(&other.group, &other.name)));
@@ -135,7 +137,11 @@ impl Report {
         Report {
             version: 1,
             overall: summary(None),
-            thresholds: thresholds.to_vec(),
+            others: thresholds
+                .iter()
+                .map(|threshold| format!("Threshold {threshold}"))
+                .chain(also.to_vec())
+                .collect(),
             groups: groups.into_iter().map(|group| (group.clone(), summary(Some(group)))).collect(),
             worst_project: worst.map(|project| project.name.clone()).unwrap_or_default(),
             worst_regressions: grown,
@@ -148,7 +154,7 @@ impl Report {
         let mut header = ["Project", "Stock", "Auspex", "Saved", "Code", "Data", "Unwind"]
             .map(String::from)
             .to_vec();
-        header.extend(self.thresholds.iter().map(|threshold| format!("Threshold {threshold}")));
+        header.extend(self.others.clone());
         let mut rows = vec![header];
         rows.extend(self.projects.iter().map(|project| project.summary.row(&project.name)));
         rows.extend(

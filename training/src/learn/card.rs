@@ -5,7 +5,7 @@ use crate::table::{self, plain};
 use anyhow::Result;
 use auspex_corpus::Project;
 use auspex_policy::files::write_whole;
-use auspex_policy::inline::SCHEMA;
+use auspex_policy::schema::Schema;
 use sha2::{Digest, Sha256};
 use std::fmt;
 use std::path::Path;
@@ -16,6 +16,7 @@ pub struct Round {
 }
 
 pub struct Card {
+    schema: &'static Schema,
     facts: Vec<(&'static str, String)>,
     rounds: Vec<Round>,
     best: usize,
@@ -34,7 +35,12 @@ fn describe(projects: &[&Project]) -> String {
 }
 
 impl Card {
-    pub fn new(lab: &Lab, trained: &[&Project], judged: &[&Project]) -> Card {
+    pub fn new(
+        schema: &'static Schema,
+        lab: &Lab,
+        trained: &[&Project],
+        judged: &[&Project],
+    ) -> Card {
         let arguments: Vec<String> = std::env::args_os()
             .skip(1)
             .map(|argument| argument.to_string_lossy().into_owned())
@@ -44,11 +50,11 @@ impl Card {
         let facts = vec![
             ("Command", format!("`auspex {command}`")),
             ("Compiler", lab.compiler.version.clone()),
-            ("Feature schema", SCHEMA.hash()),
+            ("Feature schema", schema.hash()),
             ("Training data", describe(trained)),
             ("Judged on", describe(judged)),
         ];
-        Card { facts, rounds: Vec::new(), best: 0 }
+        Card { schema, facts, rounds: Vec::new(), best: 0 }
     }
 
     /// Whether this round is the best so far.
@@ -76,7 +82,7 @@ impl Card {
     }
 
     pub fn write(&self, folder: &Path, model: &[u8], lab: &Lab) -> Result<()> {
-        let mut text = format!("# Model card: {}\n\n", SCHEMA.model_file_name());
+        let mut text = format!("# Model card: {}\n\n", self.schema.model_file_name());
         let results =
             [("SHA-256", format!("{:x}", Sha256::digest(model))), ("Kept", self.verdict())];
         let skipped = lab
@@ -105,6 +111,6 @@ impl Card {
                 table::render(&rows)
             );
         }
-        write_whole(&folder.join(format!("{}.card.md", SCHEMA.policy)), text.as_bytes())
+        write_whole(&folder.join(format!("{}.card.md", self.schema.policy)), text.as_bytes())
     }
 }

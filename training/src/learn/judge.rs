@@ -4,7 +4,6 @@ use crate::measure::{self, Lab, Linking, Setup};
 use anyhow::{Result, ensure};
 use auspex_corpus::{Module, Project};
 use rayon::prelude::*;
-use std::sync::Arc;
 
 pub struct Judge<'a> {
     /// Each project's modules that stock clang compiles, with their stock objects.
@@ -34,11 +33,11 @@ impl<'a> Judge<'a> {
     }
 
     /// Over stock. A module that fails with the plugin counts at its stock size.
-    pub fn saved_percent(&self, lab: &Lab, model: &Arc<[u8]>) -> Result<f64> {
-        let (setup, failed) = (Setup::with_model(model.clone()), lab.failures());
+    pub fn saved_percent(&self, lab: &Lab, setup: &Setup) -> Result<f64> {
+        let failed = lab.failures();
         let compile = |(module, stock): &(&Module, Vec<u8>)| {
             let object =
-                if failed.contains_key(&module.name) { None } else { lab.object(module, &setup)? };
+                if failed.contains_key(&module.name) { None } else { lab.object(module, setup)? };
             Ok(object.unwrap_or_else(|| stock.clone()))
         };
         let link = |modules: &Vec<_>| {

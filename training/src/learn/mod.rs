@@ -1,28 +1,28 @@
 //! `auspex train`: rounds of one learner, each judged by linked size. The best model is kept.
 
-mod attribution;
 mod card;
 mod descent;
 mod evolution;
-mod flips;
 mod imitation;
 mod judge;
 mod perceptron;
 mod policy_gradient;
+mod regression;
 mod search;
 
 pub use perceptron::{Perceptron, Scaler};
 
+use crate::Policy;
 use crate::evaluate::model_in;
 use crate::make_model::save;
-use crate::measure::{Compiler, CompilerOptions, Lab, Setup};
+use crate::measure::{Compiler, CompilerOptions, Lab, Setup, survey_cost};
 use crate::table::plain;
 use anyhow::{Context, Result, ensure};
 use auspex_corpus::{Corpus, Module, Project, Split};
 use auspex_policy::files::create_folder;
-use auspex_policy::inline::SCHEMA;
 use auspex_policy::network::Network;
 use auspex_policy::random::Random;
+use auspex_policy::schema::Schema;
 use card::{Card, Round};
 use judge::Judge;
 use std::path::PathBuf;
@@ -34,7 +34,7 @@ const WORK_PER_JUDGING: usize = 6;
 
 #[derive(clap::Args)]
 pub struct Options {
-    policy: crate::Policy,
+    policy: Policy,
     /// A folder written by `auspex corpus`
     #[arg(long)]
     corpus: PathBuf,
@@ -47,10 +47,10 @@ pub struct Options {
     /// The same seed gives the same model
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// How to learn
+    /// How to learn `inline`
     #[arg(long, default_value = "search")]
     learner: Method,
-    /// Start from new weights that imitate the stock heuristic, not from the embedded model
+    /// Start from new weights that follow the stock heuristic or the plain rule, not from the embedded model
     #[arg(long)]
     from_stock: bool,
     /// Start from the model in this folder, not from the embedded one
@@ -73,6 +73,17 @@ enum Method {
     Evolution,
     /// Imitate the stock heuristic
     Imitation,
+}
+
+impl Method {
+    fn learner(self) -> Box<dyn Learner> {
+        match self {
+            Method::Search => Box::<search::Search>::default(),
+            Method::PolicyGradient => Box::<policy_gradient::PolicyGradient>::default(),
+            Method::Evolution => Box::<evolution::Evolution>::default(),
+            Method::Imitation => Box::<imitation::Imitation>::default(),
+        }
+    }
 }
 
 trait Learner {
@@ -109,17 +120,25 @@ impl<'a> Workshop<'a> {
 
 impl Perceptron {
     fn to_onnx(&self) -> Arc<[u8]> {
-        self.to_network().to_onnx(&SCHEMA).into()
+        self.to_network().to_onnx(self.schema).into()
     }
 
+    /// Merging is off while inlining is learnt, because it blurs what each function costs.
     fn to_setup(&self) -> Setup {
-        Setup::with_model(self.to_onnx())
+        let setup = Setup::plugin().model(self.schema, self.to_onnx());
+        if self.schema.policy == "inline" {
+            setup.setting("AUSPEX_POLICIES", "inline,tune")
+        } else {
+            setup
+        }
     }
 }
 
 pub fn run(options: &Options) -> Result<()> {
     let corpus = Corpus::open(&options.corpus)?;
-    let start = if options.from_stock { None } else { Some(model_in(options.from.as_deref())?) };
+    let schema = options.policy.schema();
+    let start =
+        if options.from_stock { None } else { Some(model_in(options.from.as_deref(), schema)?) };
     let cache = options.cache.clone().unwrap_or_else(|| options.output.join("cache"));
     let lab = Lab::new(Compiler::new(&options.compiler)?, &cache, options.budget)?;
     // Found out now, not after the training.
@@ -142,16 +161,16 @@ pub fn run(options: &Options) -> Result<()> {
         .filter(|projects| !projects.is_empty())
         .unwrap_or_else(|| workshop.projects.clone());
 
-    let mut card = Card::new(&lab, &workshop.projects, &judged);
+    let mut card = Card::new(schema, &lab, &workshop.projects, &judged);
     let outcome = train(options, &workshop, &judged, start, &mut card);
     lab.progress.finish_and_clear();
     for (module, reason) in lab.failures() {
         eprintln!("skipped {}: {}", plain(&module), plain(&reason));
     }
     let model = outcome?;
-    save(&options.output, &SCHEMA, &model)?;
+    save(&options.output, schema, &model)?;
     card.write(&options.output, &model, &lab)?;
-    let file = options.output.join(SCHEMA.model_file_name());
+    let file = options.output.join(schema.model_file_name());
     println!(
         "wrote {}: {}; {} compiles, {} of them remembered",
         file.display(),
@@ -180,34 +199,39 @@ fn train(
         );
     }
 
-    let judge = Judge::new(lab, judged)?;
-    let survey = imitation::survey(workshop, options.budget / 32 + 1, &mut random.stream(0))?;
-    // A small survey may miss the few modules that have calls, so the flags have a say too.
+    let (schema, modules) =
+        (options.policy.schema(), workshop.projects.iter().flat_map(|project| &project.modules));
     let asks_for_size =
         |module: &Module| module.flags.iter().any(|flag| flag == "-Oz" || flag == "-Os");
-    if survey.is_empty()
-        && !workshop.projects.iter().flat_map(|project| &project.modules).any(asks_for_size)
-    {
+    if !modules.clone().any(asks_for_size) {
         return untrained(
             start,
-            "found no call to learn from: the corpus must be compiled with -Oz or -Os",
+            "found nothing to learn from: the corpus must be compiled with -Oz or -Os",
         );
     }
-    let scaler =
-        if survey.is_empty() { Scaler::typical(&SCHEMA) } else { Scaler::of(&SCHEMA, &survey) };
-    let mut student = match &start {
-        Some(model) => Perceptron::from_network(scaler, Network::from_onnx(model, &SCHEMA)?),
-        None => imitation::warm_start(scaler, &survey, &mut random.stream(1)),
-    };
-    let mut learner: Box<dyn Learner> = match options.learner {
-        Method::Search => Box::<search::Search>::default(),
-        Method::PolicyGradient => Box::<policy_gradient::PolicyGradient>::default(),
-        Method::Evolution => Box::<evolution::Evolution>::default(),
-        Method::Imitation => Box::<imitation::Imitation>::default(),
+    let judge = Judge::new(lab, judged)?;
+    let network = start.as_ref().map(|model| Network::from_onnx(model, schema)).transpose()?;
+    let (mut student, mut learner, per_round): (_, Box<dyn Learner>, _) = match options.policy {
+        Policy::Inline => (
+            inline_student(workshop, network, options.budget, &random)?,
+            options.learner.learner(),
+            judging * WORK_PER_JUDGING,
+        ),
+        Policy::Tune | Policy::Merge => {
+            let learner = Box::new(regression::Regression::new(network.is_none()));
+            let blank = || {
+                Perceptron::random(schema, Scaler::typical(schema), &mut random.stream(1))
+                    .silenced()
+            };
+            let student = network.map_or_else(blank, |network| {
+                Perceptron::from_network(schema, Scaler::typical(schema), network)
+            });
+            (student, learner, modules.count() * survey_cost(schema) + judging)
+        }
     };
 
     let mut best = start.unwrap_or_else(|| student.to_onnx());
-    let rounds = (options.budget / (judging * WORK_PER_JUDGING)).clamp(1, MAX_ROUNDS);
+    let rounds = (options.budget / per_round).clamp(1, MAX_ROUNDS);
     for number in 0..=rounds {
         let mut model = best.clone();
         if number > 0 {
@@ -220,14 +244,33 @@ fn train(
             )?;
             model = student.to_onnx();
         }
-        let round =
-            Round { saved_percent: judge.saved_percent(lab, &model)?, compiles: lab.spent() };
+        let round = Round {
+            saved_percent: judge
+                .saved_percent(lab, &Setup::plugin().model(schema, model.clone()))?,
+            compiles: lab.spent(),
+        };
         lab.progress.suspend(|| eprintln!("round {number} of {rounds}: {round}"));
         if card.add(round) {
             best = model;
         }
     }
     Ok(best)
+}
+
+fn inline_student(
+    workshop: &Workshop,
+    start: Option<Network>,
+    budget: usize,
+    random: &Random,
+) -> Result<Perceptron> {
+    let schema: &Schema = Policy::Inline.schema();
+    let survey = imitation::survey(workshop, budget / 32 + 1, &mut random.stream(0))?;
+    let scaler =
+        if survey.is_empty() { Scaler::typical(schema) } else { Scaler::of(schema, &survey) };
+    Ok(match start {
+        Some(network) => Perceptron::from_network(schema, scaler, network),
+        None => imitation::warm_start(scaler, &survey, &mut random.stream(1)),
+    })
 }
 
 /// Hands back the starting model with a warning, or fails if there is none.

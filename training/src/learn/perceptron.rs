@@ -39,6 +39,7 @@ pub struct Scaler {
 
 #[derive(Clone)]
 pub struct Perceptron {
+    pub schema: &'static Schema,
     scaler: Scaler,
     widths: Vec<usize>,
     /// For each layer, a row of weights per input and then a row of biases.
@@ -118,7 +119,7 @@ pub fn add_scaled(sums: &mut [f32], values: &[f32], scale: f32) {
 }
 
 impl Perceptron {
-    pub fn random(schema: &Schema, scaler: Scaler, random: &mut Random) -> Perceptron {
+    pub fn random(schema: &'static Schema, scaler: Scaler, random: &mut Random) -> Perceptron {
         let widths = [&[schema.names.len()], &HIDDEN[..], &[schema.outputs.len()]].concat();
         let mut parameters = Vec::new();
         for (index, pair) in widths.windows(2).enumerate() {
@@ -133,10 +134,22 @@ impl Perceptron {
             }
             parameters.extend(vec![0.0; pair[1]]);
         }
-        Perceptron { scaler, widths, parameters }
+        Perceptron { schema, scaler, widths, parameters }
     }
 
-    pub fn from_network(scaler: Scaler, mut network: Network) -> Perceptron {
+    /// With every score zero, which leaves each choice to the plain rule.
+    pub fn silenced(mut self) -> Perceptron {
+        if let Some((last, _)) = self.layers().pop() {
+            self.parameters[last].fill(0.0);
+        }
+        self
+    }
+
+    pub fn from_network(
+        schema: &'static Schema,
+        scaler: Scaler,
+        mut network: Network,
+    ) -> Perceptron {
         let first = &mut network.layers[0];
         let offsets = scaler.offsets(first);
         add_scaled(&mut first.biases, &offsets, 1.0);
@@ -148,6 +161,7 @@ impl Perceptron {
             layer.weights.into_iter().chain(layer.biases.into_iter().map(|bias| bias / UNIT))
         };
         Perceptron {
+            schema,
             scaler,
             widths,
             parameters: network.layers.into_iter().flat_map(flatten).collect(),
@@ -274,6 +288,7 @@ mod tests {
         let onnx = perceptron.to_network().to_onnx(&SCHEMA);
         let mut session = Model::from_bytes(&onnx, &SCHEMA).unwrap().session().unwrap();
         let read_back = Perceptron::from_network(
+            &SCHEMA,
             Scaler::typical(&SCHEMA),
             Network::from_onnx(&onnx, &SCHEMA).unwrap(),
         );

@@ -2,9 +2,8 @@
 //! take all the later ones, and measures the bytes. Then it fits the model to the better action,
 //! weighted by how much better it was. One compile labels many decisions.
 
-use super::attribution::{self, Sharing};
 use super::perceptron::{Perceptron, Sample};
-use super::{Learner, Workshop, descent, flips};
+use super::{Learner, Workshop, descent};
 use crate::measure::{Lab, Measurement, Setup};
 use anyhow::Result;
 use auspex_corpus::Module;
@@ -12,6 +11,8 @@ use auspex_policy::decider::sigmoid;
 use auspex_policy::log::Decision;
 use auspex_policy::random::Random;
 use auspex_policy::replay::Given;
+use auspex_policy::search::attribution::{self, Sharing};
+use auspex_policy::search::flips;
 use rayon::prelude::*;
 
 /// Below this, it is better to leave projects for later rounds than to compile all of them.
@@ -133,12 +134,7 @@ fn label(
     sharing: &Sharing,
 ) -> Result<Vec<Sample>> {
     let flipped: Vec<&Decision> = flips.iter().map(|&index| &base.decisions[index]).collect();
-    let opposite = |site: &&Decision| Given {
-        caller: Some(site.caller.clone()),
-        callee: site.callee.clone(),
-        ordinal: Some(site.ordinal),
-        decision: !site.decision,
-    };
+    let opposite = |site: &&Decision| Given::at(site, !site.decision);
     let setup = Setup { replay: flipped.iter().map(opposite).collect(), ..setup.clone() };
     let Some(trial) = lab.measure(module, &setup)? else { return Ok(Vec::new()) };
     let sample = |(site, growth): (&&Decision, Option<f32>)| {

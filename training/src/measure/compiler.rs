@@ -3,10 +3,12 @@
 use anyhow::{Context, Result};
 use auspex_corpus::{llvm_tool, process};
 use auspex_policy::files::digest;
-use auspex_policy::inline::SCHEMA;
-use auspex_policy::log::{Decision, Log};
+use auspex_policy::log::{Action, Decision, Log};
 use auspex_policy::replay::Given;
 use auspex_policy::settings;
+use auspex_policy::{inline, schema::Schema};
+use serde::{Serialize, de::DeserializeOwned};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -38,8 +40,10 @@ pub struct Compiler {
 /// How a module is compiled. The default is the stock compiler, without the plugin.
 #[derive(Clone, Default)]
 pub struct Setup {
-    pub model: Option<Arc<[u8]>>,
-    pub settings: Vec<(&'static str, String)>,
+    pub loads_plugin: bool,
+    /// By file name. Any other policy has its embedded model.
+    pub models: BTreeMap<String, Arc<[u8]>>,
+    pub settings: Vec<(String, String)>,
     pub replay: Vec<Given>,
     pub flags: Vec<String>,
     pub log: bool,
@@ -47,20 +51,47 @@ pub struct Setup {
 
 pub struct Compiled {
     pub object: Vec<u8>,
-    pub decisions: Vec<Decision>,
+    /// The text of each log, by file name.
+    logs: BTreeMap<String, String>,
+}
+
+impl Compiled {
+    fn logs<Line: Serialize + DeserializeOwned>(&self, schema: &Schema) -> Result<Vec<Log<Line>>> {
+        let suffix = format!(".{}.jsonl", schema.policy);
+        let logs = self.logs.iter().filter(|(name, _)| name.ends_with(&suffix));
+        logs.map(|(_, text)| Log::parse(text, schema)).collect()
+    }
+
+    /// There is no log at `-O0`, and a second one where profiling adds an early inliner.
+    pub fn decisions(&self) -> Result<Vec<Decision>> {
+        let main =
+            self.logs(&inline::SCHEMA)?.into_iter().find(|log| !log.header.phase.contains("early"));
+        Ok(main.map(|log| log.decisions).unwrap_or_default())
+    }
+
+    /// Those taken after the last inlining.
+    pub fn actions(&self, schema: &Schema) -> Result<Vec<Action>> {
+        let last = self.logs(schema)?.into_iter().find(|log| log.header.phase == "last");
+        Ok(last.map(|log| log.decisions).unwrap_or_default())
+    }
 }
 
 impl Setup {
-    pub fn with_model(model: Arc<[u8]>) -> Setup {
-        Setup { model: Some(model), ..Setup::default() }
+    pub fn plugin() -> Setup {
+        Setup { loads_plugin: true, ..Setup::default() }
+    }
+
+    pub fn model(mut self, schema: &Schema, model: Arc<[u8]>) -> Setup {
+        self.models.insert(schema.model_file_name(), model);
+        self
     }
 
     pub fn logged(self) -> Setup {
         Setup { log: true, ..self }
     }
 
-    pub fn setting(mut self, variable: &'static str, value: impl ToString) -> Setup {
-        self.settings.push((variable, value.to_string()));
+    pub fn setting(mut self, variable: &str, value: impl ToString) -> Setup {
+        self.settings.push((variable.to_owned(), value.to_string()));
         self
     }
 
@@ -69,14 +100,23 @@ impl Setup {
         self
     }
 
-    pub fn loads_plugin(&self) -> bool {
-        self.model.is_some() || !self.settings.is_empty()
-    }
-
     pub fn identity(&self) -> String {
-        let rest =
-            serde_json::json!([self.settings, self.replay, self.flags, self.log]).to_string();
-        digest(&[self.model.as_deref().unwrap_or_default(), rest.as_bytes()])
+        let rest = serde_json::json!([
+            self.loads_plugin,
+            self.settings,
+            self.replay,
+            self.flags,
+            self.log
+        ])
+        .to_string();
+        digest(
+            &self
+                .models
+                .values()
+                .map(|model| &**model)
+                .chain([rest.as_bytes()])
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// Gives `command` these settings and no others, with their files in `scratch`.
@@ -85,8 +125,8 @@ impl Setup {
             command.env_remove(variable);
         }
         command.envs(self.settings.iter().cloned());
-        if let Some(model) = &self.model {
-            std::fs::write(scratch.join(SCHEMA.model_file_name()), model)?;
+        for (file, model) in &self.models {
+            std::fs::write(scratch.join(file), model)?;
             command.env("AUSPEX_MODELS", scratch);
         }
         if !self.replay.is_empty() {
@@ -135,14 +175,20 @@ impl Compiler {
         let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
         let object = scratch.path().join("module.o");
         command.args(&setup.flags).arg("-o").arg(&object);
-        if setup.loads_plugin() {
+        if setup.loads_plugin {
             command.arg(OsString::from_iter(["-fpass-plugin=".as_ref(), self.plugin.as_os_str()]));
         }
         setup.configure(&mut command, scratch.path())?;
         process::run(&mut command, self.timeout)?;
-        let decisions =
-            if setup.log { logged_decisions(&scratch.path().join("log"))? } else { Vec::new() };
-        Ok(Compiled { object: std::fs::read(object).context("clang wrote no object")?, decisions })
+        let mut logs = BTreeMap::new();
+        for entry in scratch.path().join("log").read_dir().into_iter().flatten() {
+            let entry = entry?;
+            logs.insert(
+                entry.file_name().to_string_lossy().into_owned(),
+                std::fs::read_to_string(entry.path())?,
+            );
+        }
+        Ok(Compiled { object: std::fs::read(object).context("clang wrote no object")?, logs })
     }
 }
 
@@ -153,18 +199,4 @@ fn installed_plugin() -> Result<PathBuf> {
     let missing =
         || format!("found no libauspex.so beside '{}'; name it with --plugin", command.display());
     places.into_iter().find(|place| place.exists()).with_context(missing)
-}
-
-/// There is no log at `-O0`, and a second one where profiling adds an early inliner.
-fn logged_decisions(folder: &Path) -> Result<Vec<Decision>> {
-    let mut logs: Vec<Log> = folder
-        .read_dir()?
-        .map(|entry| Ok(entry?.path()))
-        .filter(|path: &Result<PathBuf>| {
-            !path.as_ref().is_ok_and(|path| path.to_string_lossy().ends_with(".merge.jsonl"))
-        })
-        .map(|path| Log::read(&path?, &SCHEMA))
-        .collect::<Result<_>>()?;
-    logs.retain(|log| !log.header.phase.contains("early"));
-    Ok(logs.pop().map(|log| log.decisions).unwrap_or_default())
 }

@@ -3,14 +3,15 @@
 //! Learners are deterministic, so a run that is started again asks the same questions, finds the
 //! answers here, and is soon where it was killed.
 
-use super::{Compiler, FunctionSize, Setup, Size};
+use super::compiler::Compiled;
+use super::{Compiler, Measurement, Setup, Size};
 use anyhow::{Context, Result};
 use auspex_corpus::Module;
 use auspex_policy::files::{create_folder, digest, write_whole};
-use auspex_policy::log::Decision;
 use auspex_policy::sizes::function_sizes;
+use auspex_policy::{log::Action, schema::Schema};
 use indicatif::ProgressBar;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Serialize, de::DeserializeOwned};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -28,11 +29,9 @@ pub struct Lab {
     failures: Mutex<BTreeMap<String, String>>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Measurement {
-    pub bytes: u64,
-    pub functions: BTreeMap<String, FunctionSize>,
-    pub decisions: Vec<Decision>,
+/// About as many ordinary compiles as a survey takes.
+pub fn survey_cost(schema: &Schema) -> usize {
+    if schema.outputs.len() > 1 { 12 } else { 4 }
 }
 
 impl Lab {
@@ -68,13 +67,14 @@ impl Lab {
 
     /// `None` if the compile fails.
     pub fn object(&self, module: &Module, setup: &Setup) -> Result<Option<Vec<u8>>> {
-        self.ask("object", module, setup, |object, _| Ok(object))
+        self.ask("object", module, setup, 1, |compiled| Ok(compiled.object))
     }
 
     /// `None` if the compile fails. A replay keeps no features: they are most of a log's bulk.
     pub fn measure(&self, module: &Module, setup: &Setup) -> Result<Option<Measurement>> {
         let setup = setup.clone().flags(&["-ffunction-sections"]);
-        self.ask("measurement", module, &setup, |object, mut decisions| {
+        self.ask("measurement", module, &setup, 1, |compiled| {
+            let (mut decisions, object) = (compiled.decisions()?, compiled.object);
             if !setup.replay.is_empty() {
                 decisions.iter_mut().for_each(|decision| decision.features = None);
             }
@@ -86,15 +86,30 @@ impl Lab {
         })
     }
 
+    /// The log of `schema`'s policy, with every action measured. `None` if the compile fails.
+    pub fn survey(
+        &self,
+        module: &Module,
+        schema: &Schema,
+        setup: &Setup,
+    ) -> Result<Option<Vec<Action>>> {
+        let setup = setup.clone().setting("AUSPEX_SURVEY", schema.policy).logged();
+        // As JSON, because the cache's own format cannot leave a field out.
+        let as_text = |compiled: Compiled| Ok(serde_json::to_string(&compiled.actions(schema)?)?);
+        let text = self.ask("survey", module, &setup, survey_cost(schema), as_text)?;
+        Ok(text.as_deref().map(serde_json::from_str).transpose()?)
+    }
+
     fn ask<T: Serialize + DeserializeOwned>(
         &self,
         kind: &str,
         module: &Module,
         setup: &Setup,
-        extract: impl FnOnce(Vec<u8>, Vec<Decision>) -> Result<T>,
+        compiles: usize,
+        extract: impl FnOnce(Compiled) -> Result<T>,
     ) -> Result<Option<T>> {
-        self.asked.fetch_add(1, Ordering::Relaxed);
-        self.progress.inc(1);
+        self.asked.fetch_add(compiles, Ordering::Relaxed);
+        self.progress.inc(compiles as u64);
         let bitcode = std::fs::read(&module.bitcode)
             .with_context(|| format!("cannot read '{}'", module.bitcode.display()))?;
         let question = [
@@ -112,16 +127,12 @@ impl Lab {
             return Ok(Some(answer));
         }
 
-        self.compiled.fetch_add(1, Ordering::Relaxed);
+        self.compiled.fetch_add(compiles, Ordering::Relaxed);
         let emits_bitcode = setup.flags.iter().any(|flag| flag == "-emit-llvm-bc");
         let mut command = self.compiler.clang();
         command.args(module.flags.iter().filter(|&flag| !emits_bitcode || flag != "-emit-obj"));
         command.args(["-x", "ir"]).arg(&module.bitcode);
-        match self
-            .compiler
-            .compile(command, setup)
-            .and_then(|compiled| extract(compiled.object, compiled.decisions))
-        {
+        match self.compiler.compile(command, setup).and_then(extract) {
             Ok(answer) => {
                 write_whole(&entry, &postcard::to_stdvec(&answer)?).map(|()| Some(answer))
             }

@@ -57,7 +57,7 @@ pub fn link(
         // wasm-ld neither folds identical code nor loads plugins.
         if !is_wasm {
             command.arg("--icf=safe");
-            if setup.loads_plugin() {
+            if setup.loads_plugin {
                 command.arg(OsString::from_iter([
                     "--load-pass-plugin=".as_ref(),
                     compiler.plugin.as_os_str(),

@@ -4,9 +4,10 @@ mod compiler;
 mod lab;
 mod link;
 
-pub use auspex_policy::sizes::{FunctionSize, Size};
+pub use auspex_policy::search::Measurement;
+pub use auspex_policy::sizes::Size;
 pub use compiler::{Compiler, CompilerOptions, Setup};
-pub use lab::{Lab, Measurement};
+pub use lab::{Lab, survey_cost};
 pub use link::{Linking, link, roots};
 
 /// The geometric mean of `after / before`, as a percentage saved.

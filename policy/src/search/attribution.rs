@@ -4,9 +4,13 @@
 //! that hold a copy of a changed one. Functions linked in this way form a region, and a region
 //! with exactly one flip owes its whole change in size to it.
 
-use crate::measure::{FunctionSize, Measurement};
-use auspex_policy::log::Decision;
+use super::Measurement;
+use crate::log::Decision;
+use crate::sizes::FunctionSize;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+/// Assumed where the other modules cannot be seen.
+const TYPICAL_COPIES: u32 = 2;
 
 /// How many of a project's modules know each function.
 #[derive(Default)]
@@ -25,10 +29,14 @@ impl<'a> Sharing<'a> {
     }
 
     /// The linker keeps one copy of a shared function, so each module answers for a part of it.
-    fn bytes(&self, name: &str, size: Option<&FunctionSize>) -> f32 {
+    pub fn bytes(&self, name: &str, size: Option<&FunctionSize>) -> f32 {
         size.map_or(0.0, |size| {
             size.bytes as f32
-                / if size.shared { *self.0.get(name).unwrap_or(&1) as f32 } else { 1.0 }
+                / if size.shared {
+                    *self.0.get(name).unwrap_or(&TYPICAL_COPIES) as f32
+                } else {
+                    1.0
+                }
         })
     }
 }

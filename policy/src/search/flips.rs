@@ -1,7 +1,7 @@
 //! Chooses which decisions to flip, packing into one compile as many as should not interfere.
 
-use crate::measure::Measurement;
-use auspex_policy::random::Random;
+use super::Measurement;
+use crate::random::Random;
 use std::collections::{HashMap, HashSet};
 
 /// A flip that reaches more functions than this would crowd all others out of its compile.
@@ -56,7 +56,7 @@ fn hosts<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::learn::attribution::tests::run;
+    use crate::search::attribution::tests::run;
 
     #[test]
     fn only_flips_in_different_hosts_share_a_compile() {

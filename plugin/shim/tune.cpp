@@ -1,0 +1,62 @@
+// The queries and edits of IR that tune needs.
+
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+extern "C" {
+void auspex_set_string_attribute(Function *F, const char *Name, size_t Length, const char *Value, size_t ValueLength) {
+  F->addFnAttr(StringRef(Name, Length), StringRef(Value, ValueLength));
+}
+
+bool auspex_has_attribute_named(Function *F, const char *Name, size_t Length) {
+  StringRef Text(Name, Length);
+  Attribute::AttrKind Kind = Attribute::getAttrKindFromName(Text);
+  return Kind == Attribute::None ? F->hasFnAttribute(Text) : F->hasFnAttribute(Kind);
+}
+
+void auspex_allow_recursion(Function *F) { F->removeFnAttr(Attribute::NoRecurse); }
+
+bool auspex_may_be_preempted(Function *F) { return F->isDefinitionExact() && !F->isDSOLocal(); }
+
+bool auspex_is_position_independent(Module *M) { return M->getPICLevel() != PICLevel::NotPIC; }
+
+Function *auspex_add_blank_function(Function *Pattern, const char *Name, size_t Length, bool Shared) {
+  LLVMContext &Context = Pattern->getContext();
+  auto Linkage = Shared ? GlobalValue::LinkOnceODRLinkage : GlobalValue::InternalLinkage;
+  auto *Blank = FunctionType::get(Type::getVoidTy(Context), false);
+  Function *F = Function::Create(Blank, Linkage, StringRef(Name, Length), Pattern->getParent());
+  ReturnInst::Create(Context, BasicBlock::Create(Context, "", F));
+  F->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  F->setUWTableKind(Pattern->getUWTableKind());
+  for (auto Kind : {Attribute::MinSize, Attribute::OptimizeForSize, Attribute::NoUnwind})
+    F->addFnAttr(Kind);
+  for (StringRef Kind : {"target-cpu", "target-features", "tune-cpu"})
+    if (Pattern->hasFnAttribute(Kind))
+      F->addFnAttr(Pattern->getFnAttribute(Kind));
+  if (Shared) {
+    F->setVisibility(GlobalValue::HiddenVisibility);
+    F->setComdat(F->getParent()->getOrInsertComdat(F->getName()));
+  }
+  return F;
+}
+
+bool auspex_has_named_metadata(Module *M, const char *Name, size_t Length) {
+  return M->getNamedMetadata(StringRef(Name, Length));
+}
+
+// The bytes that the last index of an address computation steps over.
+uint64_t auspex_index_stride(GetElementPtrInst *Address) {
+  Type *Element = Address->getResultElementType();
+  return Element->isSized() ? Address->getDataLayout().getTypeAllocSize(Element).getKnownMinValue() : 0;
+}
+
+bool auspex_has_side_effects(Instruction *I) { return I->mayHaveSideEffects(); }
+
+bool auspex_can_return_twice(CallBase *Call) { return Call->hasFnAttr(Attribute::ReturnsTwice); }
+
+ConstantInt *auspex_case_value(SwitchInst *Switch, unsigned Index) {
+  return (Switch->case_begin() + Index)->getCaseValue();
+}
+}

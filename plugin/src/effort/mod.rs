@@ -1,0 +1,140 @@
+//! `verify` and `search`: before the host's pipeline does anything, compile copies of the module
+//! under several plans. The real compile then follows the best plan, so its remarks, diagnostics
+//! and files are those of the winner alone, and when stock wins it is the stock compile.
+//!
+//!     AUSPEX_EFFORT=search clang -Oz -fpass-plugin=libauspex.so -Rpass=auspex-effort -c a.c
+
+mod bench;
+mod inlining;
+mod merging;
+mod tuning;
+
+use crate::environment::Environment;
+use crate::inline::is_optimised_for_size;
+use crate::llvm::{Host, Module};
+use crate::run::{Findings, Plan, Run, Step};
+use crate::tune::early;
+use anyhow::{Result, ensure};
+use auspex_policy::schema::SIZE_POLICIES;
+use auspex_policy::settings::{Effort, Settings};
+use bench::Bench;
+
+/// The first of a pipeline's passes.
+pub fn start(host: &Host, module: Module, optimises: bool, awaits_link: bool) -> Result<()> {
+    let environment = Environment::get("")?;
+    let settings = &environment.settings;
+    early::finish();
+    if !Run::current().is_trial() {
+        Run::set_real(None);
+        let measures = settings.effort != Effort::Predict || settings.survey.is_some();
+        if measures && optimises && !awaits_link && host.can_emit() && applies(module, settings) {
+            let replays_folder = settings.replay.as_ref().is_some_and(|path| path.is_dir());
+            ensure!(
+                !replays_folder,
+                "a folder of logs can be replayed only with the effort 'predict'"
+            );
+            Run::set_real(Some(plan(host, module, settings)?));
+        }
+    }
+    match (optimises, awaits_link) {
+        (true, false) => early::choose(module),
+        (true, true) => finish(module, ""),
+        (false, _) => Ok(()),
+    }
+}
+
+/// Ends the real run, and says so if it could not be measured.
+pub fn finish(module: Module, parameters: &str) -> Result<()> {
+    let environment = Environment::get(parameters)?;
+    let settings = &environment.settings;
+    if !Run::current().is_trial()
+        && !Run::set_real(None)
+        && settings.effort != Effort::Predict
+        && applies(module, settings)
+    {
+        remark(
+            module,
+            "used 'predict': only a whole compile to ELF or WebAssembly, without LTO, can be measured",
+        );
+    }
+    Ok(())
+}
+
+fn applies(module: Module, settings: &Settings) -> bool {
+    SIZE_POLICIES.iter().any(|schema| settings.enables(schema.policy))
+        && module.definitions().any(is_optimised_for_size)
+}
+
+fn remark(module: Module, text: &str) {
+    if let Some(function) = module.definitions().next() {
+        function.remark(c"auspex-effort", true, &format!("auspex effort: {text}"));
+    }
+}
+
+fn plan(host: &Host, module: Module, settings: &Settings) -> Result<Run> {
+    let (mut bench, mut findings) =
+        (Bench::new(host, module, settings.budget()), Findings::default());
+    match settings.survey.as_deref() {
+        Some("tune") => tuning::survey(&mut bench, &mut findings)?,
+        Some(_) => merging::survey(&mut bench, &mut findings)?,
+        None => {}
+    }
+    if settings.effort == Effort::Predict {
+        return Ok(Run { findings, ..Run::default() });
+    }
+
+    // The real compile will report whatever error the stock one meets.
+    let Some(stock_bytes) = bench.exact(&Plan::stock())? else {
+        remark(module, "kept stock: the module could not be measured");
+        return Ok(Run { plan: Plan::stock(), ..Run::default() });
+    };
+    let mut best = (stock_bytes, "stock", Plan::stock());
+    let mut consider = |bench: &mut Bench, name, plan: Plan| -> Result<bool> {
+        let bytes = bench.exact(&plan)?.filter(|&bytes| bytes < best.0);
+        if let Some(bytes) = bytes {
+            best = (bytes, name, plan);
+        }
+        Ok(best.0 < stock_bytes)
+    };
+    let mut base = Plan::default();
+    if !consider(&mut bench, "the models' choices", Plan::default())? && settings.enables("inline")
+    {
+        let plan = Plan { as_stock: vec![Step::Inline], ..Plan::default() };
+        if consider(&mut bench, "stock inlining with the models' other choices", plan.clone())? {
+            base = plan;
+        }
+    }
+    if settings.effort == Effort::Search {
+        let plan = search(&mut bench, base, settings, &mut findings)?;
+        consider(&mut bench, "the result of the search", plan)?;
+    }
+    let (bytes, name, plan) = best;
+    remark(module, &format!("kept {name}: {bytes} bytes, where stock has {stock_bytes}"));
+    Ok(Run { plan, findings, ..Run::default() })
+}
+
+/// Takes the steps in the order of the pipeline's dependencies. Each gets a share of what is left.
+fn search(
+    bench: &mut Bench,
+    mut plan: Plan,
+    settings: &Settings,
+    findings: &mut Findings,
+) -> Result<Plan> {
+    if settings.enables("inline") && plan.as_stock.is_empty() {
+        bench.allot(if settings.enables("tune") { 35 } else { 90 });
+        inlining::search(bench, &mut plan, settings.seed, findings)?;
+    }
+    if settings.enables("tune") {
+        bench.allot(30);
+        tuning::search_early(bench, &mut plan, findings)?;
+    }
+    if settings.enables("merge") {
+        bench.allot(if settings.enables("tune") { 25 } else { 100 });
+        merging::search(bench, &mut plan, findings)?;
+    }
+    if settings.enables("tune") {
+        bench.allot(100);
+        tuning::search_late(bench, &mut plan, findings)?;
+    }
+    Ok(plan)
+}

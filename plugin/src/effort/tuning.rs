@@ -1,0 +1,230 @@
+//! Searches over the actions of `tune`. In each trial every function tries one change of its own,
+//! in the order that the size predictor ranks them, and keeps it if it is smaller.
+
+use super::bench::{Bench, LATE, Trial, WHOLE};
+use crate::llvm::{Emission, Function};
+use crate::run::{Findings, Plan, Step};
+use crate::tune::{WHOLE_MODULE, name};
+use anyhow::Result;
+use auspex_policy::log::Action;
+use auspex_policy::tune::{ACTIONS, Scope, Set};
+use std::collections::{BTreeMap, VecDeque};
+
+struct Climb {
+    legal: Set,
+    best: Set,
+    /// The actions to toggle, in turn.
+    queue: VecDeque<usize>,
+    sizes: BTreeMap<Set, u64>,
+}
+
+struct Climbs(BTreeMap<String, Climb>);
+
+impl Climb {
+    fn of(lines: &[Action], bytes: u64) -> Climb {
+        let index = |line: &Action| Set::named([&*line.action]).indices().next();
+        let mut open: Vec<&Action> = lines.iter().filter(|line| line.by != "replay").collect();
+        let promise =
+            |line: &Action| line.score.unwrap_or(0.0) * if line.decision { -1.0 } else { 1.0 };
+        open.sort_by(|one, other| promise(other).total_cmp(&promise(one)));
+        let best = lines.iter().filter(|line| line.decision).filter_map(index).collect();
+        Climb {
+            legal: open.iter().copied().filter_map(index).collect(),
+            best,
+            queue: open.into_iter().filter_map(index).collect(),
+            sizes: [(best, bytes)].into(),
+        }
+    }
+
+    fn next(&mut self) -> Option<Set> {
+        (0..self.queue.len()).find_map(|_| {
+            let set = self.best.toggled(self.queue[0]);
+            self.queue.rotate_left(1);
+            (!self.sizes.contains_key(&set)).then_some(set)
+        })
+    }
+
+    fn record(&mut self, function: &str, set: Set, bytes: u64, findings: &mut Findings) {
+        self.sizes.insert(set, bytes);
+        for index in self.legal.indices() {
+            let size = |set| self.sizes.get(&set).map(|&bytes| bytes as i32);
+            if let (Some(without), Some(with)) =
+                (size(self.best.cleared(index)), size(self.best.with(index)))
+            {
+                findings
+                    .actions
+                    .entry((function.into(), ACTIONS[index].name.into()))
+                    .or_insert(without - with);
+            }
+        }
+        if set.is_empty() {
+            findings.bytes.insert(function.into(), bytes);
+        }
+    }
+
+    fn give(&self, plan: &mut Plan, function: &str, set: Set) {
+        self.legal
+            .indices()
+            .for_each(|index| plan.give(Some(function), ACTIONS[index].name, set.contains(index)));
+    }
+}
+
+impl Climbs {
+    fn of(lines: &[Action], base: &Trial) -> Climbs {
+        let climb = |lines: &[Action]| {
+            let function = &lines[0].function;
+            Some((function.clone(), Climb::of(lines, base.functions.get(function)?.bytes)))
+        };
+        Climbs(
+            lines.chunk_by(|one, next| one.function == next.function).filter_map(climb).collect(),
+        )
+    }
+
+    /// `plan` with the best found for each function, but for those that try something else.
+    fn plan(&self, plan: &Plan, tries: &BTreeMap<String, Set>) -> Plan {
+        let mut plan = plan.clone();
+        for (function, climb) in &self.0 {
+            climb.give(&mut plan, function, *tries.get(function).unwrap_or(&climb.best));
+        }
+        plan
+    }
+
+    fn tries(&mut self, next: impl Fn(&mut Climb) -> Option<Set>) -> Option<BTreeMap<String, Set>> {
+        let tries: BTreeMap<_, _> = self
+            .0
+            .iter_mut()
+            .filter_map(|(function, climb)| Some((function.clone(), next(climb)?)))
+            .collect();
+        (!tries.is_empty()).then_some(tries)
+    }
+
+    fn record(
+        &mut self,
+        tries: &BTreeMap<String, Set>,
+        trial: Option<Trial>,
+        findings: &mut Findings,
+        keeps_gains: bool,
+    ) {
+        for (function, &set) in tries {
+            let size = trial.as_ref().and_then(|trial| trial.functions.get(function));
+            let (Some(climb), Some(size)) = (self.0.get_mut(function), size) else {
+                self.0.entry(function.clone()).and_modify(|climb| climb.queue.clear());
+                continue;
+            };
+            climb.record(function, set, size.bytes, findings);
+            if keeps_gains && size.bytes < climb.sizes[&climb.best] {
+                climb.best = set;
+            }
+        }
+    }
+
+    fn try_late(
+        &self,
+        bench: &mut Bench,
+        base: &Trial,
+        tries: &BTreeMap<String, Set>,
+    ) -> Result<Option<Trial>> {
+        let mut plan = independent(&Plan::default());
+        tries.iter().for_each(|(function, &set)| self.0[function].give(&mut plan, function, set));
+        let is_wanted = |function: Function| tries.contains_key(&*name(function));
+        bench.late(&base.notes.snapshot, Step::Tune, plan, Emission::Independent, is_wanted)
+    }
+}
+
+/// Without the module-wide actions, which tie the sizes of functions together.
+fn independent(plan: &Plan) -> Plan {
+    let mut plan = plan.clone();
+    for action in Set::matching(|action| action.scope == Scope::Module).actions() {
+        plan.give(Some(WHOLE_MODULE), action.name, false);
+    }
+    plan
+}
+
+/// Measures each action against the model's own choices, and each function with no action at all.
+pub fn survey(bench: &mut Bench, findings: &mut Findings) -> Result<()> {
+    let Some(base) =
+        bench.whole(&independent(&Plan::default()), Some(Step::Tune), Emission::Independent)?
+    else {
+        return Ok(());
+    };
+    let mut climbs = Climbs::of(&base.notes.tunings, &base);
+    let mut tries = climbs.tries(|_| Some(Set::default()));
+    while let Some(now) = tries {
+        let trial = climbs.try_late(bench, &base, &now)?;
+        climbs.record(&now, trial, findings, false);
+        tries = climbs.tries(Climb::next);
+    }
+    Ok(())
+}
+
+pub fn search_early(bench: &mut Bench, plan: &mut Plan, findings: &mut Findings) -> Result<()> {
+    let mut apart = independent(plan);
+    apart.as_stock.push(Step::Merge);
+    if !bench.affords(2 * WHOLE) {
+        return Ok(());
+    }
+    let Some(base) = bench.whole(&apart, None, Emission::Independent)? else { return Ok(()) };
+    let mut climbs = Climbs::of(&base.notes.early, &base);
+    while bench.affords(WHOLE)
+        && let Some(tries) = climbs.tries(Climb::next)
+    {
+        let trial = bench.whole(&climbs.plan(&apart, &tries), None, Emission::Independent)?;
+        climbs.record(&tries, trial, findings, true);
+    }
+    *plan = climbs.plan(plan, &BTreeMap::new());
+    Ok(())
+}
+
+pub fn search_late(bench: &mut Bench, plan: &mut Plan, findings: &mut Findings) -> Result<()> {
+    if !bench.affords(WHOLE + LATE) {
+        return Ok(());
+    }
+    let Some(base) = bench.whole(&independent(plan), Some(Step::Tune), Emission::Independent)?
+    else {
+        return Ok(());
+    };
+    let mut climbs = Climbs::of(&base.notes.tunings, &base);
+    let shared: Vec<&Action> =
+        base.notes.tunings.iter().filter(|line| line.function == WHOLE_MODULE).collect();
+    // One trial for each module-wide action and one to compare them with, unless work is short.
+    let reserve = Some((shared.len() as u32 + 1) * LATE)
+        .filter(|&work| !shared.is_empty() && bench.affords(3 * work));
+    while bench.affords(LATE + reserve.unwrap_or(0))
+        && let Some(tries) = climbs.tries(Climb::next)
+    {
+        let trial = climbs.try_late(bench, &base, &tries)?;
+        climbs.record(&tries, trial, findings, true);
+    }
+    *plan = climbs.plan(plan, &BTreeMap::new());
+    if reserve.is_some() {
+        search_shared(bench, plan, &base.notes.snapshot, findings)?;
+    }
+    Ok(())
+}
+
+fn search_shared(
+    bench: &mut Bench,
+    plan: &mut Plan,
+    snapshot: &[u8],
+    findings: &mut Findings,
+) -> Result<()> {
+    let mut measure =
+        |plan: &Plan| bench.late(snapshot, Step::Tune, plan.clone(), Emission::Exact, |_| true);
+    let Some(Trial { mut bytes, notes, .. }) = measure(plan)? else { return Ok(()) };
+    for line in
+        notes.tunings.iter().filter(|line| line.function == WHOLE_MODULE && line.by == "rule")
+    {
+        let mut toggled = plan.clone();
+        toggled.give(Some(WHOLE_MODULE), &line.action, !line.decision);
+        let Some(trial) = measure(&toggled)? else { continue };
+        let growth = trial.bytes as i32 - bytes as i32;
+        findings.actions.insert(
+            (WHOLE_MODULE.into(), line.action.clone()),
+            if line.decision { growth } else { -growth },
+        );
+        if growth < 0 {
+            (*plan, bytes) = (toggled, trial.bytes);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,113 @@
+//! The entry points of the passes, and of the hooks in the back end.
+
+use super::entry::guarded;
+use super::machine::BackEnd;
+use super::options::Machine;
+use super::{Function, Host, Module};
+use crate::chooser::Chooser;
+use crate::tune::{self, backend, early, fragments};
+use crate::{effort, merge, run};
+use llvm_sys::core::LLVMGetGlobalParent;
+use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
+use std::ffi::{CStr, c_char, c_uint};
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_start(
+    host: &Host,
+    module: LLVMModuleRef,
+    optimises: bool,
+    awaits_link: bool,
+) {
+    guarded(module, || {
+        effort::start(host, unsafe { Module::from_raw(module) }, optimises, awaits_link)
+    });
+}
+
+/// Whether the function changed.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_peephole(host: &Host, function: LLVMValueRef, place: c_uint) -> bool {
+    let (module, function) =
+        unsafe { (LLVMGetGlobalParent(function), Function(super::ir::value(function))) };
+    guarded(module, || early::peephole(host, function, place)).unwrap_or(true)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_skips_pass(name: *const u8, length: usize) -> bool {
+    early::skips(unsafe { std::slice::from_raw_parts(name, length) })
+}
+
+/// Whether the module changed.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_merge(
+    _: &Host,
+    module: LLVMModuleRef,
+    parameters: *const c_char,
+) -> bool {
+    let (view, parameters) =
+        unsafe { (Module::from_raw(module), CStr::from_ptr(parameters).to_string_lossy()) };
+    let policy = |chooser: &mut Chooser| merge::run(view, chooser);
+    guarded(module, || Chooser::run(run::Step::Merge, view, &parameters, policy)).unwrap_or(true)
+}
+
+/// Whether the module changed. This is the last of a pipeline's passes.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_tune(
+    host: &Host,
+    module: LLVMModuleRef,
+    parameters: *const c_char,
+) -> bool {
+    let (view, parameters) =
+        unsafe { (Module::from_raw(module), CStr::from_ptr(parameters).to_string_lossy()) };
+    let last = || {
+        early::finish();
+        let changed = Chooser::run(run::Step::Tune, view, &parameters, |chooser| {
+            tune::run(host, view, chooser)
+        })?;
+        backend::expect(view);
+        effort::finish(view, &parameters).map(|()| changed)
+    };
+    guarded(module, last).unwrap_or(true)
+}
+
+/// Clang's `PreCodeGenCallback`. False leaves code generation to clang.
+#[unsafe(no_mangle)]
+pub(super) unsafe extern "C" fn auspex_before_code_generation(
+    module: LLVMModuleRef,
+    machine: &mut Machine,
+) -> bool {
+    backend::prepare(unsafe { Module::from_raw(module) }, machine);
+    false
+}
+
+/// Whether there is anything to steer.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_backend_begin(module: LLVMModuleRef) -> bool {
+    backend::begin(unsafe { Module::from_raw(module) })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_backend_enter(function: LLVMValueRef) {
+    backend::enter((!function.is_null()).then(|| Function(super::ir::value(function))));
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_backend_skips(pass: *const u8, length: usize) -> bool {
+    backend::skips(unsafe { std::slice::from_raw_parts(pass, length) })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn auspex_backend_shares_fragments() -> bool {
+    backend::shares_fragments()
+}
+
+/// Whether the module changed.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_share_fragments(back_end: &BackEnd, module: LLVMModuleRef) -> bool {
+    guarded(module, || Ok(fragments::share(back_end, unsafe { Module::from_raw(module) })))
+        .unwrap_or(true)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn auspex_backend_end() {
+    backend::end();
+}

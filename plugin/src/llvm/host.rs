@@ -1,0 +1,137 @@
+//! What the host compiler can do for a running pass: run passes, and compile copies of a module.
+
+use super::{Function, Module};
+use anyhow::{Result, ensure};
+use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr::NonNull;
+
+/// The shim's `AuspexHost`, only ever seen behind a reference.
+#[repr(C)]
+pub struct Host([u8; 0]);
+
+/// A copy of a module, in an LLVM context of its own.
+pub struct Draft<'host> {
+    host: &'host Host,
+    raw: NonNull<c_void>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Emission {
+    /// Just as the host would emit it.
+    Exact,
+    /// With a section for each function.
+    ByFunction,
+    /// Also without machine outlining, which makes one function's size depend on the others.
+    Independent,
+}
+
+type Sink = unsafe extern "C" fn(*mut c_void, *const u8, usize);
+
+unsafe extern "C" {
+    fn auspex_run_recipe(
+        host: &Host,
+        function: LLVMValueRef,
+        text: *const u8,
+        length: usize,
+    ) -> bool;
+    fn auspex_host_can_emit(host: &Host) -> bool;
+    fn auspex_write_bitcode(module: LLVMModuleRef, append: Sink, to: *mut c_void);
+    fn auspex_draft_read(
+        host: &Host,
+        original: LLVMValueRef,
+        bytes: *const u8,
+        length: usize,
+    ) -> *mut c_void;
+    fn auspex_draft_free(draft: NonNull<c_void>);
+    fn auspex_draft_module(draft: NonNull<c_void>) -> LLVMModuleRef;
+    fn auspex_draft_strip_debug_info(draft: NonNull<c_void>);
+    fn auspex_draft_drop_body(function: LLVMValueRef);
+    fn auspex_draft_optimise(host: &Host, draft: NonNull<c_void>, text: *const c_char);
+    fn auspex_draft_emit(
+        host: &Host,
+        draft: NonNull<c_void>,
+        by_function: bool,
+        outline: bool,
+        append: Sink,
+        to: *mut c_void,
+    ) -> bool;
+}
+
+unsafe extern "C" fn append(to: *mut c_void, bytes: *const u8, length: usize) {
+    unsafe { (*to.cast::<Vec<u8>>()).extend_from_slice(std::slice::from_raw_parts(bytes, length)) }
+}
+
+impl Module<'_> {
+    pub fn to_bitcode(self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        unsafe { auspex_write_bitcode(self.raw(), append, (&raw mut bytes).cast()) };
+        bytes
+    }
+}
+
+impl Host {
+    /// No view of the function's blocks or instructions may be used afterwards.
+    pub fn run_recipe(&self, function: Function, recipe: &str) -> Result<()> {
+        let parses =
+            unsafe { auspex_run_recipe(self, function.raw(), recipe.as_ptr(), recipe.len()) };
+        ensure!(parses, "this LLVM cannot run the passes '{recipe}'");
+        Ok(())
+    }
+
+    /// Whether it has a back end that writes objects which can be measured.
+    pub fn can_emit(&self) -> bool {
+        unsafe { auspex_host_can_emit(self) }
+    }
+
+    /// Reads `bitcode`, which came from `original` or from a draft of it.
+    pub fn draft(&self, original: Module, bitcode: &[u8]) -> Option<Draft<'_>> {
+        let function = original.functions().next()?.raw();
+        let raw = unsafe { auspex_draft_read(self, function, bitcode.as_ptr(), bitcode.len()) };
+        NonNull::new(raw).map(|raw| Draft { host: self, raw })
+    }
+}
+
+impl Draft<'_> {
+    pub fn module(&self) -> Module<'_> {
+        unsafe { Module::from_raw(auspex_draft_module(self.raw)) }
+    }
+
+    pub fn strip_debug_info(&mut self) {
+        unsafe { auspex_draft_strip_debug_info(self.raw) }
+    }
+
+    /// Saves compiling the functions that are not wanted, where the module stays valid.
+    pub fn keep_only(&mut self, is_wanted: impl Fn(Function) -> bool) {
+        for function in self.module().definitions().filter(|&function| !is_wanted(function)) {
+            unsafe { auspex_draft_drop_body(function.raw()) }
+        }
+    }
+
+    /// Runs the given passes, or else the pipeline that the host is running.
+    pub fn optimise(&mut self, passes: Option<&CStr>) {
+        unsafe {
+            auspex_draft_optimise(
+                self.host,
+                self.raw,
+                passes.map_or(std::ptr::null(), CStr::as_ptr),
+            )
+        }
+    }
+
+    /// The object, unless the compile gave an error.
+    pub fn emit(self, emission: Emission) -> Option<Vec<u8>> {
+        let (by_function, outline) =
+            (emission != Emission::Exact, emission != Emission::Independent);
+        let mut bytes = Vec::new();
+        let to = (&raw mut bytes).cast();
+        unsafe { auspex_draft_emit(self.host, self.raw, by_function, outline, append, to) }
+            .then_some(bytes)
+    }
+}
+
+impl Drop for Draft<'_> {
+    fn drop(&mut self) {
+        unsafe { auspex_draft_free(self.raw) }
+    }
+}

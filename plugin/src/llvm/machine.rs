@@ -1,0 +1,277 @@
+//! Machine code, after registers, frames and block order are final.
+
+use super::{Function, Symbol};
+use llvm_sys::prelude::LLVMValueRef;
+use std::ffi::{CStr, c_char, c_uint, c_void};
+use std::marker::PhantomData;
+use std::ptr::{NonNull, null};
+
+/// The shim's `AuspexBackEnd`, only ever seen behind a reference.
+#[repr(C)]
+pub struct BackEnd([u8; 0]);
+
+/// The machine code of one function.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Code<'ir>(NonNull<c_void>, PhantomData<&'ir ()>);
+
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct MachineInstruction<'ir>(NonNull<c_void>, PhantomData<&'ir ()>);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Label(NonNull<c_void>);
+
+/// A symbol comes with the target's flags, which choose its relocation.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Operand<'ir> {
+    Register(u32),
+    Immediate(i64),
+    Global { symbol: Symbol<'ir>, offset: i64, flags: u32 },
+    External { name: &'ir CStr, flags: u32 },
+    Label { label: Label, flags: u32 },
+}
+
+/// An instruction as plain data, with its explicit operands.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Operation<'ir> {
+    pub opcode: u32,
+    pub operands: Vec<Operand<'ir>>,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Facts {
+    pub opcode: u32,
+    operands: u32,
+    pub emits_nothing: bool,
+    /// It describes the frame, for unwinders or debuggers.
+    pub is_frame_note: bool,
+    pub starts_block: bool,
+    pub builds_frame: bool,
+    /// It has a label, a mark or a bundle that a copy would lack.
+    pub has_extras: bool,
+    pub is_pseudo: bool,
+    pub has_effects: bool,
+}
+
+#[repr(C)]
+struct RawOperand {
+    kind: u32,
+    flags: u32,
+    number: i64,
+    symbol: *const c_void,
+}
+
+const REGISTER: u32 = 0;
+const IMMEDIATE: u32 = 1;
+const GLOBAL: u32 = 2;
+const EXTERNAL: u32 = 3;
+const LABEL: u32 = 4;
+
+unsafe extern "C" {
+    safe fn auspex_backend_has_function_sections(back_end: &BackEnd) -> bool;
+    safe fn auspex_backend_is_plain(back_end: &BackEnd) -> bool;
+    safe fn auspex_backend_opcodes(back_end: &BackEnd) -> c_uint;
+    fn auspex_backend_opcode_name(back_end: &BackEnd, opcode: c_uint) -> *const c_char;
+    fn auspex_backend_register_name(back_end: &BackEnd, register: c_uint) -> *const c_char;
+    fn auspex_backend_encoded_bytes(
+        back_end: &BackEnd,
+        opcode: c_uint,
+        operands: *const RawOperand,
+        count: usize,
+    ) -> usize;
+    fn auspex_backend_code(back_end: &BackEnd, function: LLVMValueRef) -> Option<Code<'_>>;
+    fn auspex_backend_add_code(
+        back_end: &BackEnd,
+        function: LLVMValueRef,
+        own_section: bool,
+    ) -> Code<'_>;
+    safe fn auspex_code_may_use_red_zone(code: Code) -> bool;
+    safe fn auspex_code_has_section_prefix(code: Code) -> bool;
+    safe fn auspex_code_next<'ir>(
+        code: Code<'ir>,
+        previous: Option<MachineInstruction<'ir>>,
+    ) -> Option<MachineInstruction<'ir>>;
+    safe fn auspex_code_start_block(code: Code);
+    fn auspex_code_append(
+        code: Code,
+        opcode: c_uint,
+        operands: *const RawOperand,
+        count: usize,
+        labelled: bool,
+    ) -> Option<Label>;
+    fn auspex_code_note_frame_size(code: Code, bytes: i64);
+    fn auspex_code_note_register(code: Code, register: c_uint, offset: i64);
+    safe fn auspex_machine_facts(instruction: MachineInstruction) -> Facts;
+    fn auspex_machine_operand(instruction: MachineInstruction, index: c_uint) -> RawOperand;
+    safe fn auspex_machine_bytes(instruction: MachineInstruction) -> c_uint;
+    fn auspex_machine_insert_before(
+        instruction: MachineInstruction,
+        opcode: c_uint,
+        operands: *const RawOperand,
+        count: usize,
+    );
+    fn auspex_machine_erase(instruction: MachineInstruction);
+}
+
+fn name<'a>(text: *const c_char) -> &'a str {
+    unsafe { CStr::from_ptr(text) }.to_str().unwrap_or_default()
+}
+
+impl Operation<'_> {
+    fn raw_operands(&self) -> Vec<RawOperand> {
+        let raw = |operand: &Operand| {
+            let (kind, flags, number, symbol) = match *operand {
+                Operand::Register(register) => (REGISTER, 0, register.into(), null()),
+                Operand::Immediate(number) => (IMMEDIATE, 0, number, null()),
+                Operand::Global { symbol, offset, flags } => {
+                    (GLOBAL, flags, offset, symbol.0.raw().cast_const().cast())
+                }
+                Operand::External { name, flags } => (EXTERNAL, flags, 0, name.as_ptr().cast()),
+                Operand::Label { label, flags } => (LABEL, flags, 0, label.0.as_ptr().cast_const()),
+            };
+            RawOperand { kind, flags, number, symbol }
+        };
+        self.operands.iter().map(raw).collect()
+    }
+}
+
+impl BackEnd {
+    pub fn has_function_sections(&self) -> bool {
+        auspex_backend_has_function_sections(self)
+    }
+
+    /// Whether a call reaches any function, and nothing keeps a map of the code's blocks or calls.
+    pub fn is_plain(&self) -> bool {
+        auspex_backend_is_plain(self)
+    }
+
+    pub fn opcode_name(&self, opcode: u32) -> &str {
+        assert!(opcode < auspex_backend_opcodes(self));
+        name(unsafe { auspex_backend_opcode_name(self, opcode) })
+    }
+
+    /// The opcode of each name, if this LLVM has them all.
+    pub fn opcodes<const COUNT: usize>(&self, names: [&str; COUNT]) -> Option<[u32; COUNT]> {
+        let mut found = [0; COUNT];
+        for opcode in 0..auspex_backend_opcodes(self) {
+            let text =
+                unsafe { CStr::from_ptr(auspex_backend_opcode_name(self, opcode)) }.to_bytes();
+            if let Some(place) = names.iter().position(|name| name.as_bytes() == text) {
+                found[place] = opcode;
+            }
+        }
+        (!found.contains(&0)).then_some(found)
+    }
+
+    /// `register` came from an operand.
+    pub fn register_name(&self, register: u32) -> &str {
+        name(unsafe { auspex_backend_register_name(self, register) })
+    }
+
+    /// `operation` came from an instruction that is not a pseudo-instruction.
+    pub fn encoded_bytes(&self, operation: &Operation) -> usize {
+        let operands = operation.raw_operands();
+        unsafe {
+            auspex_backend_encoded_bytes(self, operation.opcode, operands.as_ptr(), operands.len())
+        }
+    }
+
+    pub fn code(&self, function: Function) -> Option<Code<'_>> {
+        unsafe { auspex_backend_code(self, function.raw()) }
+    }
+
+    /// Empty code for a new function.
+    pub fn add_code(&self, function: Function, own_section: bool) -> Code<'_> {
+        unsafe { auspex_backend_add_code(self, function.raw(), own_section) }
+    }
+}
+
+impl<'ir> Code<'ir> {
+    pub fn may_use_red_zone(self) -> bool {
+        auspex_code_may_use_red_zone(self)
+    }
+
+    /// As in `.text.unlikely`.
+    pub fn has_section_prefix(self) -> bool {
+        auspex_code_has_section_prefix(self)
+    }
+
+    pub fn instructions(self) -> impl Iterator<Item = MachineInstruction<'ir>> {
+        std::iter::successors(auspex_code_next(self, None), move |&previous| {
+            auspex_code_next(self, Some(previous))
+        })
+    }
+
+    /// What follows goes into this block.
+    pub fn start_block(self) {
+        auspex_code_start_block(self)
+    }
+
+    pub fn append(self, operation: &Operation<'ir>, labelled: bool) -> Option<Label> {
+        let operands = operation.raw_operands();
+        unsafe {
+            auspex_code_append(self, operation.opcode, operands.as_ptr(), operands.len(), labelled)
+        }
+    }
+
+    /// The distance from the stack pointer to the top of the frame.
+    pub fn note_frame_size(self, bytes: i64) {
+        unsafe { auspex_code_note_frame_size(self, bytes) }
+    }
+
+    /// How far below the top of the frame a register is saved, or that it no longer is.
+    pub fn note_register(self, register: u32, depth: Option<i64>) {
+        unsafe { auspex_code_note_register(self, register, -depth.unwrap_or(0)) }
+    }
+}
+
+impl<'ir> MachineInstruction<'ir> {
+    pub fn facts(self) -> Facts {
+        auspex_machine_facts(self)
+    }
+
+    /// `None` if an operand belongs to the function, as a block or a jump table does.
+    pub fn operation(self, facts: Facts) -> Option<Operation<'ir>> {
+        let operand = |index| {
+            let RawOperand { kind, flags, number, symbol } =
+                unsafe { auspex_machine_operand(self, index) };
+            match kind {
+                REGISTER => Some(Operand::Register(number as u32)),
+                IMMEDIATE => Some(Operand::Immediate(number)),
+                GLOBAL => Some(Operand::Global {
+                    symbol: Symbol(super::ir::value(symbol.cast_mut().cast())),
+                    offset: number,
+                    flags,
+                }),
+                EXTERNAL => Some(Operand::External {
+                    name: unsafe { CStr::from_ptr(symbol.cast()) },
+                    flags,
+                }),
+                _ => None,
+            }
+        };
+        Some(Operation {
+            opcode: facts.opcode,
+            operands: (0..facts.operands).map(operand).collect::<Option<_>>()?,
+        })
+    }
+
+    /// As the target reckons it, which on x86 is not at all.
+    pub fn bytes(self) -> u32 {
+        auspex_machine_bytes(self)
+    }
+
+    pub fn insert_before(self, operation: &Operation<'ir>) {
+        let operands = operation.raw_operands();
+        unsafe {
+            auspex_machine_insert_before(self, operation.opcode, operands.as_ptr(), operands.len())
+        }
+    }
+
+    pub fn erase(self) {
+        unsafe { auspex_machine_erase(self) }
+    }
+}

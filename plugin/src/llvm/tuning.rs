@@ -1,0 +1,134 @@
+//! The queries and edits of IR that `tune` needs.
+
+use super::{Function, Instruction, Module, Opcode, Value};
+use llvm_sys::core::*;
+use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
+use llvm_sys::{LLVMCallConv, LLVMTypeKind};
+use std::ffi::c_uint;
+
+unsafe extern "C" {
+    fn auspex_set_string_attribute(
+        function: LLVMValueRef,
+        name: *const u8,
+        length: usize,
+        value: *const u8,
+        value_length: usize,
+    );
+    fn auspex_has_attribute_named(function: LLVMValueRef, name: *const u8, length: usize) -> bool;
+    fn auspex_allow_recursion(function: LLVMValueRef);
+    fn auspex_may_be_preempted(function: LLVMValueRef) -> bool;
+    fn auspex_is_position_independent(module: LLVMModuleRef) -> bool;
+    fn auspex_add_blank_function(
+        pattern: LLVMValueRef,
+        name: *const u8,
+        length: usize,
+        shared: bool,
+    ) -> LLVMValueRef;
+    fn auspex_has_named_metadata(module: LLVMModuleRef, name: *const u8, length: usize) -> bool;
+    fn auspex_index_stride(address: LLVMValueRef) -> u64;
+    fn auspex_has_side_effects(instruction: LLVMValueRef) -> bool;
+    fn auspex_can_return_twice(call: LLVMValueRef) -> bool;
+    fn auspex_case_value(switch: LLVMValueRef, index: c_uint) -> LLVMValueRef;
+}
+
+/// Whether a calling convention treats registers and the stack as C does on its target.
+fn is_ordinary(convention: c_uint) -> bool {
+    use LLVMCallConv::*;
+    [LLVMCCallConv, LLVMFastCallConv, LLVMARMAAPCSCallConv, LLVMARMAAPCSVFPCallConv]
+        .iter()
+        .any(|&known| known as c_uint == convention)
+}
+
+impl Module<'_> {
+    pub fn is_position_independent(self) -> bool {
+        unsafe { auspex_is_position_independent(self.raw()) }
+    }
+
+    pub fn has_assembly(self) -> bool {
+        !super::ir::bytes(|length| unsafe { LLVMGetModuleInlineAsm(self.raw(), length) }).is_empty()
+    }
+
+    pub fn has_metadata_named(self, name: &str) -> bool {
+        unsafe { auspex_has_named_metadata(self.raw(), name.as_ptr(), name.len()) }
+    }
+
+    pub fn append_assembly(self, text: &str) {
+        unsafe { LLVMAppendModuleInlineAsm(self.raw(), text.as_ptr().cast(), text.len()) }
+    }
+}
+
+impl Function<'_> {
+    /// Adds an empty function with this one's target and kind of unwind table.
+    pub fn add_blank_like(self, name: &str, shared: bool) -> Self {
+        Function(super::ir::value(unsafe {
+            auspex_add_blank_function(self.raw(), name.as_ptr(), name.len(), shared)
+        }))
+    }
+
+    /// Whether a feature's name, with its sign, starts with `start`.
+    pub fn has_target_feature(self, start: &str) -> bool {
+        let features = self.string_attribute("target-features").unwrap_or_default();
+        features.split(|&byte| byte == b',').any(|feature| feature.starts_with(start.as_bytes()))
+    }
+
+    pub fn set_string_attribute(self, name: &str, value: &[u8]) {
+        unsafe {
+            auspex_set_string_attribute(
+                self.raw(),
+                name.as_ptr(),
+                name.len(),
+                value.as_ptr(),
+                value.len(),
+            )
+        }
+    }
+
+    /// Either kind of attribute, by its name in IR.
+    pub fn has_attribute_named(self, name: &str) -> bool {
+        unsafe { auspex_has_attribute_named(self.raw(), name.as_ptr(), name.len()) }
+    }
+
+    /// Drops `norecurse`.
+    pub fn allow_recursion(self) {
+        unsafe { auspex_allow_recursion(self.raw()) }
+    }
+
+    /// Whether LLVM trusts this body although a call to it may go through the dynamic linker.
+    pub fn may_be_preempted(self) -> bool {
+        unsafe { auspex_may_be_preempted(self.raw()) }
+    }
+
+    pub fn has_ordinary_convention(self) -> bool {
+        is_ordinary(unsafe { LLVMGetFunctionCallConv(self.raw()) })
+    }
+}
+
+impl<'ir> Instruction<'ir> {
+    pub fn calls_ordinarily(self) -> bool {
+        self.is_call()
+            && is_ordinary(unsafe { LLVMGetInstructionCallConv(self.raw()) })
+            && !unsafe { auspex_can_return_twice(self.raw()) }
+    }
+
+    pub fn has_effects(self) -> bool {
+        unsafe { auspex_has_side_effects(self.raw()) }
+    }
+
+    pub fn makes_token(self) -> bool {
+        unsafe { LLVMGetTypeKind(LLVMTypeOf(self.raw())) == LLVMTypeKind::LLVMTokenTypeKind }
+    }
+
+    /// The bytes that the last index of an address computation steps over.
+    pub fn index_stride(self) -> u64 {
+        let is_address = self.opcode() == Opcode::LLVMGetElementPtr;
+        if is_address { unsafe { auspex_index_stride(self.raw()) } } else { 0 }
+    }
+
+    /// The value of each case of a switch, in the order of its successors after the default.
+    pub fn case_values(self) -> impl Iterator<Item = Value<'ir>> + use<'ir> {
+        let is_switch = self.opcode() == Opcode::LLVMSwitch;
+        let cases = if is_switch { self.block().successors().len() - 1 } else { 0 };
+        (0..cases as c_uint)
+            .map(move |index| super::ir::value(unsafe { auspex_case_value(self.raw(), index) }))
+    }
+}

@@ -1,0 +1,186 @@
+//! The machine code of a module as one line of steps, in which equal instructions are one piece.
+
+use super::{InstructionSet, Reading};
+use crate::llvm::machine::{BackEnd, Code, Facts, MachineInstruction, Operand, Operation};
+use crate::llvm::{Attribute, Function};
+use crate::merge::{is_listed_as_used, may_be_discarded};
+use auspex_policy::tune::fragments::{Piece, Role, Step};
+use rustc_hash::FxHashMap;
+
+/// A rule in an unwind entry, with the distance from the last.
+const NOTE_BYTES: i32 = 3;
+
+#[derive(Default)]
+pub struct Stream<'ir> {
+    pub steps: Vec<Step>,
+    pub pieces: Vec<Piece>,
+    /// For each piece.
+    pub readings: Vec<Reading<'ir>>,
+    /// For each step, its instruction and then the notes on how that moves the stack pointer.
+    pub instructions: Vec<Vec<MachineInstruction<'ir>>>,
+    /// Also by whether it follows the push of a constant.
+    known: FxHashMap<(Operation<'ir>, bool), Option<u32>>,
+    has_unwind_entries: bool,
+}
+
+impl<'ir> Stream<'ir> {
+    pub fn of(
+        hosts: &[Function<'ir>],
+        back_end: &'ir BackEnd,
+        set: &dyn InstructionSet,
+        has_unwind_entries: bool,
+    ) -> Self {
+        let mut stream = Stream { has_unwind_entries, ..Stream::default() };
+        for &host in hosts {
+            let Some(code) = back_end.code(host) else { continue };
+            let is_in_a_section_of_its_own = back_end.has_function_sections()
+                || host.symbol().comdat_members() > 0
+                || code.has_section_prefix()
+                || is_listed_as_used(host);
+            let blank = Step {
+                piece: None,
+                saved: 0,
+                may_call: !set.has_link_register() && !code.may_use_red_zone(),
+                may_pool: !is_in_a_section_of_its_own,
+                is_duplicated: host.symbol().has_equivalents(),
+            };
+            stream.add_function(host, code, set, blank);
+        }
+        stream.push(Step::default(), Vec::new());
+        stream.strand_lone_pushes();
+        if set.has_link_register() {
+            stream.allow_calls_beside_calls();
+        }
+        stream
+    }
+
+    fn role(&self, step: &Step) -> Option<Role> {
+        step.piece.map(|piece| self.pieces[piece as usize].role)
+    }
+
+    fn push(&mut self, step: Step, instructions: Vec<MachineInstruction<'ir>>) {
+        self.steps.push(step);
+        self.instructions.push(instructions);
+    }
+
+    fn add_function(
+        &mut self,
+        host: Function,
+        code: Code<'ir>,
+        set: &dyn InstructionSet,
+        blank: Step,
+    ) {
+        // Notes that are only for a debugger must not count, or `-g` would change the code.
+        let stores_notes = host.has(Attribute::UnwindTable) || !host.has(Attribute::NoUnwind);
+        for instruction in code.instructions() {
+            let facts = instruction.facts();
+            if facts.starts_block {
+                self.push(blank, Vec::new());
+            }
+            let last = self.steps.len() - 1;
+            if facts.is_frame_note {
+                if self.owns_next_note(last) {
+                    self.instructions[last].push(instruction);
+                    self.steps[last].saved += if stores_notes { NOTE_BYTES } else { 0 };
+                }
+            } else if !facts.emits_nothing {
+                let after_push = self.role(&self.steps[last]) == Some(Role::PushConstant);
+                let piece = self.piece(instruction, facts, set, after_push);
+                let saved = piece.map_or(0, |piece| self.readings[piece as usize].jumped_bytes);
+                self.push(
+                    Step { piece, saved, ..blank },
+                    piece.map_or_else(Vec::new, |_| vec![instruction]),
+                );
+            }
+        }
+    }
+
+    /// The pop of a constant has a note only if the push has; any other is about the next call.
+    fn owns_next_note(&self, step: usize) -> bool {
+        match self.role(&self.steps[step]) {
+            Some(Role::PopConstant) => {
+                self.instructions[step].len() < self.instructions[step - 1].len()
+            }
+            role => role.is_some_and(Role::moves_stack),
+        }
+    }
+
+    fn piece(
+        &mut self,
+        instruction: MachineInstruction<'ir>,
+        facts: Facts,
+        set: &dyn InstructionSet,
+        after_push: bool,
+    ) -> Option<u32> {
+        (!facts.has_extras && !facts.builds_frame).then_some(())?;
+        let key = (instruction.operation(facts)?, after_push);
+        if let Some(&piece) = self.known.get(&key) {
+            return piece;
+        }
+        let is_out_of_reach = |operand: &Operand| matches!(*operand, Operand::Global { symbol, .. } if may_be_discarded(symbol));
+        let reading = set
+            .read(instruction, facts, &key.0)
+            .filter(|_| !key.0.operands.iter().any(is_out_of_reach));
+        let piece = reading.map(|reading| match reading.role {
+            Role::Pop if after_push => {
+                self.add_piece(Reading { role: Role::PopConstant, restores: None, ..reading })
+            }
+            _ => self.add_piece(reading),
+        });
+        self.known.insert(key, piece);
+        piece
+    }
+
+    fn add_piece(&mut self, reading: Reading<'ir>) -> u32 {
+        // A return names the registers of its result, which makes no difference to its code.
+        let is_return =
+            |other: &Reading| other.role == Role::Exit && other.jumped.operands.is_empty();
+        if let Some(same) =
+            is_return(&reading).then(|| self.readings.iter().position(is_return)).flatten()
+        {
+            return same as u32;
+        }
+        let notes = match self.has_unwind_entries {
+            true => {
+                NOTE_BYTES
+                    * (i32::from(reading.role.moves_stack())
+                        + i32::from(reading.restores.is_some()))
+            }
+            false => 0,
+        };
+        let is_local = |operand: &Operand| matches!(operand, Operand::Global { symbol, .. } if symbol.is_local());
+        self.pieces.push(Piece {
+            role: reading.role,
+            jumped_bytes: reading.jumped_bytes + notes,
+            called_bytes: reading.called_bytes + notes,
+            names_local: reading.called.operands.iter().any(is_local),
+        });
+        self.readings.push(reading);
+        self.pieces.len() as u32 - 1
+    }
+
+    /// A constant that is not popped at once is an argument, and must stay on the host's stack.
+    fn strand_lone_pushes(&mut self) {
+        for index in 1..self.steps.len() {
+            if self.role(&self.steps[index - 1]) == Some(Role::PushConstant)
+                && self.role(&self.steps[index]) != Some(Role::PopConstant)
+            {
+                self.steps[index - 1].piece = None;
+            }
+        }
+    }
+
+    /// The link register is free in a run of plain steps that a call begins or ends.
+    fn allow_calls_beside_calls(&mut self) {
+        let mut start = 0;
+        for end in 1..self.steps.len() {
+            if self.role(&self.steps[end]) != Some(Role::Plain) {
+                let is_free = [start, end]
+                    .iter()
+                    .any(|&edge| self.role(&self.steps[edge]) == Some(Role::Call));
+                self.steps[start + 1..=end].iter_mut().for_each(|step| step.may_call = is_free);
+                start = end;
+            }
+        }
+    }
+}

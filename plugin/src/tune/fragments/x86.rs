@@ -1,0 +1,151 @@
+//! Fragments on x86-64.
+
+use super::{InstructionSet, Reading};
+use crate::llvm::machine::Operand::{Immediate, Register};
+use crate::llvm::machine::{BackEnd, Facts, MachineInstruction, Operand, Operation};
+use auspex_policy::tune::fragments::Role;
+
+/// The starts of the names of instructions that use the stack pointer only as an operand.
+const PLAIN: &str = "ADC ADD AND BSWAP BT CDQ CMOV CMP CQO CVT DEC DIVS IMUL INC LEA16 LEA32 LEA64 MAX MIN MOV \
+    MUL NEG NOT OR PADD PAND POR PSHUF PSUB PUNPCK PXOR ROL ROR SAR SBB SETCC SHL SHR SHUF SUB TEST UCOMI UNPCK XOR";
+/// These get a form with an 8-bit immediate only when they are emitted.
+const SHORTENED: [&str; 9] = ["ADC", "ADD", "AND", "CMP", "IMUL", "OR", "SBB", "SUB", "XOR"];
+const CALLEE_SAVED: [&str; 6] = ["RBX", "RBP", "R12", "R13", "R14", "R15"];
+const SLOT: i64 = 8;
+
+pub struct X86<'ir> {
+    back_end: &'ir BackEnd,
+    call: u32,
+    jump: u32,
+    jump_by_register: u32,
+    jump_by_memory: u32,
+    leave: u32,
+}
+
+impl<'ir> X86<'ir> {
+    pub fn new(back_end: &'ir BackEnd) -> Option<Self> {
+        let [call, jump, jump_by_register, jump_by_memory, leave] =
+            back_end.opcodes(["CALL64pcrel32", "TAILJMPd64", "JMP64r", "JMP64m", "RET64"])?;
+        Some(X86 { back_end, call, jump, jump_by_register, jump_by_memory, leave })
+    }
+
+    fn is_stack_pointer(&self, register: u32) -> bool {
+        matches!(self.back_end.register_name(register), "RSP" | "ESP" | "SP" | "SPL")
+    }
+
+    /// With a return address on the stack. `None` if it uses the stack pointer as more than a base.
+    fn under_return_address<'a>(&self, operation: &Operation<'a>) -> Option<Operation<'a>> {
+        let mut moved = operation.clone();
+        for index in 0..moved.operands.len() {
+            if matches!(moved.operands[index], Register(register) if self.is_stack_pointer(register))
+            {
+                let [_, Immediate(_), Register(_), Immediate(offset), Register(_), ..] =
+                    &mut moved.operands[index..]
+                else {
+                    return None;
+                };
+                *offset = Some(*offset + SLOT)
+                    .filter(|&offset| (SLOT..=i32::MAX.into()).contains(&offset))?;
+            }
+        }
+        Some(moved)
+    }
+
+    fn bytes(&self, name: &str, operation: &Operation) -> i32 {
+        let has_immediate = ["ri", "mi", "ri32", "mi32"].iter().any(|form| name.ends_with(form));
+        let is_short = has_immediate
+            && SHORTENED.iter().any(|stem| name.starts_with(stem))
+            && matches!(operation.operands.last(), Some(Immediate(-128..128)));
+        let spared = match () {
+            _ if is_short && (name.contains("32") || name.contains("64")) => 3,
+            _ if is_short && name.contains("16") => 1,
+            _ => 0,
+        };
+        self.back_end.encoded_bytes(operation) as i32 - spared
+    }
+}
+
+impl InstructionSet for X86<'_> {
+    fn read<'ir>(
+        &self,
+        _: MachineInstruction<'ir>,
+        facts: Facts,
+        operation: &Operation<'ir>,
+    ) -> Option<Reading<'ir>> {
+        let name = self.back_end.opcode_name(operation.opcode);
+        let fixed = |role, bytes, popped_bytes, form: Operation<'ir>| Reading {
+            role,
+            jumped: form.clone(),
+            called: form,
+            jumped_bytes: bytes,
+            called_bytes: bytes,
+            popped_bytes,
+            restores: None,
+        };
+        let movable = |role, opcode| {
+            let called = Operation { opcode, ..self.under_return_address(operation)? };
+            let called_bytes = self.bytes(name, &called);
+            Some(Reading {
+                called,
+                called_bytes,
+                ..fixed(role, self.bytes(name, operation), 0, operation.clone())
+            })
+        };
+        let same = operation.clone();
+        match (name, &operation.operands[..]) {
+            ("RET64", _) => Some(fixed(Role::Exit, 1, 0, self.leave())),
+            ("TAILJMPd64", _) => Some(fixed(Role::Exit, 5, 0, same)),
+            ("CALL64pcrel32", &[callee @ (Operand::Global { .. } | Operand::External { .. })]) => {
+                Some(fixed(Role::Call, 5, 0, self.jump(callee)))
+            }
+            ("CALL64r", _) => movable(Role::Call, self.jump_by_register),
+            ("CALL64m", _) => movable(Role::Call, self.jump_by_memory),
+            ("PUSH64i32" | "PUSH64i8", [Immediate(-128..128)]) => {
+                Some(fixed(Role::PushConstant, 2, -SLOT, same))
+            }
+            ("POP64r", &[Register(register)]) if !self.is_stack_pointer(register) => {
+                let restores = CALLEE_SAVED
+                    .contains(&self.back_end.register_name(register))
+                    .then_some(register);
+                Some(Reading {
+                    restores,
+                    ..fixed(Role::Pop, self.bytes(name, operation), SLOT, same)
+                })
+            }
+            ("ADD64ri32" | "ADD64ri8", &[Register(register), _, Immediate(bytes @ 1..)])
+                if self.is_stack_pointer(register) =>
+            {
+                Some(fixed(Role::Release, self.bytes(name, operation), bytes, same))
+            }
+            _ if facts.is_pseudo || facts.has_effects => None,
+            _ if PLAIN.split(' ').any(|stem| name.trim_start_matches('V').starts_with(stem)) => {
+                movable(Role::Plain, operation.opcode)
+            }
+            _ => None,
+        }
+    }
+
+    fn call<'ir>(&self, target: Operand<'ir>) -> Operation<'ir> {
+        Operation { opcode: self.call, operands: vec![target] }
+    }
+
+    fn jump<'ir>(&self, target: Operand<'ir>) -> Operation<'ir> {
+        Operation { opcode: self.jump, operands: vec![target] }
+    }
+
+    fn leave(&self) -> Operation<'static> {
+        Operation { opcode: self.leave, operands: Vec::new() }
+    }
+
+    fn call_flags(&self) -> u32 {
+        0
+    }
+
+    fn call_and_return_bytes(&self) -> (i32, i32) {
+        (5, 1)
+    }
+
+    fn has_link_register(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,135 @@
+//! What plain code settles before the model is asked.
+
+use super::{emitted, save_restore};
+use crate::inline::bytes;
+use crate::llvm::{Attribute, Function, Instruction, Module, options};
+use auspex_policy::tune::{Action, Effect, Features, Need};
+
+/// Room for the spills that other choices of the back end may add to a frame.
+const SPILL_BYTES: u64 = 1024;
+
+/// Functions whose frame, registers or instrumentation are not the usual ones.
+const SPECIAL_ATTRIBUTES: [&str; 14] = [
+    "naked",
+    "optnone",
+    "optdebug",
+    "interrupt",
+    "no_caller_saved_registers",
+    "cmse_nonsecure_entry",
+    "split-stack",
+    "presplitcoroutine",
+    "speculative_load_hardening",
+    "sanitize_address",
+    "sanitize_hwaddress",
+    "sanitize_memory",
+    "sanitize_memtag",
+    "sanitize_thread",
+];
+
+/// Code may be patched into these at run time, or added after their use of registers is noted.
+const PATCHED_ATTRIBUTES: [&str; 7] = [
+    "patchable-function",
+    "patchable-function-entry",
+    "fentry-call",
+    "instrument-function-entry-inlined",
+    "function-instrument",
+    "xray-instruction-threshold",
+    "fn_ret_thunk_extern",
+];
+
+/// Why a function gets no action at all.
+pub fn check(function: Function) -> Result<(), &'static str> {
+    let unless = |settled: bool, reason| if settled { Err(reason) } else { Ok(()) };
+    unless(function.name().is_empty(), "it has no name")?;
+    unless(!function.has_ordinary_convention(), "it has a special calling convention")?;
+    let is_special = SPECIAL_ATTRIBUTES.iter().any(|name| function.has_attribute_named(name));
+    unless(is_special, "it is hardened, instrumented or has a special frame")?;
+    let mut stack_bytes = SPILL_BYTES;
+    for instruction in function.instructions() {
+        stack_bytes = stack_bytes.saturating_add(instruction.alloca_bytes());
+        unless(instruction.makes_token(), "it uses funclets or other tokens")?;
+        if let Some(called) = instruction.called() {
+            // It may name the frame register, or need every register that there is.
+            unless(called.as_asm().is_some(), "it holds inline assembly")?;
+            unless(!instruction.calls_ordinarily(), "it calls setjmp, or by a special convention")?;
+        }
+    }
+    let limit = function.string_attribute("warn-stack-size");
+    let limit = limit.and_then(|text| str::from_utf8(text).ok()?.parse::<u64>().ok());
+    unless(limit.is_some_and(|limit| stack_bytes > limit), "its frame is near -Wframe-larger-than")
+}
+
+pub fn suits_host(action: &Action) -> bool {
+    !action.yields_to.iter().any(|option| options::is_set(option))
+        && match action.effect {
+            Effect::Option(name, _) => options::can_override(name),
+            Effect::RegisterUsage => options::host_is_clang(),
+            _ => true,
+        }
+}
+
+fn is_patched(function: Function) -> bool {
+    ["+lvi", "+seses", "+harden-sls"].iter().any(|feature| function.has_target_feature(feature))
+        || PATCHED_ATTRIBUTES.iter().any(|name| function.has_attribute_named(name))
+}
+
+/// `is_all_tunable` says that every function is optimised for size and has passed [`check`].
+pub fn suits_module(action: &Action, module: Module, is_all_tunable: bool) -> bool {
+    match action.effect {
+        // It changes no other function.
+        Effect::Fragments => true,
+        // The dynamic linker clobbers registers that the callee itself leaves alone.
+        Effect::RegisterUsage => {
+            is_all_tunable
+                && !emitted(module)
+                    .any(|function| function.may_be_preempted() || is_patched(function))
+        }
+        _ => is_all_tunable,
+    }
+}
+
+/// Like LLVM's own outliner, only at `-Oz`. Code with a section of its own may run while the rest
+/// is out of reach.
+pub fn may_host_fragments(function: Function) -> bool {
+    function.has(Attribute::MinSize)
+        && !function.has_attribute_named("nooutline")
+        && function.section().is_empty()
+        && !is_patched(function)
+}
+
+pub fn suits_function(
+    action: &Action,
+    module: Module,
+    function: Function,
+    features: &Features,
+) -> bool {
+    if let Effect::Attribute(name, value) = action.effect
+        && function.string_attribute(name) == Some(value.as_bytes())
+    {
+        return false;
+    }
+    match action.needs {
+        Need::Nothing => true,
+        Need::Branches => features.blocks > 1,
+        Need::Loops => features.loops > 0,
+        Need::Switches => features.switches > 0,
+        Need::Phis => features.phis > 0,
+        Need::Offsets => features.offsets_of_sums + features.offsets_of_offsets > 0,
+        Need::CombinedConditions => features.combined_conditions > 0,
+        Need::NoFramePointer => features.has_frame_pointer == 0,
+        Need::BoundedTailCalls => features.tail_calls > 0 && tail_calls_are_bounded(function),
+        Need::SavedRegisters => features.calls > 0 && save_restore::is_legal(module, function),
+    }
+}
+
+/// The stack can grow without bound only along a cycle of calls.
+fn tail_calls_are_bounded(function: Function) -> bool {
+    let cannot_come_back = |call: Instruction| {
+        call.callee().is_some_and(|callee| {
+            ["norecurse", "nocallback"].iter().any(|name| callee.has_attribute_named(name))
+        })
+    };
+    let is_tail_call = |call: &Instruction| call.is_marked_tail() && bytes::is_real_call(*call);
+    function.has_attribute_named("norecurse")
+        || function.instructions().filter(is_tail_call).all(cannot_come_back)
+}

@@ -1,0 +1,177 @@
+//! The `tune` policy: which passes and which choices of code generation each function gets.
+//!
+//!     AUSPEX_POLICIES=tune clang -Oz -fpass-plugin=libauspex.so -Rpass=auspex-tune -c a.c
+
+pub mod backend;
+pub mod early;
+mod features;
+pub mod fragments;
+mod layout;
+mod legality;
+mod save_restore;
+
+use crate::chooser::{Chooser, Verdict};
+use crate::inline::is_optimised_for_size;
+use crate::llvm::{Function, Host, Linkage, Module};
+use anyhow::Result;
+use auspex_policy::schema::bytes_per_score;
+use auspex_policy::target::Target;
+use auspex_policy::tune::{
+    ACTIONS, Action, Effect, Features, LATE, Need, Scope, Set, bytes_from_score,
+};
+
+/// Stands for the function in the log lines of module-wide actions.
+pub const WHOLE_MODULE: &str = "";
+
+/// Whether the module changed.
+pub fn run(host: &Host, module: Module, chooser: &mut Chooser) -> Result<bool> {
+    let functions: Vec<Function> = emitted(module).collect();
+    let Some(target) = Target::of(&module.triple()) else {
+        for &function in functions.iter().take(1) {
+            chooser
+                .remark_missed(function, "nothing is known to be safe and useful on this target");
+        }
+        return Ok(false);
+    };
+    let offered = offered(target, chooser);
+    let mut tunable = Vec::new();
+    for &function in functions.iter().filter(|&&function| is_optimised_for_size(function)) {
+        match legality::check(function) {
+            Ok(()) => tunable.push(function),
+            Err(reason) => chooser
+                .remark_missed(function, &format!("'{}' left alone: {reason}", name(function))),
+        }
+    }
+
+    let mut shared = Set::default();
+    if let Some(&first) = tunable.first() {
+        let legal = offered.retain(|action| {
+            action.scope == Scope::Module
+                && legality::suits_module(action, module, tunable.len() == functions.len())
+        });
+        shared = by_rule(chooser, WHOLE_MODULE, legal, target);
+        if !shared.is_empty() {
+            chooser.remark(first, &format!("the module gets {}", shared.names()));
+        }
+    }
+    let mut all = shared;
+    for function in tunable {
+        let chosen = choose(module, function, offered, target, chooser)?;
+        apply(host, module, function, chosen.union(shared), chooser)?;
+        all = all.union(chosen);
+    }
+    if all.actions().any(|action| matches!(action.effect, Effect::SaveRestore)) {
+        save_restore::define_routines(module);
+    }
+    Ok(!all.is_empty())
+}
+
+fn emitted(module: Module<'_>) -> impl Iterator<Item = Function<'_>> {
+    module.definitions().filter(|function| function.linkage() != Linkage::AvailableExternally)
+}
+
+pub fn name(function: Function<'_>) -> std::borrow::Cow<'_, str> {
+    String::from_utf8_lossy(function.name())
+}
+
+/// The actions that this target, this host and the user's settings leave.
+fn offered(target: Target, chooser: &Chooser) -> Set {
+    Set::matching(|action| {
+        action.targets.contains(&target)
+            && chooser.allows(action.name)
+            && chooser.allows(action.kind)
+            && legality::suits_host(action)
+    })
+}
+
+fn by_rule(chooser: &mut Chooser, function: &str, legal: Set, target: Target) -> Set {
+    let mut taken = |&index: &usize| {
+        let Action { name, usual, .. } = ACTIONS[index];
+        let verdict = chooser.weigh(function, name, usual.contains(&target), None);
+        chooser.note(function, name, verdict);
+        verdict.decision
+    };
+    legal.indices().filter(&mut taken).collect()
+}
+
+/// The best plain rule for each late action.
+fn rule(action: &Action, features: &Features, target: Target) -> bool {
+    match action.needs {
+        // Without a frame pointer, each push and pop needs an entry in the unwind table.
+        Need::NoFramePointer => features.has_unwind_entry == 1 && features.calls >= 3,
+        _ => action.usual.contains(&target),
+    }
+}
+
+fn choose(
+    module: Module,
+    function: Function,
+    offered: Set,
+    target: Target,
+    chooser: &mut Chooser,
+) -> Result<Set> {
+    let (features, name) = (features::extract(module, function, target), name(function));
+    let legal = offered.retain(|action| {
+        action.scope == Scope::Late && legality::suits_function(action, module, function, &features)
+    });
+    let values = features.to_vec();
+    let scores = chooser.scores(&values)?;
+    let weigh = |index: usize| {
+        let score = scores.as_ref().map(|scores| scores[index] * bytes_per_score(&values));
+        (
+            index,
+            chooser.weigh(
+                &name,
+                ACTIONS[index].name,
+                rule(&ACTIONS[index], &features, target),
+                score,
+            ),
+        )
+    };
+    let verdicts: Vec<(usize, Verdict)> = legal.indices().map(weigh).collect();
+
+    // Of rivals, the last added stays: one that was given, or else the most promising.
+    let mut wanted: Vec<_> = verdicts.iter().filter(|(_, verdict)| verdict.decision).collect();
+    let rank = |verdict: &Verdict| match verdict.by {
+        "search" | "replay" => f32::INFINITY,
+        _ => verdict.score.unwrap_or(0.0),
+    };
+    wanted.sort_by(|one, other| rank(&one.1).total_cmp(&rank(&other.1)));
+    let chosen = wanted.iter().fold(Set::default(), |set, (index, _)| set.with(*index));
+
+    let predicted_bytes = scores.as_ref().map(|scores| bytes_from_score(scores[LATE], &values));
+    let mut header = Some((values, predicted_bytes, chooser.measured_bytes(&name)));
+    for &(index, verdict) in &verdicts {
+        let verdict = Verdict { decision: chosen.contains(index), ..verdict };
+        if let Some(line) = chooser.note(&name, ACTIONS[index].name, verdict)
+            && let Some((values, predicted_bytes, bytes)) = header.take()
+        {
+            (line.features, line.predicted_bytes, line.bytes) =
+                (Some(values), predicted_bytes, bytes);
+        }
+    }
+    if let Some((_, Verdict { by, .. })) = wanted.last() {
+        chooser.remark(function, &format!("'{name}' gets {}: chosen by {by}", chosen.names()));
+    }
+    Ok(chosen)
+}
+
+fn apply(
+    host: &Host,
+    module: Module,
+    function: Function,
+    actions: Set,
+    chooser: &Chooser,
+) -> Result<()> {
+    for action in actions.actions() {
+        match action.effect {
+            Effect::Attribute(name, value) => function.set_string_attribute(name, value.as_bytes()),
+            Effect::Recipe(passes) => host.run_recipe(function, passes)?,
+            Effect::SaveRestore => save_restore::enable(function),
+            _ => continue,
+        }
+        chooser.verify(module, Some(function))?;
+    }
+    backend::mark(function, actions);
+    Ok(())
+}

@@ -1,0 +1,290 @@
+//! The allow-list of `tune`. Every action is a pass or a setting that LLVM itself uses on some
+//! target, or leaves out a pass that LLVM declares optional.
+
+use crate::target::Target::{self, *};
+
+pub struct Action {
+    pub name: &'static str,
+    /// An off switch that it shares with its like.
+    pub kind: &'static str,
+    pub scope: Scope,
+    pub effect: Effect,
+    pub needs: Need,
+    /// Actions with the same non-empty group exclude each other.
+    pub group: &'static str,
+    /// The action is not taken if the user has set one of these LLVM options.
+    pub yields_to: &'static [&'static str],
+    pub targets: &'static [Target],
+    /// Where the plain rule takes it: it saved bytes over all the training projects.
+    pub usual: &'static [Target],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    /// For one function, before the optimiser runs. The plain rule decides.
+    Early,
+    /// For one function, after the last inlining. The model decides.
+    Late,
+    /// For the whole module. The plain rule decides.
+    Module,
+}
+
+#[derive(Clone, Copy)]
+pub enum Effect {
+    Attribute(&'static str, &'static str),
+    /// A pipeline of function passes.
+    Recipe(&'static str),
+    /// Passes to leave out, by the names under which they ask whether to run.
+    Skip(&'static [&'static str]),
+    /// A pass to leave out, and the pipeline that takes its place.
+    Replace(&'static str, &'static str),
+    /// One of LLVM's global options, which only clang lets a plugin change safely.
+    Option(&'static str, &'static str),
+    SaveRestore,
+    RegisterUsage,
+    Fragments,
+}
+
+/// What a function must hold for the action to be legal, or to make any difference.
+#[derive(Clone, Copy)]
+pub enum Need {
+    Nothing,
+    Branches,
+    Loops,
+    Switches,
+    Phis,
+    Offsets,
+    CombinedConditions,
+    NoFramePointer,
+    BoundedTailCalls,
+    SavedRegisters,
+}
+
+const ALL: &[Target] = &[X86, Thumb, AArch64, RiscV, Wasm];
+const NATIVE: &[Target] = &[X86, Thumb, AArch64, RiscV];
+
+const fn action(name: &'static str, effect: Effect) -> Action {
+    let kind = match effect {
+        Effect::Recipe(_) => "recipes",
+        Effect::Skip(_) => "backend-passes",
+        Effect::Option(..) | Effect::RegisterUsage => "backend-options",
+        _ => name,
+    };
+    let (scope, needs) = (Scope::Late, Need::Branches);
+    Action { name, kind, scope, effect, needs, group: "", yields_to: &[], targets: ALL, usual: &[] }
+}
+
+impl Action {
+    const fn needs(self, needs: Need) -> Action {
+        Action { needs, ..self }
+    }
+
+    const fn group(self, group: &'static str) -> Action {
+        Action { group, ..self }
+    }
+
+    const fn yields_to(self, yields_to: &'static [&'static str]) -> Action {
+        Action { yields_to, ..self }
+    }
+
+    const fn on(self, targets: &'static [Target]) -> Action {
+        Action { targets, ..self }
+    }
+
+    const fn usual(self, usual: &'static [Target]) -> Action {
+        Action { usual, ..self }
+    }
+
+    const fn early(self) -> Action {
+        Action { scope: Scope::Early, kind: "early-passes", ..self }
+    }
+
+    const fn whole_module(self) -> Action {
+        Action { scope: Scope::Module, ..self }
+    }
+}
+
+/// The late actions come first, in the order of the model's scores. Recipes run in this order.
+#[rustfmt::skip]
+pub const ACTIONS: &[Action] = {
+    use {Effect::*, Need::*};
+    &[
+        action("frame-pointer", Attribute("frame-pointer", "all")).needs(NoFramePointer).on(&[X86]),
+        action("no-jump-tables", Attribute("no-jump-tables", "true")).needs(Switches).group("switch")
+            .yields_to(&["min-jump-table-entries", "optsize-jump-table-density"]),
+        action("no-tail-calls", Attribute("disable-tail-calls", "true")).needs(BoundedTailCalls).on(NATIVE),
+        action("save-restore", SaveRestore).needs(SavedRegisters).on(&[RiscV]).usual(&[RiscV]),
+
+        action("rebuild-ssa", Recipe("reg2mem,sroa,simplifycfg")).needs(Phis),
+        action("renumber", Recipe("reassociate,early-cse<memssa>,gvn<no-pre;no-load-pre>")),
+        action("lower-switch", Recipe("lower-switch")).needs(Switches).group("switch"),
+        action("rotate-loops", Recipe("loop(loop-rotate),simplifycfg")).needs(Loops).usual(&[X86, RiscV]),
+        action("simplify-counters", Recipe("loop(indvars),simplifycfg")).needs(Loops),
+        action("hoist", Recipe("loop-mssa(licm)")).needs(Loops),
+        action("split-offsets", Recipe("separate-const-offset-from-gep,early-cse")).needs(Offsets),
+        action("sink", Recipe("sink")).usual(&[X86, Thumb, RiscV, Wasm]),
+
+        action("no-lsr", Skip(&["Loop Strength Reduction"])).needs(Loops).group("lsr")
+            .yields_to(&["disable-lsr", "lsr-drop-solution"]).usual(&[X86, AArch64, Wasm]),
+        action("no-machine-licm", Skip(&["early-machinelicm"])).needs(Loops)
+            .yields_to(&["disable-machine-licm"]).usual(ALL),
+        action("no-machine-cse", Skip(&["machine-cse"])).group("cse")
+            .yields_to(&["disable-machine-cse", "aggressive-machine-cse"]),
+        action("no-machine-sink", Skip(&["machine-sink"])).group("sink")
+            .yields_to(&["disable-machine-sink", "machine-sink-split"]),
+        action("no-scheduling", Skip(&["machine-scheduler"])).needs(Nothing).group("scheduling")
+            .yields_to(&["enable-misched"]).on(&[AArch64, RiscV]).usual(&[AArch64, RiscV]),
+        action("no-late-scheduling", Skip(&["postmisched", "post-RA-sched"])).needs(Nothing)
+            .yields_to(&["enable-post-misched", "post-RA-scheduler"]).on(&[Thumb, AArch64]).usual(&[AArch64]),
+        action("no-block-placement", Skip(&["block-placement"])).group("layout")
+            .yields_to(&["disable-block-placement", "apply-ext-tsp-for-size"]).on(NATIVE),
+        action("no-constant-hoisting", Skip(&["consthoist"])).needs(Nothing).group("constants")
+            .yields_to(&["disable-constant-hoisting"]).on(&[Thumb, RiscV]),
+        action("no-copy-propagation", Skip(&["machine-cp"])).yields_to(&["disable-copyprop"]).on(&[Thumb]),
+        action("no-shrink-wrap", Skip(&["shrink-wrap"])).yields_to(&["enable-shrink-wrap"])
+            .on(&[X86, Thumb, AArch64]).usual(&[Thumb]),
+        action("no-lea-fixup", Skip(&["x86-fixup-leas"])).needs(Nothing).on(&[X86]).usual(&[X86]),
+
+        action("compact-layout", Option("apply-ext-tsp-for-size", "true")).group("layout").on(NATIVE).usual(NATIVE),
+        action("cautious-lsr", Option("lsr-drop-solution", "true")).needs(Loops).group("lsr").usual(&[Thumb, RiscV]),
+        action("eager-machine-cse", Option("aggressive-machine-cse", "true")).group("cse").usual(&[Thumb, RiscV, Wasm]),
+        action("no-sink-splitting", Option("machine-sink-split", "false")).group("sink"),
+        action("no-phi-splitting", Option("disable-phi-elim-edge-splitting", "true")).needs(Phis),
+        action("no-region-splitting", Option("grow-region-complexity-budget", "0")).group("splitting").on(NATIVE),
+        action("rematerialise", Option("huge-size-for-split", "0")).group("splitting").on(NATIVE).usual(&[X86, Thumb]),
+        action("reverse-assignment", Option("greedy-reverse-local-assignment", "true")).needs(Nothing)
+            .on(&[Thumb, AArch64, RiscV]),
+        action("order-for-registers", Option("pre-RA-sched", "list-burr")).needs(Nothing).group("order").on(NATIVE),
+        action("order-for-latency", Option("pre-RA-sched", "list-ilp")).needs(Nothing).group("order").on(NATIVE),
+        action("schedule-top-down", Option("misched-prera-direction", "topdown")).needs(Nothing).group("scheduling")
+            .on(&[AArch64, RiscV]),
+        action("hoist-constants-far", Option("consthoist-with-block-frequency", "false")).group("constants")
+            .on(&[Thumb, RiscV]).usual(&[Thumb, RiscV]),
+        action("short-circuit", Option("x86-br-merging-base-cost", "-1")).needs(CombinedConditions).on(&[X86]).usual(&[X86]),
+
+        action("share-early", Recipe("simplifycfg<hoist-common-insts;sink-common-insts>")).early()
+            .yields_to(&["hoist-common-insts", "sink-common-insts"]),
+        action("no-pre", Replace("GVNPass", "gvn<no-pre;no-load-pre>,instcombine<no-verify-fixpoint>")).early()
+            .yields_to(&["enable-pre", "enable-load-pre"]),
+        action("no-licm", Skip(&["LICMPass"])).early(),
+        action("no-indvars", Skip(&["IndVarSimplifyPass"])).early().yields_to(&["replexitval"]),
+        action("no-reassociate", Skip(&["ReassociatePass"])).early(),
+
+        action("ipra", RegisterUsage).whole_module().yields_to(&["enable-ipra", "enable-machine-outliner"])
+            .on(&[X86]).usual(&[X86]),
+        action("share-fragments", Fragments).whole_module().yields_to(&["enable-machine-outliner"])
+            .on(&[X86, RiscV]).usual(&[X86, RiscV]),
+        action("outline-again", Option("machine-outliner-reruns", "2")).whole_module()
+            .on(&[Thumb, AArch64, RiscV]).usual(&[AArch64]),
+        action("pool-constants", Option("global-merge-all-const", "true")).whole_module()
+            .yields_to(&["riscv-enable-global-merge", "global-merge-on-const"]).on(&[RiscV]),
+    ]
+};
+
+/// The late actions, which the model scores.
+pub const LATE: usize = {
+    let mut count = 0;
+    while matches!(ACTIONS[count].scope, Scope::Late) {
+        count += 1;
+    }
+    count
+};
+
+/// A set of actions, by their places in [`ACTIONS`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Set(u64);
+
+const _: () = assert!(ACTIONS.len() <= u64::BITS as usize);
+
+impl Set {
+    pub fn matching(test: impl Fn(&Action) -> bool) -> Set {
+        (0..ACTIONS.len()).filter(|&index| test(&ACTIONS[index])).collect()
+    }
+
+    /// Names that are not on the list are dropped.
+    pub fn named<'a>(names: impl IntoIterator<Item = &'a str>) -> Set {
+        let place = |name| ACTIONS.iter().position(|action| action.name == name);
+        names.into_iter().filter_map(place).collect()
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn contains(self, index: usize) -> bool {
+        self.0 >> index & 1 == 1
+    }
+
+    pub fn indices(self) -> impl Iterator<Item = usize> {
+        (0..ACTIONS.len()).filter(move |&index| self.contains(index))
+    }
+
+    pub fn actions(self) -> impl Iterator<Item = &'static Action> {
+        self.indices().map(|index| &ACTIONS[index])
+    }
+
+    pub fn retain(self, test: impl Fn(&Action) -> bool) -> Set {
+        self.indices().filter(|&index| test(&ACTIONS[index])).collect()
+    }
+
+    pub fn union(self, other: Set) -> Set {
+        Set(self.0 | other.0)
+    }
+
+    /// Without this action and those that it excludes.
+    pub fn cleared(self, index: usize) -> Set {
+        let group = ACTIONS[index].group;
+        let stays =
+            |&other: &usize| other != index && (group.is_empty() || ACTIONS[other].group != group);
+        self.indices().filter(stays).collect()
+    }
+
+    pub fn with(self, index: usize) -> Set {
+        Set(self.cleared(index).0 | 1 << index)
+    }
+
+    pub fn toggled(self, index: usize) -> Set {
+        if self.contains(index) { self.cleared(index) } else { self.with(index) }
+    }
+
+    pub fn names(self) -> String {
+        self.actions().map(|action| action.name).collect::<Vec<_>>().join(",")
+    }
+}
+
+impl FromIterator<usize> for Set {
+    fn from_iter<Indices: IntoIterator<Item = usize>>(indices: Indices) -> Set {
+        Set(indices.into_iter().fold(0, |bits, index| bits | 1 << index))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_action_displaces_its_rival_and_nothing_else() {
+        let cautious = Set::named(["cautious-lsr"]).indices().next().unwrap();
+        let set = Set::named(["sink", "no-lsr", "no-such-action"]).toggled(cautious);
+        assert_eq!(set.names(), "sink,cautious-lsr");
+        assert_eq!(set.toggled(cautious).names(), "sink");
+    }
+
+    #[test]
+    fn names_are_distinct_and_late_actions_come_first() {
+        assert_eq!(
+            Set::named(ACTIONS.iter().map(|action| action.name)).indices().count(),
+            ACTIONS.len()
+        );
+        assert!(ACTIONS[LATE..].iter().all(|action| action.scope != Scope::Late));
+    }
+
+    #[test]
+    fn the_plain_rule_takes_only_offered_actions_and_no_two_rivals() {
+        for target in ALL {
+            let usual = Set::matching(|action| action.usual.contains(target));
+            assert!(usual.actions().all(|action| action.targets.contains(target)));
+            assert!(usual.indices().all(|index| usual.with(index) == usual), "{target:?}");
+        }
+    }
+}
