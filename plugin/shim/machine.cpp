@@ -145,7 +145,7 @@ MachineFunction *auspex_backend_add_code(AuspexBackEnd *BackEnd, Function *F, bo
 // Only a function that makes no calls keeps anything below the stack pointer.
 bool auspex_code_may_use_red_zone(MachineFunction *MF) {
   const MachineFrameInfo &Frame = MF->getFrameInfo();
-  return !Frame.adjustsStack() &&
+  return !Frame.adjustsStack() && !MF->getFunction().hasFnAttribute(Attribute::NoRedZone) &&
          any_of(seq(Frame.getObjectIndexEnd()), [&](int Index) { return !Frame.isDeadObjectIndex(Index); });
 }
 
@@ -212,13 +212,21 @@ unsigned auspex_machine_bytes(MachineInstr *MI) {
   return MI->getMF()->getSubtarget().getInstrInfo()->getInstSizeInBytes(*MI);
 }
 
-void auspex_machine_insert_before(MachineInstr *MI, unsigned Opcode, const AuspexOperand *Operands, size_t Count) {
-  MI->getParent()->insert(MI, build(*MI->getMF(), MI->getDebugLoc(), Opcode, ArrayRef(Operands, Count)));
-}
-
-void auspex_machine_erase(MachineInstr *MI) {
-  if (MI->shouldUpdateAdditionalCallInfo())
-    MI->getMF()->eraseAdditionalCallInfo(MI);
-  MI->eraseFromParent();
+// The new instruction stands where the last old one stood, and reads and writes what they all did.
+void auspex_machine_replace(MachineInstr **Old, size_t OldCount, MachineInstr *Last, unsigned Opcode,
+                            const AuspexOperand *Operands, size_t Count) {
+  MachineFunction &MF = *Last->getMF();
+  MachineInstrBuilder New(MF, build(MF, Last->getDebugLoc(), Opcode, ArrayRef(Operands, Count)));
+  Last->getParent()->insert(Last, New);
+  for (MachineInstr *MI : ArrayRef(Old, OldCount)) {
+    for (const MachineOperand &Operand : MI->operands())
+      if (Operand.isRegMask())
+        New.addRegMask(Operand.getRegMask());
+      else if (Operand.isReg() && Operand.getReg())
+        New.addReg(Operand.getReg(), Operand.isDef() ? RegState::ImplicitDefine : RegState::Implicit | RegState::Undef);
+    if (MI->shouldUpdateAdditionalCallInfo())
+      MF.eraseAdditionalCallInfo(MI);
+    MI->eraseFromParent();
+  }
 }
 }

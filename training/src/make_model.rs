@@ -34,17 +34,21 @@ pub fn run(options: &Options) -> Result<()> {
     SIZE_POLICIES.iter().try_for_each(write)
 }
 
-fn network(options: &Options, schema: &'static Schema) -> Network {
+/// A model that gives this score to everything.
+pub fn constant(schema: &Schema, score: f32) -> Network {
     let (inputs, outputs) = (schema.names.len(), schema.outputs.len());
-    let constant = |score: f32| Network {
+    Network {
         layers: vec![Layer {
             weights: vec![0.0; inputs * outputs],
             biases: vec![score * UNIT; outputs],
         }],
-    };
+    }
+}
+
+fn network(options: &Options, schema: &'static Schema) -> Network {
     match options.kind {
-        Kind::Always => constant(1.0),
-        Kind::Never => constant(-1.0),
+        Kind::Always => constant(schema, 1.0),
+        Kind::Never => constant(schema, -1.0),
         Kind::Random => {
             let mut random = Random::new(options.seed);
             Perceptron::random(schema, Scaler::typical(schema), &mut random).to_network()

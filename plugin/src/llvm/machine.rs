@@ -107,13 +107,7 @@ unsafe extern "C" {
     safe fn auspex_machine_facts(instruction: MachineInstruction) -> Facts;
     fn auspex_machine_operand(instruction: MachineInstruction, index: c_uint) -> RawOperand;
     safe fn auspex_machine_bytes(instruction: MachineInstruction) -> c_uint;
-    fn auspex_machine_insert_before(
-        instruction: MachineInstruction,
-        opcode: c_uint,
-        operands: *const RawOperand,
-        count: usize,
-    );
-    fn auspex_machine_erase(instruction: MachineInstruction);
+    fn auspex_machine_replace(old: *const MachineInstruction, old_count: usize, last: MachineInstruction, opcode: c_uint, operands: *const RawOperand, count: usize);
 }
 
 fn name<'a>(text: *const c_char) -> &'a str {
@@ -264,14 +258,9 @@ impl<'ir> MachineInstruction<'ir> {
         auspex_machine_bytes(self)
     }
 
-    pub fn insert_before(self, operation: &Operation<'ir>) {
+    /// Puts `operation` here, and erases `old`, which holds this instruction too.
+    pub fn replace(self, old: &[MachineInstruction<'ir>], operation: &Operation<'ir>) {
         let operands = operation.raw_operands();
-        unsafe {
-            auspex_machine_insert_before(self, operation.opcode, operands.as_ptr(), operands.len())
-        }
-    }
-
-    pub fn erase(self) {
-        unsafe { auspex_machine_erase(self) }
+        unsafe { auspex_machine_replace(old.as_ptr(), old.len(), self, operation.opcode, operands.as_ptr(), operands.len()) }
     }
 }

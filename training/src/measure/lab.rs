@@ -93,10 +93,34 @@ impl Lab {
         schema: &Schema,
         setup: &Setup,
     ) -> Result<Option<Vec<Action>>> {
-        let setup = setup.clone().setting("AUSPEX_SURVEY", schema.policy).logged();
+        self.log(
+            module,
+            schema,
+            setup.clone().setting("AUSPEX_SURVEY", schema.policy),
+            survey_cost(schema),
+        )
+    }
+
+    /// The same with nothing measured.
+    pub fn actions(
+        &self,
+        module: &Module,
+        schema: &Schema,
+        setup: &Setup,
+    ) -> Result<Option<Vec<Action>>> {
+        self.log(module, schema, setup.clone(), 1)
+    }
+
+    fn log(
+        &self,
+        module: &Module,
+        schema: &Schema,
+        setup: Setup,
+        compiles: usize,
+    ) -> Result<Option<Vec<Action>>> {
         // As JSON, because the cache's own format cannot leave a field out.
         let as_text = |compiled: Compiled| Ok(serde_json::to_string(&compiled.actions(schema)?)?);
-        let text = self.ask("survey", module, &setup, survey_cost(schema), as_text)?;
+        let text = self.ask(schema.policy, module, &setup.logged(), compiles, as_text)?;
         Ok(text.as_deref().map(serde_json::from_str).transpose()?)
     }
 

@@ -1,6 +1,6 @@
 //! The size predictor's error, beside that of counting instructions.
 
-use super::FunctionRow;
+use super::{FunctionRow, surveying};
 use crate::evaluate::Selection;
 use crate::measure::{Compiler, Lab, Setup, survey_cost};
 use crate::table;
@@ -100,10 +100,15 @@ pub fn report(
     let lab = Lab::new(
         compiler,
         selection.cache.as_deref().unwrap_or(scratch.path()),
-        modules * survey_cost(&SCHEMA),
+        modules * (survey_cost(&SCHEMA) + 1),
     )?;
-    let survey =
-        |module| Ok(FunctionRow::all(&lab.survey(module, &SCHEMA, setup)?.unwrap_or_default()));
+    let survey = |module| {
+        let log = lab.actions(module, &SCHEMA, setup)?.unwrap_or_default();
+        Ok(FunctionRow::all(
+            &log,
+            &lab.survey(module, &SCHEMA, &surveying(setup))?.unwrap_or_default(),
+        ))
+    };
     let mut groups: BTreeMap<&str, Vec<FunctionRow>> = BTreeMap::new();
     for Project { group, name, modules, .. } in projects {
         let rows: Vec<Vec<FunctionRow>> = modules.par_iter().map(survey).collect::<Result<_>>()?;

@@ -3,13 +3,13 @@
 mod accuracy;
 
 use crate::evaluate::{Selection, models_in};
-use crate::measure::{Compiler, CompilerOptions};
+use crate::measure::{Compiler, CompilerOptions, Setup};
 use crate::table::{self, plain};
 use anyhow::{Context, Result};
 use auspex_policy::log::Action;
 use auspex_policy::tune::SCHEMA;
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -59,22 +59,29 @@ struct FunctionRow {
 }
 
 impl FunctionRow {
-    fn all(log: &[Action]) -> Vec<FunctionRow> {
-        log.chunk_by(|one, next| one.function == next.function)
-            .filter_map(FunctionRow::of)
-            .collect()
+    /// `survey` is from a compile under [`surveying`], or empty.
+    fn all(log: &[Action], survey: &[Action]) -> Vec<FunctionRow> {
+        let survey: HashMap<_, _> =
+            survey.iter().map(|line| ((&*line.function, &*line.action), line)).collect();
+        let row = |lines| {
+            FunctionRow::of(lines, |line| survey.get(&(&*line.function, &*line.action)).copied())
+        };
+        log.chunk_by(|one, next| one.function == next.function).filter_map(row).collect()
     }
 
-    fn of(lines: &[Action]) -> Option<FunctionRow> {
+    fn of<'a>(
+        lines: &'a [Action],
+        surveyed: impl Fn(&'a Action) -> Option<&'a Action>,
+    ) -> Option<FunctionRow> {
         let first = &lines[0];
         let bytes = Bytes {
             predicted: first.predicted_bytes? as i64,
-            measured: first.bytes.map(|bytes| bytes as i64),
+            measured: surveyed(first).and_then(|line| line.bytes).map(|bytes| bytes as i64),
         };
-        let after = |line: &Action| {
+        let after = |line: &'a Action| {
             let predicted = bytes.predicted - line.score?.round() as i64;
-            let measured =
-                bytes.measured.zip(line.saved).map(|(bytes, saved)| bytes - i64::from(saved));
+            let saved = surveyed(line).and_then(|line| line.saved);
+            let measured = bytes.measured.zip(saved).map(|(bytes, saved)| bytes - i64::from(saved));
             Some((line.action.clone(), Bytes { predicted, measured }))
         };
         let mut features = SCHEMA.names.iter().zip(first.features.as_ref()?);
@@ -108,8 +115,13 @@ impl FunctionRow {
     }
 }
 
+/// With a model that takes no action, a survey measures each action on its own.
+fn surveying(setup: &Setup) -> Setup {
+    setup.clone().model(&SCHEMA, crate::make_model::constant(&SCHEMA, -1.0).to_onnx(&SCHEMA).into())
+}
+
 pub fn run(options: &Options) -> Result<()> {
-    let (compiler, mut setup) =
+    let (compiler, setup) =
         (Compiler::new(&options.compiler)?, models_in(options.models.as_deref())?);
     let text = match (&options.corpus, &options.file) {
         (Some(corpus), _) => {
@@ -117,15 +129,21 @@ pub fn run(options: &Options) -> Result<()> {
         }
         (None, file) => {
             let file = file.as_ref().context("name a file or a corpus")?;
-            if options.measure {
-                setup = setup.setting("AUSPEX_SURVEY", SCHEMA.policy);
-            }
-            let mut command = compiler.clang();
-            command.args(["-Oz", "-c"]).args(&options.flags).arg(std::path::absolute(file)?);
-            let compiled = compiler.compile(command, &setup.logged());
-            let compiled =
-                compiled.with_context(|| format!("cannot compile '{}'", file.display()))?;
-            describe(&FunctionRow::all(&compiled.actions(&SCHEMA)?), options)?
+            let log = |setup: Setup| {
+                let mut command = compiler.clang();
+                command.args(["-Oz", "-c"]).args(&options.flags).arg(std::path::absolute(file)?);
+                let compiled = compiler.compile(command, &setup.logged());
+                compiled
+                    .with_context(|| format!("cannot compile '{}'", file.display()))?
+                    .actions(&SCHEMA)
+            };
+            let survey = options
+                .measure
+                .then(|| log(surveying(&setup).setting("AUSPEX_SURVEY", SCHEMA.policy)));
+            describe(
+                &FunctionRow::all(&log(setup)?, &survey.transpose()?.unwrap_or_default()),
+                options,
+            )?
         }
     };
     Ok(std::io::stdout().write_all(text.as_bytes())?)

@@ -52,11 +52,8 @@ impl<'a, 'ir> Emitter<'a, 'ir> {
             };
             for &end in &fragment.ends {
                 // Where the last instruction stood, so that every note on the frame still precedes it.
-                self.stream.instructions[end][0].insert_before(&entry);
-                self.stream.instructions[end + 1 - fragment.length..=end]
-                    .iter()
-                    .flatten()
-                    .for_each(|old| old.erase());
+                let old = self.stream.instructions[end + 1 - fragment.length..=end].concat();
+                self.stream.instructions[end][0].replace(&old, &entry);
             }
         }
     }

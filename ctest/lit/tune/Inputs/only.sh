@@ -1,0 +1,12 @@
+# only.sh [FUNCTION:]ACTION,... COMMAND...: runs COMMAND with these actions of tune and no others.
+set -euo pipefail
+
+replay=$(mktemp -p .)
+for action in share-early no-pre no-licm no-indvars no-reassociate ipra share-fragments outline-again pool-constants; do
+    echo "{\"action\": \"$action\", \"decision\": false}"
+done >"$replay"
+for choice in ${1//,/ }; do
+    [[ $choice == *:* ]] && function="\"${choice%:*}\"" || function=null
+    echo "{\"function\": $function, \"action\": \"${choice#*:}\", \"decision\": true}"
+done >>"$replay"
+AUSPEX_POLICIES=tune AUSPEX_VERIFY_IR=1 AUSPEX_MODELS=$MODELS/never AUSPEX_REPLAY=$replay "${@:2}"
