@@ -12,6 +12,9 @@ use std::path::PathBuf;
 pub struct Options {
     /// A source, .ll or .bc file, compiled at -Oz. Without one, describes each feature
     file: Option<PathBuf>,
+    /// The policy whose features to describe
+    #[arg(long, default_value = "inline", conflicts_with = "file")]
+    policy: crate::Policy,
     /// Print JSON
     #[arg(long, requires = "file")]
     json: bool,
@@ -25,7 +28,8 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<()> {
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
     let Some(file) = &options.file else {
-        let described = SCHEMA.names.iter().zip(SCHEMA.descriptions);
+        let schema = options.policy.schema();
+        let described = schema.names.iter().zip(schema.descriptions);
         described
             .into_iter()
             .try_for_each(|(name, description)| writeln!(out, "{name:38}{description}"))?;

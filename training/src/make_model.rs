@@ -25,6 +25,8 @@ enum Kind {
     Always,
     Never,
     Random,
+    /// Scores everything zero, which leaves tune and merge to their plain rules
+    Neutral,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -49,6 +51,7 @@ fn network(options: &Options, schema: &'static Schema) -> Network {
     match options.kind {
         Kind::Always => constant(schema, 1.0),
         Kind::Never => constant(schema, -1.0),
+        Kind::Neutral => constant(schema, 0.0),
         Kind::Random => {
             let mut random = Random::new(options.seed);
             Perceptron::random(schema, Scaler::typical(schema), &mut random).to_network()

@@ -163,12 +163,13 @@ pub const ACTIONS: &[Action] = {
         action("short-circuit", Option("x86-br-merging-base-cost", "-1")).needs(CombinedConditions).on(&[X86]).usual(&[X86]),
 
         action("share-early", Recipe("simplifycfg<hoist-common-insts;sink-common-insts>")).early()
-            .yields_to(&["hoist-common-insts", "sink-common-insts"]),
+            .yields_to(&["hoist-common-insts", "sink-common-insts"]).usual(&[Thumb, Wasm]),
         action("no-pre", Replace("GVNPass", "gvn<no-pre;no-load-pre>,instcombine<no-verify-fixpoint>")).early()
-            .yields_to(&["enable-pre", "enable-load-pre"]),
+            .yields_to(&["enable-pre", "enable-load-pre"]).usual(ALL),
         action("no-licm", Skip(&["LICMPass"])).early(),
-        action("no-indvars", Skip(&["IndVarSimplifyPass"])).early().yields_to(&["replexitval"]),
-        action("no-reassociate", Skip(&["ReassociatePass"])).early(),
+        action("no-indvars", Skip(&["IndVarSimplifyPass"])).early().yields_to(&["replexitval"])
+            .usual(&[X86, AArch64, RiscV, Wasm]),
+        action("no-reassociate", Skip(&["ReassociatePass"])).early().usual(ALL),
 
         action("ipra", RegisterUsage).whole_module().yields_to(&["enable-ipra", "enable-machine-outliner"])
             .on(&[X86]).usual(&[X86]),

@@ -5,6 +5,7 @@ mod descent;
 mod evolution;
 mod imitation;
 mod judge;
+mod logged;
 mod perceptron;
 mod policy_gradient;
 mod regression;
@@ -17,7 +18,7 @@ use crate::evaluate::model_in;
 use crate::make_model::save;
 use crate::measure::{Compiler, CompilerOptions, Lab, Setup, survey_cost};
 use crate::table::plain;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use auspex_corpus::{Corpus, Module, Project, Split};
 use auspex_policy::files::create_folder;
 use auspex_policy::network::Network;
@@ -25,7 +26,7 @@ use auspex_policy::random::Random;
 use auspex_policy::schema::Schema;
 use card::{Card, Round};
 use judge::Judge;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 const MAX_ROUNDS: usize = 10;
@@ -56,6 +57,9 @@ pub struct Options {
     /// Start from the model in this folder, not from the embedded one
     #[arg(long, value_name = "MODELS", conflicts_with = "from_stock")]
     from: Option<PathBuf>,
+    /// Also learn from the logs of a build at the effort 'search'
+    #[arg(long, value_name = "DIR")]
+    logs: Option<PathBuf>,
     /// Where measurements are kept, for resuming [default: MODELS/cache]
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
@@ -87,6 +91,11 @@ impl Method {
 }
 
 trait Learner {
+    /// Takes labels from a folder of logs.
+    fn study(&mut self, _folder: &Path, _schema: &Schema) -> Result<()> {
+        bail!("only the learner 'search' can learn from logs")
+    }
+
     /// Improves `student`, with at most `compiles` compiles.
     fn round(
         &mut self,
@@ -209,7 +218,6 @@ fn train(
             "found nothing to learn from: the corpus must be compiled with -Oz or -Os",
         );
     }
-    let judge = Judge::new(lab, judged)?;
     let network = start.as_ref().map(|model| Network::from_onnx(model, schema)).transpose()?;
     let (mut student, mut learner, per_round): (_, Box<dyn Learner>, _) = match options.policy {
         Policy::Inline => (
@@ -230,6 +238,11 @@ fn train(
         }
     };
 
+    if let Some(folder) = &options.logs {
+        learner.study(folder, schema)?;
+    }
+
+    let judge = Judge::new(lab, judged)?;
     let mut best = start.unwrap_or_else(|| student.to_onnx());
     let rounds = (options.budget / per_round).clamp(1, MAX_ROUNDS);
     for number in 0..=rounds {

@@ -2,7 +2,7 @@
 //! measures every action against the current model's own choices, and logs the results.
 
 use super::perceptron::{self, Example, Perceptron, Scaler};
-use super::{Learner, Workshop, descent};
+use super::{Learner, Workshop, descent, logged};
 use anyhow::Result;
 use auspex_corpus::Module;
 use auspex_policy::log::Action;
@@ -11,6 +11,7 @@ use auspex_policy::schema::{Schema, bytes_per_score};
 use auspex_policy::tune::score_from_bytes;
 use rayon::prelude::*;
 use std::collections::HashSet;
+use std::path::Path;
 
 /// Errors beyond this many scores count linearly, so that one odd function cannot steer the fit.
 const HUBER: f32 = 3.0;
@@ -82,6 +83,12 @@ impl Regression {
 }
 
 impl Learner for Regression {
+    fn study(&mut self, folder: &Path, schema: &Schema) -> Result<()> {
+        let logs = logged::read(folder, schema, |line: &Action| line.saved.is_some())?;
+        self.labels.extend(project_labels(schema, &logs));
+        Ok(())
+    }
+
     fn round(
         &mut self,
         workshop: &Workshop,

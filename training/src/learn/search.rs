@@ -3,7 +3,7 @@
 //! weighted by how much better it was. One compile labels many decisions.
 
 use super::perceptron::{Perceptron, Sample};
-use super::{Learner, Workshop, descent};
+use super::{Learner, Workshop, descent, logged};
 use crate::measure::{Lab, Measurement, Setup};
 use anyhow::Result;
 use auspex_corpus::Module;
@@ -13,7 +13,9 @@ use auspex_policy::random::Random;
 use auspex_policy::replay::Given;
 use auspex_policy::search::attribution::{self, Sharing};
 use auspex_policy::search::flips;
+use auspex_policy::schema::Schema;
 use rayon::prelude::*;
+use std::path::Path;
 
 /// Below this, it is better to leave projects for later rounds than to compile all of them.
 const MIN_TRIALS_PER_MODULE: usize = 5;
@@ -33,6 +35,12 @@ pub struct Search {
 }
 
 impl Learner for Search {
+    fn study(&mut self, folder: &Path, schema: &Schema) -> Result<()> {
+        let logs = logged::read(folder, schema, |site: &Decision| site.saved.is_some())?;
+        self.labels.extend(logs.iter().flatten().filter_map(|site| measured(site, site.saved? as f32)));
+        Ok(())
+    }
+
     fn round(
         &mut self,
         workshop: &Workshop,
@@ -125,6 +133,14 @@ fn unchanged(site: &Decision) -> Option<Sample> {
     Some(Sample::new(site.features.as_ref()?, sigmoid(site.score?), INERTIA))
 }
 
+/// `saved` is the bytes that inlining saves.
+fn measured(site: &Decision, saved: f32) -> Option<Sample> {
+    if saved.abs() < INERTIA {
+        return unchanged(site);
+    }
+    Some(Sample::new(site.features.as_ref()?, f32::from(u8::from(saved > 0.0)), saved.abs().min(MAX_WEIGHT)))
+}
+
 fn label(
     lab: &Lab,
     module: &Module,
@@ -138,16 +154,7 @@ fn label(
     let setup = Setup { replay: flipped.iter().map(opposite).collect(), ..setup.clone() };
     let Some(trial) = lab.measure(module, &setup)? else { return Ok(Vec::new()) };
     let sample = |(site, growth): (&&Decision, Option<f32>)| {
-        let growth = growth?;
-        if growth.abs() < INERTIA {
-            return unchanged(site);
-        }
-        let inlining_wins = site.decision == (growth > 0.0);
-        Some(Sample::new(
-            site.features.as_ref()?,
-            f32::from(u8::from(inlining_wins)),
-            growth.abs().min(MAX_WEIGHT),
-        ))
+        measured(site, if site.decision { growth? } else { -growth? })
     };
     let growth = attribution::growth(base, &trial, &flipped, sharing);
     Ok(flipped.iter().zip(growth).filter_map(sample).collect())
