@@ -3,6 +3,7 @@
 
 #include "host.h"
 #include "llvm/Analysis/BasicAliasAnalysis.h"
+#include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
@@ -78,14 +79,12 @@ void registerAuspexBackEnd() {
   [[maybe_unused]] static auto *Registered = [] {
     auspexFragmentPass();
     new RegisterPass<Announcer>("auspex-announce", "Auspex function announcer");
-    return new RegisterTargetPassConfigCallback([](TargetMachine &Machine, PassManagerBase &Passes, TargetPassConfig *Config) {
+    return new RegisterTargetPassConfigCallback([](TargetMachine &, PassManagerBase &Passes, TargetPassConfig *Config) {
       Passes.add(new Gate);
       Config->insertPass(&BasicAAWrapperPass::ID, &Announcer::ID);
       // Only where it is needed: a module pass keeps the machine code of every function in memory.
-      // It comes after any outliner, which would trust its calls to keep registers.
-      const char *Anchor = Machine.Options.SupportsDefaultOutlining ? "machine-outliner" : "livedebugvalues";
-      if (auto *Found = PassRegistry::getPassRegistry()->getPassInfo(StringRef(Anchor)); Found && auspex_backend_shares_fragments())
-        Config->insertPass(Found->getTypeInfo(), auspexFragmentPass());
+      if (auspex_backend_shares_fragments())
+        Config->insertPass(&LiveDebugValuesID, auspexFragmentPass());
     });
   }();
 }

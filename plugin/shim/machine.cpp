@@ -105,6 +105,10 @@ bool auspex_backend_is_plain(AuspexBackEnd *BackEnd) {
          !TM.Options.GuaranteedTailCallOpt;
 }
 
+unsigned auspex_backend_return_address_register(AuspexBackEnd *BackEnd) {
+  return BackEnd->TM.getMCRegisterInfo()->getRARegister().id();
+}
+
 unsigned auspex_backend_opcodes(AuspexBackEnd *BackEnd) { return BackEnd->TM.getMCInstrInfo()->getNumOpcodes(); }
 
 const char *auspex_backend_opcode_name(AuspexBackEnd *BackEnd, unsigned Opcode) {
@@ -218,12 +222,19 @@ void auspex_machine_replace(MachineInstr **Old, size_t OldCount, MachineInstr *L
   MachineFunction &MF = *Last->getMF();
   MachineInstrBuilder New(MF, build(MF, Last->getDebugLoc(), Opcode, ArrayRef(Operands, Count)));
   Last->getParent()->insert(Last, New);
+  const TargetRegisterInfo &Registers = *MF.getSubtarget().getRegisterInfo();
+  SmallVector<Register> Written;
   for (MachineInstr *MI : ArrayRef(Old, OldCount)) {
+    for (const MachineOperand &Use : MI->all_uses()) {
+      auto Covers = [&](Register Whole) { return Registers.isSubRegisterEq(Whole, Use.getReg()); };
+      if (Use.getReg() && Use.readsReg() && none_of(Written, Covers))
+        New.addReg(Use.getReg(), RegState::Implicit);
+    }
     for (const MachineOperand &Operand : MI->operands())
       if (Operand.isRegMask())
         New.addRegMask(Operand.getRegMask());
-      else if (Operand.isReg() && Operand.getReg())
-        New.addReg(Operand.getReg(), Operand.isDef() ? RegState::ImplicitDefine : RegState::Implicit | RegState::Undef);
+      else if (Operand.isReg() && Operand.isDef())
+        New.addReg(Written.emplace_back(Operand.getReg()), RegState::ImplicitDefine);
     if (MI->shouldUpdateAdditionalCallInfo())
       MF.eraseAdditionalCallInfo(MI);
     MI->eraseFromParent();

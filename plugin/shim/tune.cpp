@@ -32,7 +32,8 @@ Function *auspex_add_blank_function(Function *Pattern, const char *Name, size_t 
   F->setUWTableKind(Pattern->getUWTableKind());
   for (auto Kind : {Attribute::MinSize, Attribute::OptimizeForSize, Attribute::NoUnwind})
     F->addFnAttr(Kind);
-  for (StringRef Kind : {"target-cpu", "target-features", "tune-cpu"})
+  F->addFnAttr("nooutline");
+  for (StringRef Kind : {"target-cpu", "target-features", "tune-cpu", "branch-target-enforcement"})
     if (Pattern->hasFnAttribute(Kind))
       F->addFnAttr(Pattern->getFnAttribute(Kind));
   if (Shared) {

@@ -121,7 +121,9 @@ fn tune_learns_to_undo_a_model_that_takes_every_action() {
     let workspace = Workspace::new("-Oz -fno-asynchronous-unwind-tables");
     workspace.succeed("make-model always -o poor");
     workspace.succeed("train tune --corpus corpus -o models --from poor --budget 100");
-    let saved = |folder| workspace.evaluate(&format!("tune --models {folder}"))["saved_percent"].as_f64().unwrap();
+    let saved = |folder| {
+        workspace.evaluate(&format!("tune --models {folder}"))["saved_percent"].as_f64().unwrap()
+    };
     assert!(saved("models") > saved("poor") + 1.0);
 }
 
@@ -131,15 +133,31 @@ fn the_logs_of_a_search_are_training_data() {
     let plugin = std::path::Path::new(env!("CARGO_BIN_EXE_auspex")).with_file_name("libauspex.so");
     for (effort, folder) in [("predict", "unmeasured"), ("search", "logs")] {
         let mut clang = std::process::Command::new(auspex_corpus::llvm_tool("clang").unwrap());
-        clang.current_dir(workspace.path("")).args(["-Oz", "-c", "build/part0.c"]).arg(format!("-fpass-plugin={}", plugin.display()));
-        assert!(clang.env("AUSPEX_EFFORT", effort).env("AUSPEX_LOG", folder).status().unwrap().success());
+        clang
+            .current_dir(workspace.path(""))
+            .args(["-Oz", "-c", "build/part0.c"])
+            .arg(format!("-fpass-plugin={}", plugin.display()));
+        assert!(
+            clang
+                .env("AUSPEX_EFFORT", effort)
+                .env("AUSPEX_LOG", folder)
+                .status()
+                .unwrap()
+                .success()
+        );
     }
     // This budget leaves nothing for a survey.
     let train = |more: &str| format!("train tune --corpus corpus --from poor --budget 20 {more}");
     workspace.succeed(&train("-o without"));
     workspace.succeed(&train("-o with --logs logs"));
-    let saved = |folder| workspace.evaluate(&format!("tune --models {folder}"))["saved_percent"].as_f64().unwrap();
+    let saved = |folder| {
+        workspace.evaluate(&format!("tune --models {folder}"))["saved_percent"].as_f64().unwrap()
+    };
     assert!(saved("with") > saved("without"));
-    assert!(workspace.fail(&train("-o none --logs unmeasured")).contains("holds no measurements for tune"));
+    assert!(
+        workspace
+            .fail(&train("-o none --logs unmeasured"))
+            .contains("holds no measurements for tune")
+    );
     workspace.succeed("train inline --corpus corpus --from poor --budget 20 -o inline --logs logs");
 }

@@ -1,10 +1,10 @@
-"""Prints the logs in a folder. It is also all the Python that a reader of logs needs."""
+"""Prints the inline logs in a folder. It is also all the Python that a reader of logs needs."""
 
 import json
 import sys
 from pathlib import Path
 
-for path in sorted(Path(sys.argv[1]).iterdir()):
+for path in sorted(Path(sys.argv[1]).glob("*.inline.jsonl")):
     header, *rows = map(json.loads, path.read_text().splitlines())
     assert (header["format"], header["version"]) == ("auspex-log", 1)
     assert header["decisions"] == len(rows)

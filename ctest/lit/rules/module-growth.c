@@ -1,5 +1,5 @@
 // A hundred copies of eighty instructions would be far past the cap.
-// RUN: %{always} %{cc} %{remarks} -I %{inputs} -c %s -o %t.o 2>&1 | FileCheck %s
+// RUN: %{always} AUSPEX_POLICIES=inline %{cc} %{remarks} -I %{inputs} -c %s -o %t.o 2>&1 | FileCheck %s
 #include "rule.h"
 
 // RUN: llvm-size %t.o | awk 'NR == 2 { exit $1 > 30000 }'

@@ -73,6 +73,7 @@ const LABEL: u32 = 4;
 unsafe extern "C" {
     safe fn auspex_backend_has_function_sections(back_end: &BackEnd) -> bool;
     safe fn auspex_backend_is_plain(back_end: &BackEnd) -> bool;
+    safe fn auspex_backend_return_address_register(back_end: &BackEnd) -> c_uint;
     safe fn auspex_backend_opcodes(back_end: &BackEnd) -> c_uint;
     fn auspex_backend_opcode_name(back_end: &BackEnd, opcode: c_uint) -> *const c_char;
     fn auspex_backend_register_name(back_end: &BackEnd, register: c_uint) -> *const c_char;
@@ -107,7 +108,14 @@ unsafe extern "C" {
     safe fn auspex_machine_facts(instruction: MachineInstruction) -> Facts;
     fn auspex_machine_operand(instruction: MachineInstruction, index: c_uint) -> RawOperand;
     safe fn auspex_machine_bytes(instruction: MachineInstruction) -> c_uint;
-    fn auspex_machine_replace(old: *const MachineInstruction, old_count: usize, last: MachineInstruction, opcode: c_uint, operands: *const RawOperand, count: usize);
+    fn auspex_machine_replace(
+        old: *const MachineInstruction,
+        old_count: usize,
+        last: MachineInstruction,
+        opcode: c_uint,
+        operands: *const RawOperand,
+        count: usize,
+    );
 }
 
 fn name<'a>(text: *const c_char) -> &'a str {
@@ -158,6 +166,10 @@ impl BackEnd {
             }
         }
         (!found.contains(&0)).then_some(found)
+    }
+
+    pub fn return_address_register(&self) -> u32 {
+        auspex_backend_return_address_register(self)
     }
 
     /// `register` came from an operand.
@@ -261,6 +273,15 @@ impl<'ir> MachineInstruction<'ir> {
     /// Puts `operation` here, and erases `old`, which holds this instruction too.
     pub fn replace(self, old: &[MachineInstruction<'ir>], operation: &Operation<'ir>) {
         let operands = operation.raw_operands();
-        unsafe { auspex_machine_replace(old.as_ptr(), old.len(), self, operation.opcode, operands.as_ptr(), operands.len()) }
+        unsafe {
+            auspex_machine_replace(
+                old.as_ptr(),
+                old.len(),
+                self,
+                operation.opcode,
+                operands.as_ptr(),
+                operands.len(),
+            )
+        }
     }
 }

@@ -68,6 +68,10 @@ pub fn suits_host(action: &Action) -> bool {
         }
 }
 
+fn has_unwind_table(function: Function) -> bool {
+    function.has(Attribute::UnwindTable)
+}
+
 fn is_patched(function: Function) -> bool {
     ["+lvi", "+seses", "+harden-sls"].iter().any(|feature| function.has_target_feature(feature))
         || PATCHED_ATTRIBUTES.iter().any(|name| function.has_attribute_named(name))
@@ -84,6 +88,7 @@ pub fn suits_module(action: &Action, module: Module, is_all_tunable: bool) -> bo
                 && !emitted(module)
                     .any(|function| function.may_be_preempted() || is_patched(function))
         }
+        _ if matches!(action.needs, Need::UnwindTables) => is_all_tunable && emitted(module).any(has_unwind_table),
         _ => is_all_tunable,
     }
 }
@@ -118,6 +123,7 @@ pub fn suits_function(
         Need::CombinedConditions => features.combined_conditions > 0,
         Need::NoFramePointer => features.has_frame_pointer == 0,
         Need::BoundedTailCalls => features.tail_calls > 0 && tail_calls_are_bounded(function),
+        Need::UnwindTables => has_unwind_table(function),
         Need::SavedRegisters => features.calls > 0 && save_restore::is_legal(module, function),
     }
 }

@@ -58,6 +58,7 @@ pub enum Need {
     NoFramePointer,
     BoundedTailCalls,
     SavedRegisters,
+    UnwindTables,
 }
 
 const ALL: &[Target] = &[X86, Thumb, AArch64, RiscV, Wasm];
@@ -174,11 +175,12 @@ pub const ACTIONS: &[Action] = {
         action("ipra", RegisterUsage).whole_module().yields_to(&["enable-ipra", "enable-machine-outliner"])
             .on(&[X86]).usual(&[X86]),
         action("share-fragments", Fragments).whole_module().yields_to(&["enable-machine-outliner"])
-            .on(&[X86, RiscV]).usual(&[X86, RiscV]),
+            .on(&[X86, AArch64, RiscV]).usual(&[X86, AArch64, RiscV]),
+        // LLVM's outliner does not count the unwind entry of each function that it makes.
+        action("outline-less", Option("outliner-benefit-threshold", "28")).whole_module().needs(UnwindTables)
+            .on(&[AArch64]).usual(&[AArch64]),
         action("outline-again", Option("machine-outliner-reruns", "2")).whole_module()
             .on(&[Thumb, AArch64, RiscV]).usual(&[AArch64]),
-        action("pool-constants", Option("global-merge-all-const", "true")).whole_module()
-            .yields_to(&["riscv-enable-global-merge", "global-merge-on-const"]).on(&[RiscV]),
     ]
 };
 

@@ -14,9 +14,9 @@ const SWEEPS: usize = 3;
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Role {
     Plain,
-    /// `push 1; pop rax` loads a constant. The two stay together.
-    PushConstant,
-    PopConstant,
+    /// The halves of a pair that stays together, such as `push 1; pop rax`.
+    Opens,
+    Closes,
     /// These undo a frame, so their fragment must be jumped to.
     Pop,
     Release,
@@ -92,13 +92,9 @@ struct Chooser<'a> {
 }
 
 impl Role {
-    pub fn moves_stack(self) -> bool {
-        matches!(self, Role::PushConstant | Role::PopConstant | Role::Pop | Role::Release)
-    }
-
     fn may_precede(self, last: Role) -> bool {
         match self {
-            Role::Plain | Role::PushConstant | Role::PopConstant => true,
+            Role::Plain | Role::Opens | Role::Closes => true,
             Role::Pop | Role::Release => last == Role::Exit,
             Role::Call | Role::Exit => false,
         }
@@ -121,7 +117,7 @@ pub fn choose(steps: &[Step], pieces: &[Piece], prices: Prices) -> Choice {
     };
     let may_end = |&end: &usize| match chooser.role(end) {
         Some(Role::Exit) => true,
-        Some(Role::Plain | Role::PopConstant | Role::Call) => steps[end].may_call,
+        Some(Role::Plain | Role::Closes | Role::Call) => steps[end].may_call,
         _ => false,
     };
     let ends = (0..steps.len()).filter(may_end).collect();
@@ -168,7 +164,7 @@ impl Chooser<'_> {
                 bytes: bytes
                     + if last == Role::Exit { first.jumped_bytes } else { first.called_bytes },
                 names_local: names_local || first.names_local,
-                may_start: first.role != Role::PopConstant,
+                may_start: first.role != Role::Closes,
                 is_in_pool: false,
                 is_head: false,
             });
@@ -297,7 +293,7 @@ mod tests {
     /// `a` to `d` are plain, `[]` loads a constant, `p` pops, `C` calls, `R` returns; a space stays.
     fn chosen(code: &str, prices: Prices, blank: Step) -> Vec<String> {
         use Role::*;
-        let roles = [Plain, Plain, Plain, Plain, PushConstant, PopConstant, Pop, Call, Exit];
+        let roles = [Plain, Plain, Plain, Plain, Opens, Closes, Pop, Call, Exit];
         let bytes = |role| if role == Call { 5 } else { 4 };
         let pieces = roles.map(|role| Piece {
             role,

@@ -11,9 +11,9 @@ use auspex_policy::decider::sigmoid;
 use auspex_policy::log::Decision;
 use auspex_policy::random::Random;
 use auspex_policy::replay::Given;
+use auspex_policy::schema::Schema;
 use auspex_policy::search::attribution::{self, Sharing};
 use auspex_policy::search::flips;
-use auspex_policy::schema::Schema;
 use rayon::prelude::*;
 use std::path::Path;
 
@@ -37,7 +37,8 @@ pub struct Search {
 impl Learner for Search {
     fn study(&mut self, folder: &Path, schema: &Schema) -> Result<()> {
         let logs = logged::read(folder, schema, |site: &Decision| site.saved.is_some())?;
-        self.labels.extend(logs.iter().flatten().filter_map(|site| measured(site, site.saved? as f32)));
+        self.labels
+            .extend(logs.iter().flatten().filter_map(|site| measured(site, site.saved? as f32)));
         Ok(())
     }
 
@@ -138,7 +139,11 @@ fn measured(site: &Decision, saved: f32) -> Option<Sample> {
     if saved.abs() < INERTIA {
         return unchanged(site);
     }
-    Some(Sample::new(site.features.as_ref()?, f32::from(u8::from(saved > 0.0)), saved.abs().min(MAX_WEIGHT)))
+    Some(Sample::new(
+        site.features.as_ref()?,
+        f32::from(u8::from(saved > 0.0)),
+        saved.abs().min(MAX_WEIGHT),
+    ))
 }
 
 fn label(

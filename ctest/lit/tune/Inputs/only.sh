@@ -2,7 +2,7 @@
 set -euo pipefail
 
 replay=$(mktemp -p .)
-for action in share-early no-pre no-licm no-indvars no-reassociate ipra share-fragments outline-again pool-constants; do
+for action in share-early no-pre no-licm no-indvars no-reassociate ipra share-fragments outline-less outline-again; do
     echo "{\"action\": \"$action\", \"decision\": false}"
 done >"$replay"
 for choice in ${1//,/ }; do

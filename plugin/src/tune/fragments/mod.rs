@@ -3,6 +3,7 @@
 //!
 //!     clang -Oz -fpass-plugin=libauspex.so -Rpass=auspex-tune -S a.c    # see auspex.fragment
 
+mod aarch64;
 mod emit;
 mod riscv;
 mod stream;
@@ -10,7 +11,7 @@ mod x86;
 
 use super::backend;
 use crate::llvm::machine::{BackEnd, Facts, MachineInstruction, Operand, Operation};
-use crate::llvm::{Attribute, Function, Module};
+use crate::llvm::{Attribute, Function, Module, options};
 use auspex_policy::target::Target;
 use auspex_policy::tune::fragments::{self, Prices, Role};
 use stream::Stream;
@@ -27,6 +28,12 @@ struct Reading<'ir> {
     popped_bytes: i64,
     /// The caller's register that it restores.
     restores: Option<u32>,
+}
+
+impl<'ir> Reading<'ir> {
+    fn fixed(role: Role, form: Operation<'ir>, bytes: i32) -> Self {
+        Reading { role, jumped: form.clone(), called: form, jumped_bytes: bytes, called_bytes: bytes, popped_bytes: 0, restores: None }
+    }
 }
 
 trait InstructionSet {
@@ -58,9 +65,12 @@ pub fn share<'ir>(back_end: &'ir BackEnd, module: Module<'ir>) -> bool {
     let Some(&first) = hosts.first().filter(|_| back_end.is_plain()) else { return false };
     let set: Option<Box<dyn InstructionSet>> = match Target::of(&module.triple()) {
         Some(Target::X86) => x86::X86::new(back_end).map(|set| Box::new(set) as _),
+        Some(Target::AArch64) => aarch64::AArch64::new(back_end).map(|set| Box::new(set) as _),
         Some(Target::RiscV) => riscv::RiscV::new(back_end, first).map(|set| Box::new(set) as _),
         _ => None,
     };
+    // A far jump overwrites a scratch register, which IPRA may count on a callee to keep.
+    let set = set.filter(|set| !set.has_link_register() || !options::is_set("enable-ipra"));
     let Some(set) = set else { return false };
 
     // No exception passes through a fragment, but a profiler or a signal may stop in one.

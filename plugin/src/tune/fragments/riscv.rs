@@ -1,10 +1,10 @@
-//! Fragments on RISC-V. LLVM's own outliner has run, but it takes no calls, and prices each of its
+//! Fragments on RISC-V. LLVM's own outliner runs afterwards, but it takes no calls, and prices each of its
 //! own at eight bytes, twice what the linker leaves.
 
 use super::{InstructionSet, Reading};
 use crate::llvm::machine::Operand::{External, Global, Register};
 use crate::llvm::machine::{BackEnd, Facts, MachineInstruction, Operand, Operation};
-use crate::llvm::{Function, options};
+use crate::llvm::Function;
 use auspex_policy::tune::fragments::Role;
 
 const PLAIN: &str = "ADD ADDI AND ANDI DIV DIVU LB LBU LH LHU LUI LW MUL MULH MULHU OR ORI REM REMU SB SH SLL SLLI \
@@ -24,10 +24,6 @@ pub struct RiscV<'ir> {
 
 impl<'ir> RiscV<'ir> {
     pub fn new(back_end: &'ir BackEnd, host: Function) -> Option<Self> {
-        // A far jump overwrites `t1`, which IPRA may count on a callee to keep.
-        if options::is_set("enable-ipra") {
-            return None;
-        }
         let [call, jump, leave] = back_end.opcodes(["PseudoCALL", "PseudoTAIL", "PseudoRET"])?;
         let call_bytes = if host.has_target_feature("+relax") { 4 } else { 8 };
         let return_bytes = if host.has_target_feature("+zca") { 2 } else { 4 };
@@ -69,15 +65,7 @@ impl InstructionSet for RiscV<'_> {
             }
             _ => return None,
         };
-        Some(Reading {
-            role,
-            jumped: form.clone(),
-            called: form,
-            jumped_bytes: bytes,
-            called_bytes: bytes,
-            popped_bytes: 0,
-            restores: None,
-        })
+        Some(Reading::fixed(role, form, bytes))
     }
 
     fn call<'ir>(&self, target: Operand<'ir>) -> Operation<'ir> {

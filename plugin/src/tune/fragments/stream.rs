@@ -47,7 +47,7 @@ impl<'ir> Stream<'ir> {
             stream.add_function(host, code, set, blank);
         }
         stream.push(Step::default(), Vec::new());
-        stream.strand_lone_pushes();
+        stream.strand_lone_halves();
         if set.has_link_register() {
             stream.allow_calls_beside_calls();
         }
@@ -84,7 +84,7 @@ impl<'ir> Stream<'ir> {
                     self.steps[last].saved += if stores_notes { NOTE_BYTES } else { 0 };
                 }
             } else if !facts.emits_nothing {
-                let after_push = self.role(&self.steps[last]) == Some(Role::PushConstant);
+                let after_push = self.role(&self.steps[last]) == Some(Role::Opens);
                 let piece = self.piece(instruction, facts, set, after_push);
                 let saved = piece.map_or(0, |piece| self.readings[piece as usize].jumped_bytes);
                 self.push(
@@ -97,12 +97,9 @@ impl<'ir> Stream<'ir> {
 
     /// The pop of a constant has a note only if the push has; any other is about the next call.
     fn owns_next_note(&self, step: usize) -> bool {
-        match self.role(&self.steps[step]) {
-            Some(Role::PopConstant) => {
-                self.instructions[step].len() < self.instructions[step - 1].len()
-            }
-            role => role.is_some_and(Role::moves_stack),
-        }
+        let Some(reading) = self.steps[step].piece.map(|piece| &self.readings[piece as usize]) else { return false };
+        reading.popped_bytes != 0
+            && (reading.role != Role::Closes || self.instructions[step].len() < self.instructions[step - 1].len())
     }
 
     fn piece(
@@ -117,13 +114,18 @@ impl<'ir> Stream<'ir> {
         if let Some(&piece) = self.known.get(&key) {
             return piece;
         }
-        let is_out_of_reach = |operand: &Operand| matches!(*operand, Operand::Global { symbol, .. } if may_be_discarded(symbol));
+        let is_out_of_reach = |operand: &Operand| {
+            let Operand::Global { symbol, .. } = *operand else { return false };
+            // Arm's linkers skip a call to a weak function that is missing, which a jump cannot bear.
+            let may_be_missing = symbol.is_interposable() && symbol.0.as_function().is_some_and(|it| !it.is_defined());
+            may_be_discarded(symbol) || may_be_missing
+        };
         let reading = set
             .read(instruction, facts, &key.0)
             .filter(|_| !key.0.operands.iter().any(is_out_of_reach));
         let piece = reading.map(|reading| match reading.role {
             Role::Pop if after_push => {
-                self.add_piece(Reading { role: Role::PopConstant, restores: None, ..reading })
+                self.add_piece(Reading { role: Role::Closes, restores: None, ..reading })
             }
             _ => self.add_piece(reading),
         });
@@ -143,7 +145,7 @@ impl<'ir> Stream<'ir> {
         let notes = match self.has_unwind_entries {
             true => {
                 NOTE_BYTES
-                    * (i32::from(reading.role.moves_stack())
+                    * (i32::from(reading.popped_bytes != 0)
                         + i32::from(reading.restores.is_some()))
             }
             false => 0,
@@ -159,13 +161,14 @@ impl<'ir> Stream<'ir> {
         self.pieces.len() as u32 - 1
     }
 
-    /// A constant that is not popped at once is an argument, and must stay on the host's stack.
-    fn strand_lone_pushes(&mut self) {
+    /// Half a pair stays in its host: a constant that is not popped at once is an argument.
+    fn strand_lone_halves(&mut self) {
         for index in 1..self.steps.len() {
-            if self.role(&self.steps[index - 1]) == Some(Role::PushConstant)
-                && self.role(&self.steps[index]) != Some(Role::PopConstant)
-            {
-                self.steps[index - 1].piece = None;
+            match (self.role(&self.steps[index - 1]), self.role(&self.steps[index])) {
+                (Some(Role::Opens), Some(Role::Closes)) => {}
+                (Some(Role::Opens), _) => self.steps[index - 1].piece = None,
+                (_, Some(Role::Closes)) => self.steps[index].piece = None,
+                _ => {}
             }
         }
     }
@@ -174,7 +177,7 @@ impl<'ir> Stream<'ir> {
     fn allow_calls_beside_calls(&mut self) {
         let mut start = 0;
         for end in 1..self.steps.len() {
-            if self.role(&self.steps[end]) != Some(Role::Plain) {
+            if !matches!(self.role(&self.steps[end]), Some(Role::Plain | Role::Opens | Role::Closes)) {
                 let is_free = [start, end]
                     .iter()
                     .any(|&edge| self.role(&self.steps[edge]) == Some(Role::Call));

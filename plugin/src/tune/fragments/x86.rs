@@ -73,15 +73,7 @@ impl InstructionSet for X86<'_> {
         operation: &Operation<'ir>,
     ) -> Option<Reading<'ir>> {
         let name = self.back_end.opcode_name(operation.opcode);
-        let fixed = |role, bytes, popped_bytes, form: Operation<'ir>| Reading {
-            role,
-            jumped: form.clone(),
-            called: form,
-            jumped_bytes: bytes,
-            called_bytes: bytes,
-            popped_bytes,
-            restores: None,
-        };
+        let fixed = |role, bytes, popped_bytes, form| Reading { popped_bytes, ..Reading::fixed(role, form, bytes) };
         let movable = |role, opcode| {
             let called = Operation { opcode, ..self.under_return_address(operation)? };
             let called_bytes = self.bytes(name, &called);
@@ -101,7 +93,7 @@ impl InstructionSet for X86<'_> {
             ("CALL64r", _) => movable(Role::Call, self.jump_by_register),
             ("CALL64m", _) => movable(Role::Call, self.jump_by_memory),
             ("PUSH64i32" | "PUSH64i8", [Immediate(-128..128)]) => {
-                Some(fixed(Role::PushConstant, 2, -SLOT, same))
+                Some(fixed(Role::Opens, 2, -SLOT, same))
             }
             ("POP64r", &[Register(register)]) if !self.is_stack_pointer(register) => {
                 let restores = CALLEE_SAVED
