@@ -18,6 +18,8 @@ test: setup build
 	scripts/lit.sh
 	scripts/ctest.sh
 	python3 -m safety csmith --effort predict --batch 5 --programs 26
+	python3 -m safety csmith --effort verify --batch 2 --programs 11
+	python3 -m safety csmith --effort search --batch 1 --programs 3
 
 demo:
 	@scripts/setup.sh demo

@@ -4,6 +4,7 @@
 #include "host.h"
 #include "llvm/Analysis/BasicAliasAnalysis.h"
 #include "llvm/CodeGen/Passes.h"
+#include "llvm/CodeGen/RegisterUsageInfo.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
@@ -18,6 +19,7 @@ bool auspex_backend_begin(Module *);
 void auspex_backend_enter(Function *);
 bool auspex_backend_skips(const char *Pass, size_t Length);
 bool auspex_backend_shares_fragments();
+bool auspex_backend_hides_register_usage(Function *);
 void auspex_backend_end();
 }
 
@@ -69,6 +71,21 @@ struct Announcer final : FunctionPass {
   }
 };
 
+// Under IPRA, callers of a function with no record take it to clobber what its convention allows.
+struct UsageHider final : FunctionPass {
+  static inline char ID;
+  UsageHider() : FunctionPass(ID) {}
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.addRequired<PhysicalRegisterUsageInfoWrapperLegacy>();
+    Usage.setPreservesAll();
+  }
+  bool runOnFunction(Function &F) override {
+    if (auspex_backend_hides_register_usage(&F))
+      getAnalysis<PhysicalRegisterUsageInfoWrapperLegacy>().getPRUI().storeUpdateRegUsageInfo(F, {});
+    return false;
+  }
+};
+
 cl::Option *findOption(const char *Name, size_t Length) {
   return cl::getRegisteredOptions().lookup(StringRef(Name, Length));
 }
@@ -79,9 +96,13 @@ void registerAuspexBackEnd() {
   [[maybe_unused]] static auto *Registered = [] {
     auspexFragmentPass();
     new RegisterPass<Announcer>("auspex-announce", "Auspex function announcer");
-    return new RegisterTargetPassConfigCallback([](TargetMachine &, PassManagerBase &Passes, TargetPassConfig *Config) {
+    new RegisterPass<UsageHider>("auspex-hide-usage", "Auspex register usage hider");
+    return new RegisterTargetPassConfigCallback([](TargetMachine &Machine, PassManagerBase &Passes, TargetPassConfig *Config) {
       Passes.add(new Gate);
       Config->insertPass(&BasicAAWrapperPass::ID, &Announcer::ID);
+      // By then the usage is recorded, and no caller has been compiled.
+      if (Machine.Options.EnableIPRA)
+        Config->insertPass(&LiveDebugValuesID, &UsageHider::ID);
       // Only where it is needed: a module pass keeps the machine code of every function in memory.
       if (auspex_backend_shares_fragments())
         Config->insertPass(&LiveDebugValuesID, auspexFragmentPass());

@@ -18,8 +18,6 @@ bool auspex_has_attribute_named(Function *F, const char *Name, size_t Length) {
 
 void auspex_allow_recursion(Function *F) { F->removeFnAttr(Attribute::NoRecurse); }
 
-bool auspex_may_be_preempted(Function *F) { return F->isDefinitionExact() && !F->isDSOLocal(); }
-
 bool auspex_is_position_independent(Module *M) { return M->getPICLevel() != PICLevel::NotPIC; }
 
 Function *auspex_add_blank_function(Function *Pattern, const char *Name, size_t Length, bool Shared) {

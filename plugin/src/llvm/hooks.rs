@@ -96,6 +96,11 @@ unsafe extern "C" fn auspex_backend_skips(pass: *const u8, length: usize) -> boo
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_backend_hides_register_usage(function: LLVMValueRef) -> bool {
+    backend::hides_register_usage(Function(super::ir::value(function)))
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn auspex_backend_shares_fragments() -> bool {
     backend::shares_fragments()
 }

@@ -16,7 +16,6 @@ unsafe extern "C" {
     );
     fn auspex_has_attribute_named(function: LLVMValueRef, name: *const u8, length: usize) -> bool;
     fn auspex_allow_recursion(function: LLVMValueRef);
-    fn auspex_may_be_preempted(function: LLVMValueRef) -> bool;
     fn auspex_is_position_independent(module: LLVMModuleRef) -> bool;
     fn auspex_add_blank_function(
         pattern: LLVMValueRef,
@@ -91,11 +90,6 @@ impl Function<'_> {
     /// Drops `norecurse`.
     pub fn allow_recursion(self) {
         unsafe { auspex_allow_recursion(self.raw()) }
-    }
-
-    /// Whether LLVM trusts this body although a call to it may go through the dynamic linker.
-    pub fn may_be_preempted(self) -> bool {
-        unsafe { auspex_may_be_preempted(self.raw()) }
     }
 
     pub fn has_ordinary_convention(self) -> bool {

@@ -54,6 +54,12 @@ pub fn may_share_fragments(function: Function) -> bool {
         && legality::may_host_fragments(function)
 }
 
+/// The dynamic linker, `--wrap` or a weakened symbol can send a call to a global function elsewhere.
+pub fn hides_register_usage(function: Function) -> bool {
+    !function.symbol().is_local()
+        && marked(function).actions().any(|action| matches!(action.effect, Effect::RegisterUsage))
+}
+
 /// A back end is set up before it is given a module, but on the thread that optimised it.
 pub fn expect(module: Module) {
     SHARES_FRAGMENTS.set(module.definitions().any(may_share_fragments));

@@ -82,13 +82,10 @@ pub fn suits_module(action: &Action, module: Module, is_all_tunable: bool) -> bo
     match action.effect {
         // It changes no other function.
         Effect::Fragments => true,
-        // The dynamic linker clobbers registers that the callee itself leaves alone.
-        Effect::RegisterUsage => {
-            is_all_tunable
-                && !emitted(module)
-                    .any(|function| function.may_be_preempted() || is_patched(function))
+        Effect::RegisterUsage => is_all_tunable && !emitted(module).any(is_patched),
+        _ if matches!(action.needs, Need::UnwindTables) => {
+            is_all_tunable && emitted(module).any(has_unwind_table)
         }
-        _ if matches!(action.needs, Need::UnwindTables) => is_all_tunable && emitted(module).any(has_unwind_table),
         _ => is_all_tunable,
     }
 }

@@ -28,7 +28,13 @@ pub struct AArch64<'ir> {
 impl<'ir> AArch64<'ir> {
     pub fn new(back_end: &'ir BackEnd) -> Option<Self> {
         let [call, jump, leave] = back_end.opcodes(["BL", "TCRETURNdi", "RET"])?;
-        Some(AArch64 { back_end, call, jump, leave, link_register: back_end.return_address_register() })
+        Some(AArch64 {
+            back_end,
+            call,
+            jump,
+            leave,
+            link_register: back_end.return_address_register(),
+        })
     }
 
     fn may_move(&self, index: usize, operand: &Operand) -> bool {
@@ -41,17 +47,30 @@ impl<'ir> AArch64<'ir> {
 }
 
 impl InstructionSet for AArch64<'_> {
-    fn read<'ir>(&self, _: MachineInstruction<'ir>, facts: Facts, operation: &Operation<'ir>) -> Option<Reading<'ir>> {
+    fn read<'ir>(
+        &self,
+        _: MachineInstruction<'ir>,
+        facts: Facts,
+        operation: &Operation<'ir>,
+    ) -> Option<Reading<'ir>> {
         let (name, operands) = (self.back_end.opcode_name(operation.opcode), &operation.operands);
         let part_of_address = operands.iter().find_map(|operand| match *operand {
             Global { flags, .. } | External { flags, .. } => Some(flags & !MODIFIERS),
             _ => None,
         });
-        let is_plain = !facts.is_pseudo && !facts.has_effects && PLAIN.split(' ').any(|stem| name.starts_with(stem));
+        let is_plain = !facts.is_pseudo
+            && !facts.has_effects
+            && PLAIN.split(' ').any(|stem| name.starts_with(stem));
         // The linker may rewrite the two halves of an address together, so nothing may come between.
         let (role, form) = match (name, part_of_address) {
             ("BL", Some(0)) => (Role::Call, self.jump(operands[0])),
-            _ if !operands.iter().enumerate().all(|(index, operand)| self.may_move(index, operand)) => return None,
+            _ if !operands
+                .iter()
+                .enumerate()
+                .all(|(index, operand)| self.may_move(index, operand)) =>
+            {
+                return None;
+            }
             ("ADRP", Some(PAGE)) => (Role::Opens, operation.clone()),
             (_, Some(OFFSET_IN_PAGE)) if is_plain => (Role::Closes, operation.clone()),
             (_, None) if is_plain => (Role::Plain, operation.clone()),

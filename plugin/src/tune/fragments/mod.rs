@@ -32,7 +32,15 @@ struct Reading<'ir> {
 
 impl<'ir> Reading<'ir> {
     fn fixed(role: Role, form: Operation<'ir>, bytes: i32) -> Self {
-        Reading { role, jumped: form.clone(), called: form, jumped_bytes: bytes, called_bytes: bytes, popped_bytes: 0, restores: None }
+        Reading {
+            role,
+            jumped: form.clone(),
+            called: form,
+            jumped_bytes: bytes,
+            called_bytes: bytes,
+            popped_bytes: 0,
+            restores: None,
+        }
     }
 }
 

@@ -2,9 +2,9 @@
 //! own at eight bytes, twice what the linker leaves.
 
 use super::{InstructionSet, Reading};
+use crate::llvm::Function;
 use crate::llvm::machine::Operand::{External, Global, Register};
 use crate::llvm::machine::{BackEnd, Facts, MachineInstruction, Operand, Operation};
-use crate::llvm::Function;
 use auspex_policy::tune::fragments::Role;
 
 const PLAIN: &str = "ADD ADDI AND ANDI DIV DIVU LB LBU LH LHU LUI LW MUL MULH MULHU OR ORI REM REMU SB SH SLL SLLI \

@@ -97,9 +97,13 @@ impl<'ir> Stream<'ir> {
 
     /// The pop of a constant has a note only if the push has; any other is about the next call.
     fn owns_next_note(&self, step: usize) -> bool {
-        let Some(reading) = self.steps[step].piece.map(|piece| &self.readings[piece as usize]) else { return false };
+        let Some(reading) = self.steps[step].piece.map(|piece| &self.readings[piece as usize])
+        else {
+            return false;
+        };
         reading.popped_bytes != 0
-            && (reading.role != Role::Closes || self.instructions[step].len() < self.instructions[step - 1].len())
+            && (reading.role != Role::Closes
+                || self.instructions[step].len() < self.instructions[step - 1].len())
     }
 
     fn piece(
@@ -117,7 +121,8 @@ impl<'ir> Stream<'ir> {
         let is_out_of_reach = |operand: &Operand| {
             let Operand::Global { symbol, .. } = *operand else { return false };
             // Arm's linkers skip a call to a weak function that is missing, which a jump cannot bear.
-            let may_be_missing = symbol.is_interposable() && symbol.0.as_function().is_some_and(|it| !it.is_defined());
+            let may_be_missing = symbol.is_interposable()
+                && symbol.0.as_function().is_some_and(|it| !it.is_defined());
             may_be_discarded(symbol) || may_be_missing
         };
         let reading = set
@@ -145,8 +150,7 @@ impl<'ir> Stream<'ir> {
         let notes = match self.has_unwind_entries {
             true => {
                 NOTE_BYTES
-                    * (i32::from(reading.popped_bytes != 0)
-                        + i32::from(reading.restores.is_some()))
+                    * (i32::from(reading.popped_bytes != 0) + i32::from(reading.restores.is_some()))
             }
             false => 0,
         };
@@ -177,7 +181,10 @@ impl<'ir> Stream<'ir> {
     fn allow_calls_beside_calls(&mut self) {
         let mut start = 0;
         for end in 1..self.steps.len() {
-            if !matches!(self.role(&self.steps[end]), Some(Role::Plain | Role::Opens | Role::Closes)) {
+            if !matches!(
+                self.role(&self.steps[end]),
+                Some(Role::Plain | Role::Opens | Role::Closes)
+            ) {
                 let is_free = [start, end]
                     .iter()
                     .any(|&edge| self.role(&self.steps[edge]) == Some(Role::Call));

@@ -73,7 +73,10 @@ impl InstructionSet for X86<'_> {
         operation: &Operation<'ir>,
     ) -> Option<Reading<'ir>> {
         let name = self.back_end.opcode_name(operation.opcode);
-        let fixed = |role, bytes, popped_bytes, form| Reading { popped_bytes, ..Reading::fixed(role, form, bytes) };
+        let fixed = |role, bytes, popped_bytes, form| Reading {
+            popped_bytes,
+            ..Reading::fixed(role, form, bytes)
+        };
         let movable = |role, opcode| {
             let called = Operation { opcode, ..self.under_return_address(operation)? };
             let called_bytes = self.bytes(name, &called);
