@@ -10,6 +10,7 @@ use auspex_policy::log::Action;
 use auspex_policy::model::Session;
 use auspex_policy::replay::Replay;
 use auspex_policy::schema::{Schema, bytes_per_score};
+use auspex_policy::settings::Effort;
 use auspex_policy::{merge, tune};
 use std::ffi::CStr;
 use std::rc::Rc;
@@ -92,6 +93,10 @@ impl Chooser {
             (Some(notes), _) => notes.borrow_mut().tunings = lines,
         }
         Ok(changed)
+    }
+
+    pub fn effort(&self) -> Effort {
+        self.environment.settings.effort
     }
 
     pub fn allows(&self, action: &str) -> bool {

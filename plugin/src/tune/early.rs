@@ -43,7 +43,10 @@ pub fn choose(module: Module) -> Result<()> {
                 && !fragile.contains(function)
         };
         let choose = |function: Function| {
-            (function.name().to_vec(), by_rule(chooser, &name(function), legal, target))
+            (
+                function.name().to_vec(),
+                by_rule(chooser, &name(function), legal, |action| action.usual.contains(&target)),
+            )
         };
         let chosen =
             module.definitions().filter(is_free).map(choose).filter(|(_, set)| !set.is_empty());

@@ -7,6 +7,7 @@ use auspex_policy::tune::{Action, Effect, Features, Need};
 
 /// Room for the spills that other choices of the back end may add to a frame.
 const SPILL_BYTES: u64 = 1024;
+const MAX_BLOCKS_LAID_OUT: i32 = 1000;
 
 /// Functions whose frame, registers or instrumentation are not the usual ones.
 const SPECIAL_ATTRIBUTES: [&str; 14] = [
@@ -113,6 +114,7 @@ pub fn suits_function(
     match action.needs {
         Need::Nothing => true,
         Need::Branches => features.blocks > 1,
+        Need::FewBranches => (2..=MAX_BLOCKS_LAID_OUT).contains(&features.blocks),
         Need::Loops => features.loops > 0,
         Need::Switches => features.switches > 0,
         Need::Phis => features.phis > 0,

@@ -15,6 +15,7 @@ use crate::inline::is_optimised_for_size;
 use crate::llvm::{Function, Host, Linkage, Module};
 use anyhow::Result;
 use auspex_policy::schema::bytes_per_score;
+use auspex_policy::settings::Effort;
 use auspex_policy::target::Target;
 use auspex_policy::tune::{
     ACTIONS, Action, Effect, Features, LATE, Need, Scope, Set, bytes_from_score,
@@ -22,6 +23,10 @@ use auspex_policy::tune::{
 
 /// Stands for the function in the log lines of module-wide actions.
 pub const WHOLE_MODULE: &str = "";
+
+/// Sharing fragments keeps the machine code of all functions in memory, which on x86 nothing else
+/// does. Past this many instructions, that adds more than 30% to a compile's peak.
+const MAX_INSTRUCTIONS_HELD: usize = 40_000;
 
 /// Whether the module changed.
 pub fn run(host: &Host, module: Module, chooser: &mut Chooser) -> Result<bool> {
@@ -49,7 +54,13 @@ pub fn run(host: &Host, module: Module, chooser: &mut Chooser) -> Result<bool> {
             action.scope == Scope::Module
                 && legality::suits_module(action, module, tunable.len() == functions.len())
         });
-        shared = by_rule(chooser, WHOLE_MODULE, legal, target);
+        let spares_memory =
+            target == Target::X86 && chooser.effort() == Effort::Predict && is_large(&functions);
+        let rule = |action: &Action| {
+            action.usual.contains(&target)
+                && !(spares_memory && matches!(action.effect, Effect::Fragments))
+        };
+        shared = by_rule(chooser, WHOLE_MODULE, legal, rule);
         if !shared.is_empty() {
             chooser.remark(first, &format!("the module gets {}", shared.names()));
         }
@@ -64,6 +75,14 @@ pub fn run(host: &Host, module: Module, chooser: &mut Chooser) -> Result<bool> {
         save_restore::define_routines(module);
     }
     Ok(!all.is_empty())
+}
+
+fn is_large(functions: &[Function]) -> bool {
+    functions
+        .iter()
+        .flat_map(|function| function.instructions())
+        .nth(MAX_INSTRUCTIONS_HELD)
+        .is_some()
 }
 
 fn emitted(module: Module<'_>) -> impl Iterator<Item = Function<'_>> {
@@ -84,10 +103,15 @@ fn offered(target: Target, chooser: &Chooser) -> Set {
     })
 }
 
-fn by_rule(chooser: &mut Chooser, function: &str, legal: Set, target: Target) -> Set {
+fn by_rule(
+    chooser: &mut Chooser,
+    function: &str,
+    legal: Set,
+    rule: impl Fn(&Action) -> bool,
+) -> Set {
     let mut taken = |&index: &usize| {
-        let Action { name, usual, .. } = ACTIONS[index];
-        let verdict = chooser.weigh(function, name, usual.contains(&target), None);
+        let name = ACTIONS[index].name;
+        let verdict = chooser.weigh(function, name, rule(&ACTIONS[index]), None);
         chooser.note(function, name, verdict);
         verdict.decision
     };

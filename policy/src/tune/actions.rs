@@ -50,6 +50,8 @@ pub enum Effect {
 pub enum Need {
     Nothing,
     Branches,
+    /// For a layout whose time grows with the square of the blocks.
+    FewBranches,
     Loops,
     Switches,
     Phis,
@@ -112,55 +114,60 @@ pub const ACTIONS: &[Action] = {
     &[
         action("frame-pointer", Attribute("frame-pointer", "all")).needs(NoFramePointer).on(&[X86]),
         action("no-jump-tables", Attribute("no-jump-tables", "true")).needs(Switches).group("switch")
-            .yields_to(&["min-jump-table-entries", "optsize-jump-table-density"]),
+            .yields_to(&["min-jump-table-entries", "optsize-jump-table-density"]).usual(&[RiscV]),
         action("no-tail-calls", Attribute("disable-tail-calls", "true")).needs(BoundedTailCalls).on(NATIVE),
         action("save-restore", SaveRestore).needs(SavedRegisters).on(&[RiscV]).usual(&[RiscV]),
 
         action("rebuild-ssa", Recipe("reg2mem,sroa,simplifycfg")).needs(Phis),
         action("renumber", Recipe("reassociate,early-cse<memssa>,gvn<no-pre;no-load-pre>")),
         action("lower-switch", Recipe("lower-switch")).needs(Switches).group("switch"),
-        action("rotate-loops", Recipe("loop(loop-rotate),simplifycfg")).needs(Loops).usual(&[X86, RiscV]),
+        action("rotate-loops", Recipe("loop(loop-rotate),simplifycfg")).needs(Loops).usual(&[RiscV]),
         action("simplify-counters", Recipe("loop(indvars),simplifycfg")).needs(Loops),
         action("hoist", Recipe("loop-mssa(licm)")).needs(Loops),
-        action("split-offsets", Recipe("separate-const-offset-from-gep,early-cse")).needs(Offsets),
-        action("sink", Recipe("sink")).usual(&[X86, Thumb, RiscV, Wasm]),
+        action("split-offsets", Recipe("separate-const-offset-from-gep,early-cse")).needs(Offsets)
+            .usual(&[X86, Thumb, RiscV, Wasm]),
+        action("sink", Recipe("sink")).usual(&[Thumb, RiscV, Wasm]),
 
         action("no-lsr", Skip(&["Loop Strength Reduction"])).needs(Loops).group("lsr")
-            .yields_to(&["disable-lsr", "lsr-drop-solution"]).usual(&[X86, AArch64, Wasm]),
+            .yields_to(&["disable-lsr", "lsr-drop-solution"]).usual(ALL),
         action("no-machine-licm", Skip(&["early-machinelicm"])).needs(Loops)
             .yields_to(&["disable-machine-licm"]).usual(ALL),
         action("no-machine-cse", Skip(&["machine-cse"])).group("cse")
-            .yields_to(&["disable-machine-cse", "aggressive-machine-cse"]),
+            .yields_to(&["disable-machine-cse", "aggressive-machine-cse"]).usual(&[X86]),
         action("no-machine-sink", Skip(&["machine-sink"])).group("sink")
             .yields_to(&["disable-machine-sink", "machine-sink-split"]),
         action("no-scheduling", Skip(&["machine-scheduler"])).needs(Nothing).group("scheduling")
             .yields_to(&["enable-misched"]).on(&[AArch64, RiscV]).usual(&[AArch64, RiscV]),
         action("no-late-scheduling", Skip(&["postmisched", "post-RA-sched"])).needs(Nothing)
-            .yields_to(&["enable-post-misched", "post-RA-scheduler"]).on(&[Thumb, AArch64]).usual(&[AArch64]),
+            .yields_to(&["enable-post-misched", "post-RA-scheduler"]).on(&[Thumb, AArch64]),
         action("no-block-placement", Skip(&["block-placement"])).group("layout")
             .yields_to(&["disable-block-placement", "apply-ext-tsp-for-size"]).on(NATIVE),
         action("no-constant-hoisting", Skip(&["consthoist"])).needs(Nothing).group("constants")
-            .yields_to(&["disable-constant-hoisting"]).on(&[Thumb, RiscV]),
+            .yields_to(&["disable-constant-hoisting"]).on(&[Thumb, RiscV]).usual(&[Thumb]),
         action("no-copy-propagation", Skip(&["machine-cp"])).yields_to(&["disable-copyprop"]).on(&[Thumb]),
         action("no-shrink-wrap", Skip(&["shrink-wrap"])).yields_to(&["enable-shrink-wrap"])
             .on(&[X86, Thumb, AArch64]).usual(&[Thumb]),
         action("no-lea-fixup", Skip(&["x86-fixup-leas"])).needs(Nothing).on(&[X86]).usual(&[X86]),
 
-        action("compact-layout", Option("apply-ext-tsp-for-size", "true")).group("layout").on(NATIVE).usual(NATIVE),
-        action("cautious-lsr", Option("lsr-drop-solution", "true")).needs(Loops).group("lsr").usual(&[Thumb, RiscV]),
-        action("eager-machine-cse", Option("aggressive-machine-cse", "true")).group("cse").usual(&[Thumb, RiscV, Wasm]),
+        action("compact-layout", Option("apply-ext-tsp-for-size", "true")).needs(FewBranches).group("layout")
+            .on(NATIVE).usual(NATIVE),
+        action("cautious-lsr", Option("lsr-drop-solution", "true")).needs(Loops).group("lsr"),
+        action("eager-machine-cse", Option("aggressive-machine-cse", "true")).group("cse").usual(&[RiscV, Wasm]),
         action("no-sink-splitting", Option("machine-sink-split", "false")).group("sink"),
-        action("no-phi-splitting", Option("disable-phi-elim-edge-splitting", "true")).needs(Phis),
-        action("no-region-splitting", Option("grow-region-complexity-budget", "0")).group("splitting").on(NATIVE),
-        action("rematerialise", Option("huge-size-for-split", "0")).group("splitting").on(NATIVE).usual(&[X86, Thumb]),
+        action("no-phi-splitting", Option("disable-phi-elim-edge-splitting", "true")).needs(Phis).usual(NATIVE),
+        action("no-region-splitting", Option("grow-region-complexity-budget", "0")).group("splitting").on(NATIVE)
+            .usual(&[Thumb, RiscV]),
+        action("rematerialise", Option("huge-size-for-split", "0")).group("splitting").on(NATIVE).usual(&[X86]),
         action("reverse-assignment", Option("greedy-reverse-local-assignment", "true")).needs(Nothing)
             .on(&[Thumb, AArch64, RiscV]),
-        action("order-for-registers", Option("pre-RA-sched", "list-burr")).needs(Nothing).group("order").on(NATIVE),
-        action("order-for-latency", Option("pre-RA-sched", "list-ilp")).needs(Nothing).group("order").on(NATIVE),
+        action("order-for-registers", Option("pre-RA-sched", "list-burr")).needs(Nothing).group("order").on(NATIVE)
+            .usual(&[AArch64, RiscV]),
+        // It tracks register pressure, and crashes on targets that do not ask for it themselves.
+        action("order-for-latency", Option("pre-RA-sched", "list-ilp")).needs(Nothing).group("order").on(&[X86]),
         action("schedule-top-down", Option("misched-prera-direction", "topdown")).needs(Nothing).group("scheduling")
             .on(&[AArch64, RiscV]),
         action("hoist-constants-far", Option("consthoist-with-block-frequency", "false")).group("constants")
-            .on(&[Thumb, RiscV]).usual(&[Thumb, RiscV]),
+            .on(&[Thumb, RiscV]).usual(&[RiscV]),
         action("short-circuit", Option("x86-br-merging-base-cost", "-1")).needs(CombinedConditions).on(&[X86]).usual(&[X86]),
 
         action("share-early", Recipe("simplifycfg<hoist-common-insts;sink-common-insts>")).early()
