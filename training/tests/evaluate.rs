@@ -6,7 +6,7 @@ use support::Workspace;
 fn worse_decisions_measure_larger_and_are_listed() {
     let workspace = Workspace::new("-Oz");
     workspace.succeed("make-model never -o never");
-    let report = workspace.evaluate("--models never --thresholds 5,5000");
+    let report = workspace.evaluate("inline --models never --thresholds 5,5000");
     let bytes = |key: &str| report[key].as_f64().unwrap();
     assert!(bytes("auspex_bytes") > bytes("baseline_bytes"));
     assert!(
@@ -19,7 +19,7 @@ fn worse_decisions_measure_larger_and_are_listed() {
     assert_eq!(report["other_saved_percent"][0], 0.0);
     assert!(report["other_saved_percent"][1].as_f64().unwrap() < -10.0);
 
-    let (table, _) = workspace.succeed("evaluate --corpus corpus --models never");
+    let (table, _) = workspace.succeed("evaluate inline --corpus corpus --models never");
     let overall = table.lines().find(|line| line.contains("Overall")).unwrap();
     assert!(overall.contains(&report["auspex_bytes"].to_string()), "{table}");
     assert!(table.contains("Worst regressions") && table.contains("part0.c"), "{table}");
@@ -30,7 +30,7 @@ fn lto_keeps_a_librarys_functions_and_loads_the_plugin() {
     let workspace = Workspace::new("-Oz");
     workspace.succeed("make-model never -o never");
     let (plain, careful) =
-        (workspace.evaluate("--models never"), workspace.evaluate("--models never --lto"));
+        (workspace.evaluate("inline --models never"), workspace.evaluate("inline --models never --lto"));
     assert!(
         careful["baseline_bytes"].as_u64().unwrap() > plain["baseline_bytes"].as_u64().unwrap() / 2
     );

@@ -7,7 +7,7 @@ use std::process::Command;
 const X86: &str = "--target=x86_64-linux-gnu";
 const THUMB: &str = "--target=thumbv7em-none-eabi";
 const AARCH64: &str = "--target=aarch64-linux-gnu";
-const RISCV: &str = "--target=riscv32-none-elf -march=rv32imc";
+const RISCV: &str = "--target=riscv32-none-elf -march=rv32imc -mno-relax";
 const WASM: &str = "--target=wasm32-wasip1 -fno-exceptions";
 
 const SOURCE: &str = r#"
@@ -80,6 +80,13 @@ fn jump_tables_count_and_entries_that_the_linker_merges_do_not() {
         let sum: u64 = function_sizes(&object).unwrap().values().map(|it| it.bytes).sum();
         assert_eq!(sum, size.code + size.data, "{target}");
     }
+}
+
+#[test]
+fn a_risc_v_call_counts_as_the_linker_leaves_it() {
+    let text = "int sink(int); int twice(int x) { return sink(sink(x)) + 1; }";
+    let bytes = |flags: &str| function_sizes(&object(flags, "a.c", text)).unwrap()["twice"].bytes;
+    assert_eq!(bytes(RISCV) - bytes(&format!("{RISCV} -mrelax")), 8);
 }
 
 #[test]
