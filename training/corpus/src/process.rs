@@ -36,6 +36,9 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<()> {
     let (status, messages) = capture(command, limit)?;
     if !status.success() {
         let program = command.get_program().display();
+        if let Some(step) = crashed_step(&messages) {
+            bail!("{program} crashed ({status}): {step}");
+        }
         match first_error(&messages).or(messages.lines().next()) {
             Some(error) => bail!("{error}"),
             None => bail!("{program} failed ({status})"),
@@ -46,4 +49,27 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<()> {
 
 pub fn first_error(messages: &str) -> Option<&str> {
     messages.lines().find(|line| line.contains("error: ") || line.starts_with("error["))
+}
+
+/// The innermost entry of the numbered list that LLVM's tools print when they crash.
+fn crashed_step(messages: &str) -> Option<&str> {
+    let (_, dump) = messages.split_once("Stack dump:\n")?;
+    dump.lines().map_while(|line| Some(line.split_once(".\t")?.1)).last()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crash_is_reported_by_the_step_that_crashed() {
+        let dump = "PLEASE submit a bug report\nStack dump:\n0.\tProgram arguments: a.c\n\
+            1.\tRunning pass 'Selection' on function '@f'\n #0 0x7f\n";
+        let mut tool = Command::new("sh");
+        tool.args(["-c", "printf %s \"$0\" >&2; exit 139", dump]);
+        assert_eq!(
+            run(&mut tool, TIME_LIMIT).unwrap_err().to_string(),
+            "sh crashed (exit status: 139): Running pass 'Selection' on function '@f'"
+        );
+    }
 }
