@@ -16,8 +16,7 @@ use std::ffi::CStr;
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// The model overrules the plain rule only when it expects to gain this many bytes.
-const MARGIN: f32 = 0.25;
+const OFFER_MARGIN: f32 = 0.25;
 
 pub struct Chooser {
     schema: &'static Schema,
@@ -41,6 +40,14 @@ pub struct Offer {
     pub rule: bool,
     /// Every function whose size the action changes, the one that it creates included.
     pub touches: Vec<String>,
+}
+
+/// The bytes that a model expects an action to save.
+#[derive(Clone, Copy)]
+pub struct Forecast {
+    pub saved: f32,
+    /// It overrules the plain rule only by more than this.
+    pub margin: f32,
 }
 
 #[derive(Clone, Copy)]
@@ -105,8 +112,12 @@ impl Chooser {
 
     pub fn choose(&mut self, offer: Offer) -> Result<bool> {
         let Offer { function, action, features, rule, touches } = offer;
-        let score = self.scores(&features)?.map(|scores| scores[0] * bytes_per_score(&features));
-        let verdict = self.weigh(&function, action, rule, score);
+        let forecast = |scores: Vec<f32>| Forecast {
+            saved: scores[0] * bytes_per_score(&features),
+            margin: OFFER_MARGIN,
+        };
+        let forecast = self.scores(&features)?.map(forecast);
+        let verdict = self.weigh(&function, action, rule, forecast);
         if let Some(line) = self.note(&function, action, verdict) {
             (line.features, line.touches) = (Some(features), touches);
         }
@@ -121,19 +132,27 @@ impl Chooser {
         self.session.as_mut().map(|session| session.scores(features)).transpose()
     }
 
-    pub fn weigh(&self, function: &str, action: &str, rule: bool, score: Option<f32>) -> Verdict {
+    pub fn weigh(
+        &self,
+        function: &str,
+        action: &str,
+        rule: bool,
+        forecast: Option<Forecast>,
+    ) -> Verdict {
         let given = self.replay.as_ref().and_then(|replay| replay.action(function, action));
-        let (decision, by) = match (given, score) {
+        let (decision, by) = match (given, forecast) {
             _ if !self.allows(action) => (false, "disabled"),
             _ if self.run.is_stock_at(self.step) => (false, "stock-is-smaller"),
             (Some(given), _) if self.run.plan.given.action(function, action).is_some() => {
                 (given, "search")
             }
             (Some(given), _) => (given, "replay"),
-            (None, Some(score)) => (score > if rule { -MARGIN } else { MARGIN }, "model"),
+            (None, Some(Forecast { saved, margin })) => {
+                (saved > if rule { -margin } else { margin }, "model")
+            }
             (None, None) => (rule, "rule"),
         };
-        Verdict { decision, by, rule, score }
+        Verdict { decision, by, rule, score: forecast.map(|forecast| forecast.saved) }
     }
 
     /// The new line of the log, if one is kept.

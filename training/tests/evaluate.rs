@@ -29,8 +29,10 @@ fn worse_decisions_measure_larger_and_are_listed() {
 fn lto_keeps_a_librarys_functions_and_loads_the_plugin() {
     let workspace = Workspace::new("-Oz");
     workspace.succeed("make-model never -o never");
-    let (plain, careful) =
-        (workspace.evaluate("inline --models never"), workspace.evaluate("inline --models never --lto"));
+    let (plain, careful) = (
+        workspace.evaluate("inline --models never"),
+        workspace.evaluate("inline --models never --lto"),
+    );
     assert!(
         careful["baseline_bytes"].as_u64().unwrap() > plain["baseline_bytes"].as_u64().unwrap() / 2
     );

@@ -10,7 +10,7 @@ mod layout;
 mod legality;
 mod save_restore;
 
-use crate::chooser::{Chooser, Verdict};
+use crate::chooser::{Chooser, Forecast, Verdict};
 use crate::inline::is_optimised_for_size;
 use crate::llvm::{Function, Host, Linkage, Module};
 use anyhow::Result;
@@ -27,6 +27,9 @@ pub const WHOLE_MODULE: &str = "";
 /// Sharing fragments keeps the machine code of all functions in memory, which on x86 nothing else
 /// does. Past this many instructions, that adds more than 30% to a compile's peak.
 const MAX_INSTRUCTIONS_HELD: usize = 40_000;
+
+/// In scores, not bytes, because the model's error grows with the function.
+const MARGIN: f32 = 0.4;
 
 /// Whether the module changed.
 pub fn run(host: &Host, module: Module, chooser: &mut Chooser) -> Result<bool> {
@@ -140,17 +143,12 @@ fn choose(
     });
     let values = features.to_vec();
     let scores = chooser.scores(&values)?;
+    let unit = bytes_per_score(&values);
     let weigh = |index: usize| {
-        let score = scores.as_ref().map(|scores| scores[index] * bytes_per_score(&values));
-        (
-            index,
-            chooser.weigh(
-                &name,
-                ACTIONS[index].name,
-                rule(&ACTIONS[index], &features, target),
-                score,
-            ),
-        )
+        let forecast =
+            |scores: &Vec<f32>| Forecast { saved: scores[index] * unit, margin: MARGIN * unit };
+        let (action, forecast) = (&ACTIONS[index], scores.as_ref().map(forecast));
+        (index, chooser.weigh(&name, action.name, rule(action, &features, target), forecast))
     };
     let verdicts: Vec<(usize, Verdict)> = legal.indices().map(weigh).collect();
 
