@@ -70,6 +70,12 @@ bool auspex_is_underaligned(Instruction *Access) {
   return getLoadStoreAlignment(Access).value() < Size.getKnownMinValue();
 }
 
+unsigned auspex_scalar_bits(Value *V) { return V->getType()->getScalarSizeInBits(); }
+
+bool auspex_is_float(Value *V) { return V->getType()->isFPOrFPVectorTy(); }
+
+bool auspex_is_atomic(Instruction *I) { return I->isAtomic(); }
+
 bool auspex_may_throw(Instruction *I) { return I->mayThrow(); }
 
 bool auspex_only_reads_memory(Function *F) { return F->onlyReadsMemory(); }

@@ -12,6 +12,7 @@ mod exclusion;
 mod export;
 mod flow;
 mod graph;
+mod helpers;
 mod inline;
 #[allow(unsafe_code)]
 mod llvm;

@@ -21,6 +21,9 @@ unsafe extern "C" {
         text: *const u8,
         length: usize,
     );
+    fn auspex_scalar_bits(value: LLVMValueRef) -> u32;
+    fn auspex_is_float(value: LLVMValueRef) -> bool;
+    fn auspex_is_atomic(instruction: LLVMValueRef) -> bool;
     fn auspex_may_reassociate(instruction: LLVMValueRef) -> bool;
     fn auspex_has_side_effects(instruction: LLVMValueRef) -> bool;
     fn auspex_touches_memory(instruction: LLVMValueRef) -> bool;
@@ -53,6 +56,16 @@ impl<'ir> Value<'ir> {
     /// An integer constant in a constant struct, such as libomp's `ident_t`.
     pub fn initial_field(self, index: usize) -> Option<i64> {
         self.as_symbol()?.0.operands().next()?.operands().nth(index)?.as_i64()
+    }
+
+    /// The width of a number, or of a vector's elements. Zero for any other type.
+    pub fn scalar_bits(self) -> u32 {
+        unsafe { auspex_scalar_bits(self.raw()) }
+    }
+
+    /// A floating-point number of any width, or a vector of them.
+    pub fn is_float(self) -> bool {
+        unsafe { auspex_is_float(self.raw()) }
     }
 
     pub fn is_label(self) -> bool {
@@ -130,6 +143,10 @@ impl<'ir> Instruction<'ir> {
 
     pub fn touches_memory(self) -> bool {
         unsafe { auspex_touches_memory(self.raw()) }
+    }
+
+    pub fn is_atomic(self) -> bool {
+        unsafe { auspex_is_atomic(self.raw()) }
     }
 
     pub fn is_atomic_or_volatile(self) -> bool {
