@@ -16,9 +16,9 @@ test: setup build
 	scripts/lit.sh
 	scripts/ctest.sh
 	scripts/ray.sh
-	python3 -m safety csmith --effort predict --batch 5 --programs 26
-	python3 -m safety csmith --effort verify --batch 2 --programs 11
-	python3 -m safety csmith --effort search --batch 1 --programs 3
+	python3 -m safety csmith --allow-idle --effort predict --batch 5 --programs 26
+	python3 -m safety csmith --allow-idle --effort verify --batch 2 --programs 11
+	python3 -m safety csmith --allow-idle --effort search --batch 1 --programs 3
 
 demo:
 	@scripts/setup.sh demo

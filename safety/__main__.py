@@ -12,16 +12,16 @@ import resource
 import subprocess
 import sys
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from pathlib import Path
 
 from support.arguments import positive, some_of
 from support.toolchain import EFFORTS, TARGET
 
 from . import csmith, suites
-from .freestanding import MACHINES, MAX_PROGRAMS
-from .hosted import SYSTEMS
+from .freestanding import MAX_PROGRAMS, TARGETS
 from .ledger import Ledger
+from .machines import MACHINES
 from .workbench import MODELS, Failure, Setting
 
 
@@ -46,9 +46,12 @@ def parse_arguments() -> argparse.Namespace:
         command.add_argument("--seed", type=positive, default=1, help="the first seed")
         command.add_argument("--jobs", type=positive, default=len(os.sched_getaffinity(0)))
         command.add_argument("--results", type=Path, default=TARGET / "safety", metavar="DIR")
+        command.add_argument(
+            "--allow-idle", action="store_true", help="pass even if some action never fired"
+        )
         return command
 
-    generated = add_command("csmith", "generated programs", MACHINES)
+    generated = add_command("csmith", "generated programs", TARGETS)
     generated.add_argument("--programs", type=positive, default=10_000, help="how many to compare")
     generated.add_argument(
         "--batch",
@@ -58,8 +61,20 @@ def parse_arguments() -> argparse.Namespace:
         metavar="N",
         help="programs in each translation unit",
     )
-    add_list(add_command("suites", "the projects' own tests", SYSTEMS), "--suite", suites.suites())
+    add_list(add_command("suites", "the projects' own tests", MACHINES), "--suite", suites.suites())
     return parser.parse_args()
+
+
+def campaign(options: argparse.Namespace, ledger: Ledger, pool: Executor) -> bool:
+    if options.command == "csmith":
+        batches = csmith.schedule(
+            options.seed, options.batch, options.target, options.effort, options.model
+        )
+        return csmith.campaign(ledger, pool, batches, options.programs, options.batch)
+    settings = [
+        Setting(effort, model, options.seed) for effort in options.effort for model in options.model
+    ]
+    return suites.campaign(ledger, pool, options.suite, options.target, settings)
 
 
 def main() -> bool:
@@ -67,17 +82,9 @@ def main() -> bool:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     ledger = Ledger(options.results)
     with ThreadPoolExecutor(options.jobs) as pool:
-        if options.command == "csmith":
-            batches = csmith.schedule(
-                options.seed, options.batch, options.target, options.effort, options.model
-            )
-            return csmith.campaign(ledger, pool, batches, options.programs, options.batch)
-        settings = [
-            Setting(effort, model, options.seed)
-            for effort in options.effort
-            for model in options.model
-        ]
-        return suites.campaign(ledger, pool, options.suite, options.target, settings)
+        agrees = campaign(options, ledger, pool)
+    all_fired = ledger.fired.report()
+    return agrees and (all_fired or options.allow_idle)
 
 
 if __name__ == "__main__":

@@ -11,11 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from support.table import print_table
-from support.toolchain import PLUGIN
 
 from . import generate
-from .freestanding import MACHINES, is_checksum
+from .build import PLUGIN_FLAGS
+from .comparison import NOT_COUNTED, check_needs
+from .freestanding import TARGETS, is_checksum
 from .ledger import FAILED, Ledger, Outcomes
+from .objects import read_object
 from .sizes import check_no_larger, object_bytes
 from .workbench import Failure, Setting, Workbench
 
@@ -24,7 +26,7 @@ STOCK_LIMIT_MS = 50
 AUSPEX_LIMIT_MS = 5000
 # A search costs up to forty compiles, so it gets few of the batches.
 EFFORT_CYCLE = ["predict", "verify", "search", *(["predict"] * 7 + ["verify"]) * 4]
-SAME, CHANGED, NOT_COUNTED = "same object", "same checksum", "not counted"
+SAME, CHANGED = "same object", "same checksum"
 
 
 @dataclass(frozen=True)
@@ -55,20 +57,21 @@ def varied_flags(dice: random.Random) -> list[str]:
 
 
 def compare(batch: Batch, runtime: list[Path], bench: Workbench) -> Outcomes:
-    machine, dice = MACHINES[batch.target], random.Random(batch.seeds[0])
+    target, dice = TARGETS[batch.target], random.Random(batch.seeds[0])
     programs = [generate.program(bench, seed) for seed in batch.seeds]
     programs.append(generate.twin(programs[0], dice))
     names = [*map(str, batch.seeds), f"{batch.seeds[0]}'s twin"]
     (bench.folder / "batch.c").write_text(generate.translation_unit(programs))
-    compiler = [*machine.compiler(), *varied_flags(dice), "batch.c"]
+    compiler = [*target.compiler(), *varied_flags(dice), "batch.c"]
 
     def run(name: str, indices: list[int], limit_ms: int) -> dict[int, str]:
-        machine.link(bench, name, runtime)
-        return machine.run(bench, name, indices, limit_ms)
+        target.link(bench, name, runtime)
+        return target.run(bench, name, indices, limit_ms)
 
     stock, auspex = bench.folder / "stock.o", bench.folder / "auspex.o"
     bench.run([*compiler, "-o", stock])
-    bench.run([*compiler, f"-fpass-plugin={PLUGIN}", "-o", auspex], bench.prepare(batch.setting))
+    command = [*compiler, *PLUGIN_FLAGS, "-o", str(auspex)]
+    bench.run_counting(command, bench.prepare(batch.setting), target.machine)
     expected = run("stock", list(range(len(programs))), STOCK_LIMIT_MS)
     finished = [index for index, result in expected.items() if is_checksum(result)]
     unfit = {index: result for index, result in expected.items() if index not in finished}
@@ -81,7 +84,9 @@ def compare(batch: Batch, runtime: list[Path], bench: Workbench) -> Outcomes:
             name = f"p{index}_main (seed {names[index]})"
             raise Failure(f"{name} gives {result}, and with stock {expected[index]}")
         unfit[index] = "another result at -O0"
-    check_no_larger(bench, batch.setting, auspex, object_bytes(bench, stock))
+    check_needs(auspex.name, read_object(bench, stock), read_object(bench, auspex))
+    if batch.setting.effort != "predict":
+        check_no_larger(bench, auspex, object_bytes(bench, stock))
 
     verdict = SAME if stock.read_bytes() == auspex.read_bytes() else CHANGED
     return {
@@ -109,7 +114,7 @@ def campaign(
         wave = list(itertools.islice(batches, math.ceil(missing / size)))
         for target in {batch.target for batch in wave} - runtimes.keys():
             bench = Workbench(ledger.folder / f"runtime-{target}")
-            runtimes[target] = MACHINES[target].build_runtime(bench)
+            runtimes[target] = TARGETS[target].build_runtime(bench)
         for batch, outcomes in zip(wave, pool.map(outcomes_of, wave), strict=True):
             results.append((batch, outcomes))
             total += tally(batch, outcomes)

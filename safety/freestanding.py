@@ -1,4 +1,4 @@
-"""Builds and runs a batch of programs on a target without a C library."""
+"""Builds and runs a batch of programs without a C library, which starts in no time."""
 
 import signal
 import struct
@@ -7,16 +7,17 @@ from pathlib import Path
 
 from support.toolchain import llvm_tool
 
+from .machines import MACHINES, RUNTIME
 from .workbench import Workbench
 
-RUNTIME = Path(__file__).parent / "runtime"
 CSMITH_HEADERS = "/usr/include/csmith"
 # The request that start.c reads has one bit for each.
 MAX_PROGRAMS = 32
 
 
 @dataclass(frozen=True)
-class Machine:
+class Target:
+    machine: str
     flags: list[str]
     runner: list[str]
 
@@ -32,7 +33,7 @@ class Machine:
         return [bench.folder / f"{source.stem}.o" for source in sources]
 
     def link(self, bench: Workbench, name: str, runtime: list[Path]) -> None:
-        if self is MACHINES["wasm32"]:
+        if self.machine == "wasm32":
             resources = bench.run([llvm_tool("clang"), "-print-resource-dir"]).strip()
             builtins = f"{resources}/lib/wasi/libclang_rt.builtins-wasm32.a"
             linker = [llvm_tool("wasm-ld"), "--no-entry", "--export=run_program", builtins]
@@ -61,11 +62,15 @@ def is_checksum(result: str) -> bool:
     return result.startswith("0x")
 
 
-MACHINES = {
-    "x86-64": Machine(["--target=x86_64-linux-gnu"], []),
-    "no-unwind": Machine(["--target=x86_64-linux-gnu", "-fno-asynchronous-unwind-tables"], []),
-    "thumbv7em": Machine(["--target=thumbv7em-none-eabi", "-mcpu=cortex-m4"], ["qemu-arm"]),
-    "riscv32": Machine(["--target=riscv32-none-elf", "-march=rv32imc"], ["qemu-riscv32"]),
-    "aarch64": Machine(["--target=aarch64-linux-gnu"], ["qemu-aarch64"]),
-    "wasm32": Machine(["--target=wasm32-wasip1"], ["node", str(RUNTIME / "run_wasm.js")]),
+def on(name: str, runner: list[str], *more_flags: str) -> Target:
+    return Target(name, [*MACHINES[name].flags, *more_flags], runner)
+
+
+TARGETS = {
+    "x86-64": on("x86-64", []),
+    "no-unwind": on("x86-64", [], "-fno-asynchronous-unwind-tables"),
+    "aarch64": on("aarch64", ["qemu-aarch64"]),
+    "cortex-m4": on("cortex-m4", ["qemu-arm"]),
+    "rv32imc": on("rv32imc", ["qemu-riscv32"]),
+    "wasm32": on("wasm32", ["node", str(RUNTIME / "run_wasm.js")]),
 }

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from support.toolchain import PLUGIN, REPOSITORY, llvm_tool
 
+from .actions import Fired
 from .workbench import Failure, Workbench
 
 # An outcome for each program or run; or FAILED alone, with the reason.
@@ -32,6 +33,8 @@ def fingerprint() -> str:
 class Ledger:
     def __init__(self, results: Path) -> None:
         self.folder = results.resolve() / fingerprint()
+        # The actions behind every outcome that has been asked for.
+        self.fired = Fired()
 
     def outcomes(self, name: str, compare: Callable[[Workbench], Outcomes]) -> Outcomes:
         """The recorded outcomes of `name`, or else those of `compare`.
@@ -40,8 +43,9 @@ class Ledger:
         """
         record = self.folder / f"{name}.json"
         if record.exists():
-            recorded: Outcomes = json.loads(record.read_text())
-            return recorded
+            recorded = json.loads(record.read_text())
+            self.fired.add(recorded["fired"])
+            return dict(recorded["outcomes"])
         bench = Workbench(self.folder / name)
         try:
             outcomes = compare(bench)
@@ -49,7 +53,10 @@ class Ledger:
             (bench.folder / "failure.txt").write_text(f"{failure}\n")
             print(f"FAILED {bench.folder}: {failure}", flush=True)
             return {FAILED: str(failure)}
-        (bench.folder / "outcomes.json").write_text(json.dumps(outcomes))
+        finally:
+            self.fired.add(bench.fired.by_machine)
+        recorded = {"outcomes": outcomes, "fired": bench.fired.by_machine}
+        (bench.folder / "outcomes.json").write_text(json.dumps(recorded))
         (bench.folder / "outcomes.json").rename(record)
         shutil.rmtree(bench.folder)
         return outcomes

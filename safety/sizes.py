@@ -5,7 +5,7 @@ from pathlib import Path
 
 from support.toolchain import llvm_tool
 
-from .workbench import Failure, Setting, Workbench
+from .workbench import Failure, Workbench
 
 
 def object_bytes(bench: Workbench, file: Path) -> int:
@@ -19,6 +19,6 @@ def object_bytes(bench: Workbench, file: Path) -> int:
     return sum(map(int, re.findall(stored, sections)))
 
 
-def check_no_larger(bench: Workbench, setting: Setting, file: Path, stock_bytes: int) -> None:
-    if setting.effort != "predict" and (size := object_bytes(bench, file)) > stock_bytes:
+def check_no_larger(bench: Workbench, file: Path, stock_bytes: int) -> None:
+    if (size := object_bytes(bench, file)) > stock_bytes:
         raise Failure(f"{file.name} has {size} bytes, and stock's has {stock_bytes}")

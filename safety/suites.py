@@ -1,10 +1,7 @@
-"""Compares the corpus projects' own tests between stock builds and the plugin's."""
+"""Compares real projects' own tests between stock builds and the plugin's."""
 
-import dataclasses
 import functools
-import hashlib
 import itertools
-import re
 import shutil
 import tomllib
 from concurrent.futures import Executor
@@ -15,12 +12,14 @@ from support.projects import Project, fetch
 from support.table import print_table
 from support.toolchain import REPOSITORY
 
-from .hosted import HOST, SYSTEMS, Built, with_clang, with_rustc
+from . import rust
+from .build import Build, Run
+from .comparison import check_objects, check_run, deepest_stacks
 from .ledger import FAILED, Ledger, Outcomes
-from .sizes import check_no_larger, object_bytes
+from .machines import HOST, MACHINES, Machine
 from .workbench import Failure, Setting, Workbench
 
-RUN_LIMIT_SECONDS = 300
+HERE = Path(__file__).parent
 
 
 @dataclass(frozen=True)
@@ -32,105 +31,119 @@ class Suite:
     library: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     link_flags: list[str] = field(default_factory=list)
+    builds: list[str] = field(default_factory=lambda: [""])
     runs: list[str] = field(default_factory=lambda: [""])
     folders: list[str] = field(default_factory=list)
     varies: str = ""
+    targets: list[str] = field(default_factory=lambda: list(MACHINES))
 
 
 @functools.cache
 def suites() -> dict[str, Suite]:
-    entries = tomllib.loads((Path(__file__).parent / "suites.toml").read_text())
+    entries = tomllib.loads((HERE / "suites.toml").read_text())
     return {name: Suite(**entry) for name, entry in entries.items()}
 
 
 def expand(text: str) -> str:
-    return text.format(workloads=REPOSITORY / "benchmarks/workloads")
+    return text.format(workloads=REPOSITORY / "benchmarks/workloads", drivers=HERE / "drivers")
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A suite on one target."""
+    """A suite on one machine, built in one way."""
 
     name: str
     project: Project
-    target: str
+    machine: Machine
+    more_flags: str
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.machine.name} {self.more_flags}".strip()
 
     @property
     def suite(self) -> Suite:
         return suites()[self.name]
 
-    def build(self, bench: Workbench, variables: dict[str, str]) -> Built:
-        suite, system = self.suite, SYSTEMS[self.target]
-        files, flags = self.project.files + suite.library, self.project.flags + suite.flags
-        project = dataclasses.replace(self.project, files=files, flags=flags)
+    def build(self, bench: Workbench, setting: Setting | None) -> tuple[Build, list[Path]]:
+        suite, project = self.suite, self.project
         programs = [list(map(expand, program)) for program in suite.programs]
+        flags = [*project.flags, *self.more_flags.split()]
         if project.language == "Rust":
-            return with_rustc(bench, suite.project, project, programs, variables)
-        return with_clang(bench, project, programs, suite.link_flags, system, variables)
+            build = Build(bench, self.machine, [*flags, *suite.flags], setting)
+            sources = [source for [source] in programs]
+            return build, rust.build_tests(build, suite.project, project, sources)
+        build = Build(bench, self.machine, flags, setting)
+        own = [f"-working-directory={project.root}", *map(expand, suite.flags)]
+        library = project.files + suite.library
+        every = dict.fromkeys(itertools.chain(library, *programs))
+        objects = {source: build.compile(source, own) for source in every}
+        wholes = [[objects[source] for source in library + program] for program in programs]
+        return build, [build.link(whole, suite.link_flags) for whole in wholes]
 
-    def run(self, bench: Workbench, built: Built) -> Outcomes:
-        """A digest of each run's output. Every run must succeed."""
-        digests: Outcomes = {}
-        for program, run in itertools.product(built.programs, self.suite.runs):
+    def build_and_run(
+        self, bench: Workbench, setting: Setting | None
+    ) -> tuple[Build, dict[str, Run]]:
+        build, programs = self.build(bench, setting)
+        runs = {}
+        for program, run in itertools.product(programs, self.suite.runs):
             for folder in self.suite.folders:
-                shutil.rmtree(bench.folder / folder, ignore_errors=True)
-                (bench.folder / folder).mkdir()
+                shutil.rmtree(build.bench.folder / folder, ignore_errors=True)
+                (build.bench.folder / folder).mkdir()
             arguments, _, source = run.partition(" < ")
-            command = [*SYSTEMS[self.target].runner, str(program), *map(expand, arguments.split())]
             stdin = self.project.root / source if source else None
-            process = bench.attempt(command, stdin=stdin, seconds=RUN_LIMIT_SECONDS)
             name = f"{program.name} {run}".strip()
-            (bench.folder / f"output{len(digests)}").write_bytes(process.stdout + process.stderr)
-            if process.returncode != 0:
-                raise Failure(f"{name} ended with {process.returncode}; see output{len(digests)}")
-            steady = re.sub(self.suite.varies.encode(), b"", process.stdout)
-            digests[name] = hashlib.sha256(steady).hexdigest()
-        return digests
+            runs[name] = build.run(program, expand(arguments).split(), stdin)
+        return build, runs
 
-    def stock(self, bench: Workbench) -> Outcomes:
-        """The digest of each run, and the size of each object."""
-        built = self.build(bench, {})
-        sizes = {file.name: str(object_bytes(bench, file)) for file in built.objects}
-        return self.run(bench, built) | sizes
+    def outcomes(self, ledger: Ledger, settings: list[Setting]) -> list[Outcomes]:
+        stem = f"suite-{self}".replace(" ", "_")
 
-    def compare(self, stock: Outcomes, setting: Setting, bench: Workbench) -> Outcomes:
-        built = self.build(bench, bench.prepare(setting))
-        digests = self.run(bench, built)
-        for name, digest in digests.items():
-            if digest != stock[name]:
-                raise Failure(f"the output of {name} is not stock's")
-        for file in built.objects:
-            check_no_larger(bench, setting, file, int(stock[file.name]))
-        return digests
+        @functools.cache
+        def with_stock() -> tuple[Build, dict[str, Run]]:
+            return self.build_and_run(Workbench(ledger.folder / stem), None)
+
+        def compare(setting: Setting, bench: Workbench) -> Outcomes:
+            stock, expected = with_stock()
+            for name, run in expected.items():
+                if run.status != 0:
+                    raise Failure(f"{name} ends with {run.status} in {stock.bench.folder}")
+            auspex, found = self.build_and_run(bench, setting)
+            varies = self.suite.varies
+            outcomes = {it: check_run(it, expected[it], found[it], varies) for it in expected}
+            check_objects(stock, auspex)
+            return outcomes
+
+        results = [
+            ledger.outcomes(f"{stem}-{setting}", functools.partial(compare, setting))
+            for setting in settings
+        ]
+        if not any(FAILED in result for result in results):
+            shutil.rmtree(ledger.folder / stem, ignore_errors=True)
+        return results
 
 
 def campaign(
     ledger: Ledger, pool: Executor, names: list[str], targets: list[str], settings: list[Setting]
 ) -> bool:
     """Runs each suite on each target with each setting, prints a table, and says if all agreed."""
-    projects = {name: fetch(suites()[name].project) for name in names}
     trials = [
-        Trial(name, project, target)
-        for (name, project), target in itertools.product(projects.items(), targets)
-        if target == HOST or project.language != "Rust"
+        Trial(name, fetch(suites()[name].project), MACHINES[target], flags)
+        for name, target in itertools.product(names, targets)
+        if target in suites()[name].targets
+        for flags in suites()[name].builds[: None if target == HOST else 1]
     ]
     if not trials:
-        raise Failure(f"Rust's suites run only on {HOST}")
-
-    def verdicts(trial: Trial) -> list[str]:
-        stem = f"suite-{trial.name}-{trial.target}"
-        stock = ledger.outcomes(f"{stem}-stock", trial.stock)
-        if FAILED in stock:
-            return ["stock failed"] * len(settings)
-        results = [
-            ledger.outcomes(f"{stem}-{setting}", functools.partial(trial.compare, stock, setting))
-            for setting in settings
-        ]
-        return [FAILED if FAILED in result else f"{len(result)} agree" for result in results]
-
-    table = list(pool.map(verdicts, trials))
+        raise Failure("none of these suites runs on these targets")
+    table = list(pool.map(lambda trial: trial.outcomes(ledger, settings), trials))
     print_table(
-        ["Runs", *(f"{setting.effort} {setting.model}" for setting in settings)],
-        [[f"{it.name} {it.target}", *row] for it, row in zip(trials, table, strict=True)],
+        ["Runs", *(f"{it.effort} {it.model}" for it in settings), "Stack, for stock's"],
+        [
+            [
+                trial,
+                *(FAILED if FAILED in result else f"{len(result)} agree" for result in row),
+                deepest_stacks(outcome for result in row for outcome in result.values()),
+            ]
+            for trial, row in zip(trials, table, strict=True)
+        ],
     )
-    return not any(FAILED in verdict for row in table for verdict in row)
+    return not any(FAILED in result for row in table for result in row)

@@ -1,6 +1,7 @@
 """A folder in which one comparison runs its commands, kept as a reproducer if it fails."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -10,7 +11,11 @@ from pathlib import Path
 
 from support.toolchain import AUSPEX
 
-MODELS = ["trained", "random", "always"]
+from .actions import Fired, forced_decisions
+
+# `forced` is `random`, and takes half of tune's actions wherever they are legal. Nothing else but
+# a search reaches those that neither a model nor the plain rule would choose.
+MODELS = ["trained", "random", "always", "forced"]
 # Only a hang reaches it: a search over a large file takes minutes.
 TIME_LIMIT_SECONDS = 1800
 
@@ -36,6 +41,13 @@ class Workbench:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         self.folder = folder
+        self.fired = Fired()
+
+    def within(self, name: str) -> "Workbench":
+        """A bench in a subfolder, whose actions count as this one's."""
+        inner = Workbench(self.folder / name)
+        inner.fired = self.fired
+        return inner
 
     def attempt(
         self,
@@ -62,19 +74,39 @@ class Workbench:
             except subprocess.TimeoutExpired:
                 raise Failure(f"no end after {seconds} s: {line}") from None
 
-    def run(self, command: Sequence[str | Path], variables: Mapping[str, str] | None = None) -> str:
-        """The output of a command that must succeed."""
+    def succeed(
+        self, command: Sequence[str | Path], variables: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
         result = self.attempt(command, variables)
         if result.returncode != 0:
-            errors = result.stderr.decode(errors="replace")[:2000]
+            lines = result.stderr.decode(errors="replace").splitlines()
+            errors = "\n".join(it for it in lines if not re.search("(remark|warning): ", it))[:2000]
             raise Failure(f"{Path(command[0]).name} ended with {result.returncode}: {errors}")
-        return result.stdout.decode()
+        return result
+
+    def run(self, command: Sequence[str | Path], variables: Mapping[str, str] | None = None) -> str:
+        """The output of a command that must succeed."""
+        return self.succeed(command, variables).stdout.decode()
+
+    def run_counting(
+        self, command: Sequence[str | Path], variables: Mapping[str, str], machine: str
+    ) -> None:
+        """Runs a command that has the plugin and asks for its remarks, and counts its actions."""
+        logs = self.folder / "logs"
+        result = self.succeed(command, {**variables, "AUSPEX_LOG": str(logs)})
+        self.fired.count(machine, logs, (result.stdout + result.stderr).decode(errors="replace"))
+        shutil.rmtree(logs, ignore_errors=True)
 
     def prepare(self, setting: Setting) -> dict[str, str]:
         """Writes the setting's models, and gives the variables that select it."""
         variables = {"AUSPEX_EFFORT": setting.effort, "AUSPEX_VERIFY_IR": "1"}
         if setting.model != "trained":
             models = self.folder / "models"
-            self.run([AUSPEX, "make-model", setting.model, f"--seed={setting.seed}", "-o", models])
+            kind = "random" if setting.model == "forced" else setting.model
+            self.run([AUSPEX, "make-model", kind, f"--seed={setting.seed}", "-o", models])
             variables["AUSPEX_MODELS"] = str(models)
+        if setting.model == "forced":
+            decisions = self.folder / "forced.jsonl"
+            decisions.write_text(forced_decisions(setting.seed))
+            variables["AUSPEX_REPLAY"] = str(decisions)
         return variables

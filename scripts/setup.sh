@@ -82,9 +82,14 @@ find_missing() {
     need qemu-user "qemu-arm, qemu-aarch64, qemu-riscv32 and qemu-x86_64" has qemu-riscv32
     need nodejs "Node.js" has node
     need "libclang-rt-$llvm_version-dev-wasm32" "compiler-rt of $llvm for wasm32" has_compiler_rt builtins-wasm32
+    need wasi-libc "wasi-libc" test -d /usr/include/wasm32-wasi
+    need qemu-system-arm "qemu-system-arm" has qemu-system-arm
+    need picolibc-arm-none-eabi "picolibc, libgcc and GNU ld for Cortex-M" test -d /usr/lib/picolibc/arm-none-eabi
+    need picolibc-riscv64-unknown-elf "picolibc, libgcc and GNU ld for RISC-V" test -d /usr/lib/picolibc/riscv64-unknown-elf
+    need binutils-aarch64-linux-gnu "GNU ld for AArch64" has aarch64-linux-gnu-ld
+    need_cross_libraries arm64 aarch64-linux-gnu
     if [[ $purpose == safety ]]; then
         need_cross_libraries armhf arm-linux-gnueabihf
-        need_cross_libraries arm64 aarch64-linux-gnu
         need_cross_libraries riscv64 riscv64-linux-gnu
     else
         need python3-venv "Python's venv" python3 -m ensurepip --version
@@ -92,7 +97,6 @@ find_missing() {
         need ninja-build "Ninja" has ninja
         need ccache "ccache" has ccache
         need sccache "sccache" has sccache
-        need qemu-system-arm "qemu-system-arm" has qemu-system-arm
         need git "git" has git
         need groff-base "groff" has groff
         need chromium "Chromium" has chromium

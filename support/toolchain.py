@@ -7,8 +7,8 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 TARGET = REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target")
-AUSPEX = TARGET / "release/auspex"
-PLUGIN = TARGET / "release/libauspex.so"
+AUSPEX = Path(os.environ.get("AUSPEX") or TARGET / "release/auspex").absolute()
+PLUGIN = Path(os.environ.get("PLUGIN") or TARGET / "release/libauspex.so").absolute()
 EFFORTS = ["predict", "verify", "search"]
 
 

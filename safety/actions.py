@@ -1,0 +1,89 @@
+"""Counts how often each action fired, so that agreement with stock means something."""
+
+import functools
+import json
+import random
+import re
+import subprocess
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+from support.table import print_table
+from support.toolchain import AUSPEX
+
+from .machines import MACHINES
+
+# The passes whose remarks `Fired.count` needs.
+REMARKS = "auspex-(tune|merge)"
+INLINED, DECLINED = "inlined, unlike stock", "not inlined, unlike stock"
+EVERYWHERE = [INLINED, DECLINED, "merge-identical", "merge-similar", "outline", "narrow-tables"]
+# A log has no line for the first, and has the second even where it finds nothing to share.
+BY_REMARK = {
+    "narrow-tables": re.compile(r"auspex merge: narrowed table"),
+    "share-fragments": re.compile(r"auspex tune: \d+ places share \d+ fragments"),
+}
+
+
+@functools.cache
+def tune_actions() -> dict[str, list[str]]:
+    """The targets of each."""
+    listing = subprocess.check_output([AUSPEX, "features", "--policy", "tune", "--json"])
+    return {action["name"]: action["targets"] for action in json.loads(listing)["actions"]}
+
+
+def applicable(machine: str) -> list[str]:
+    target = MACHINES[machine].tuned_as
+    return EVERYWHERE + [name for name, targets in tune_actions().items() if target in targets]
+
+
+def forced_decisions(seed: int) -> str:
+    """A replay file that takes a random half of tune's actions."""
+    dice = random.Random(seed)
+    chosen = [name for name in tune_actions() if dice.random() < 0.5]
+    return "".join(json.dumps({"action": name, "decision": True}) + "\n" for name in chosen)
+
+
+def taken_in(log: Path) -> Counter[str]:
+    taken: Counter[str] = Counter()
+    header, *lines = map(json.loads, log.read_bytes().splitlines())
+    for line in lines:
+        if header["policy"] == "inline" and line["decision"] != line["stock"]:
+            taken[INLINED if line["decision"] else DECLINED] += 1
+        elif "action" in line and line["decision"] and line["action"] not in BY_REMARK:
+            taken[line["action"]] += 1
+    return taken
+
+
+class Fired:
+    def __init__(self) -> None:
+        self.by_machine: dict[str, Counter[str]] = defaultdict(Counter)
+        self.lock = threading.Lock()
+
+    def add(self, counts: Mapping[str, Mapping[str, int]]) -> None:
+        with self.lock:
+            for machine, actions in counts.items():
+                self.by_machine[machine].update(actions)
+
+    def count(self, machine: str, logs: Path, remarks: str) -> None:
+        taken = Counter({name: len(it.findall(remarks)) for name, it in BY_REMARK.items()})
+        self.add({machine: sum(map(taken_in, logs.glob("*.jsonl")), taken)})
+
+    def report(self) -> bool:
+        """Prints the counts, and says if each action fired on each machine where it applies."""
+        counts = {name: self.by_machine[name] for name in MACHINES if name in self.by_machine}
+        if not counts:
+            return True
+        applies = {machine: applicable(machine) for machine in counts}
+        rows = [
+            [action, *(counts[it][action] if action in applies[it] else "" for it in counts)]
+            for action in [*EVERYWHERE, *tune_actions()]
+        ]
+        print()
+        print_table(["Times fired", *counts], [row for row in rows if set(row[1:]) != {""}])
+        idle = {it: [name for name in applies[it] if not counts[it][name]] for it in counts}
+        for machine, actions in idle.items():
+            if actions:
+                print(f"Never fired on {machine}: {'; '.join(actions)}")
+        return not any(idle.values())
