@@ -34,8 +34,10 @@ pub fn open(module: Module) -> Result<bool> {
     // where the object has to be the one that stock makes of the same source.
     let settings = &Environment::get("")?.settings;
     let is_annotated = annotated(module)?.next().is_some();
-    let removes =
-        is_annotated && is_asked(module, settings) && !is_file_excluded(module, settings)?;
+    let removes = is_annotated
+        && crate::targets::is_tested(module)
+        && is_asked(module, settings)
+        && !is_file_excluded(module, settings)?;
     if removes {
         module.remove_function_annotations(EXCLUDE.as_bytes());
     }

@@ -21,4 +21,5 @@ mod merge;
 mod numa;
 mod openmp;
 mod run;
+mod targets;
 mod tune;

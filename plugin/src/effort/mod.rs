@@ -53,16 +53,14 @@ pub fn finish(module: Module, parameters: &str) -> Result<()> {
         && settings.effort != Effort::Predict
         && applies(module, settings)
     {
-        remark(
-            module,
-            "used 'predict': only a whole compile to ELF or WebAssembly, without LTO, can be measured",
-        );
+        remark(module, "used 'predict': only a whole compile, without LTO, can be measured");
     }
     Ok(())
 }
 
 fn applies(module: Module, settings: &Settings) -> bool {
     SIZE_POLICIES.iter().any(|schema| settings.enables(schema.policy))
+        && crate::targets::is_tested(module)
         && module.definitions().any(is_open_for_size)
 }
 

@@ -45,10 +45,6 @@ struct Search<'ir> {
 }
 
 pub fn functions(module: Module, stage: Stage) -> Vec<Function> {
-    // BPF cannot express many calls, and its stack holds 512 bytes.
-    if module.triple().starts_with("bpf") {
-        return module.definitions().collect();
-    }
     let mut search = Search::default();
     for function in module.functions() {
         if may_be_absent(function, stage) {

@@ -114,7 +114,9 @@ impl Inliner {
             return Ok(None);
         }
         let mut journal = Journal::new(module, settings, phase)?;
-        if !module.definitions().any(rules::is_optimised_for_size) {
+        if !module.definitions().any(rules::is_optimised_for_size)
+            || !crate::targets::admit(module, c"auspex-inline")
+        {
             journal.write()?;
             return Ok(None);
         }

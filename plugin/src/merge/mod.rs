@@ -22,7 +22,8 @@ pub use rules::{is_listed_as_used, may_be_discarded};
 
 /// Whether the module changed.
 pub fn run(module: Module, chooser: &mut Chooser) -> Result<bool> {
-    let Some(target) = Target::of(module) else { return Ok(false) };
+    let is_admitted = crate::targets::admit(module, c"auspex-merge");
+    let Some(target) = Target::of(module).filter(|_| is_admitted) else { return Ok(false) };
     let rules = Rules::new(module, target);
     let mut changed = false;
     if chooser.allows("narrow-tables") {

@@ -55,7 +55,7 @@ pub fn run(host: &Host, module: Module, parameters: &str) -> Result<bool> {
     // A trial compiles a copy of the module after this pass has seen it.
     let applies = settings.enables(SCHEMA.policy) && !Run::current().is_trial();
     let sites = if applies { site::find(module) } else { Vec::new() };
-    if sites.is_empty() {
+    if sites.is_empty() || !crate::targets::admit(module, c"auspex-openmp") {
         return Ok(false);
     }
     exclusion::mark(module, parameters)?;
