@@ -8,6 +8,9 @@
 using namespace llvm;
 
 namespace {
+// Mirrored in src/llvm/edit.rs.
+enum Reach : int { Object = 0, Copies = 1, HiddenCopies = 2 };
+
 // The verifier wants a location on each call between two functions that have debug information.
 void locate(Instruction *Call, DebugLoc Location) {
   if (DISubprogram *Scope = Call->getFunction()->getSubprogram(); Scope && !Location)
@@ -25,18 +28,18 @@ void adoptAbi(CallBase *Call, Function *Callee) {
 extern "C" {
 // A function without a body, placed after `Neighbour`.
 Function *auspex_add_function(Function *Neighbour, FunctionType *Type, const AttributeList *Attributes,
-                              const char *Name, size_t Length, bool Shared) {
+                              const char *Name, size_t Length, Reach Serves) {
   Module &M = *Neighbour->getParent();
-  auto Linkage = Shared ? GlobalValue::LinkOnceODRLinkage : GlobalValue::InternalLinkage;
+  auto Linkage = Serves == Object ? GlobalValue::InternalLinkage : GlobalValue::LinkOnceODRLinkage;
   Function *F = Function::Create(Type, Linkage, 0, StringRef(Name, Length));
   M.getFunctionList().insertAfter(Neighbour->getIterator(), F);
   F->setAttributes(*Attributes);
   F->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
-  if (Shared) {
+  F->setDSOLocal(true);
+  if (Serves != Object)
+    F->setComdat(M.getOrInsertComdat(F->getName()));
+  if (Serves == HiddenCopies)
     F->setVisibility(GlobalValue::HiddenVisibility);
-    if (M.getTargetTriple().supportsCOMDAT())
-      F->setComdat(M.getOrInsertComdat(F->getName()));
-  }
   return F;
 }
 

@@ -143,7 +143,7 @@ bool auspex_instruction_has_extras(Instruction *I) {
   if (I->hasMetadataOtherThanDebugLoc())
     for (unsigned Kind : {LLVMContext::MD_nosanitize, LLVMContext::MD_pcsections,
                           LLVMContext::MD_callee_type, LLVMContext::MD_alloc_token,
-                          LLVMContext::MD_preserve_access_index})
+                          LLVMContext::MD_unpredictable})
       if (I->hasMetadata(Kind))
         return true;
   if (auto *Alloca = dyn_cast<AllocaInst>(I))
@@ -169,6 +169,10 @@ bool auspex_object_has_extras(GlobalObject *G) {
   auto *F = cast<Function>(G);
   return F->hasGC() || F->hasPrefixData() || F->hasPrologueData() ||
          any_of(*F, [](BasicBlock &Block) { return Block.hasAddressTaken(); });
+}
+
+bool auspex_may_be_fused(Instruction *I) {
+  return isa<FPMathOperator>(I) && (I->hasAllowContract() || I->hasAllowReassoc() || I->hasAllowReciprocal());
 }
 
 bool auspex_is_dso_local(GlobalValue *G) { return G->isDSOLocal(); }

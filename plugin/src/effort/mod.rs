@@ -39,7 +39,12 @@ pub fn start(host: &Host, module: Module, optimises: bool, awaits_link: bool) ->
     }
     match (optimises, awaits_link) {
         (true, false) => early::choose(module),
-        (true, true) => finish(module, ""),
+        (true, true) => {
+            if applies(module, settings) {
+                crate::merge::carry_to_link(host, module);
+            }
+            finish(module, "")
+        }
         (false, _) => Ok(()),
     }
 }

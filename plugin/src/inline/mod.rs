@@ -5,7 +5,7 @@
 mod asm;
 mod body;
 pub mod bytes;
-mod call_graph;
+pub mod call_graph;
 mod features;
 mod folding;
 mod fragile;

@@ -18,7 +18,7 @@ unsafe extern "C" {
         attributes: &Attributes,
         name: *const u8,
         length: usize,
-        shared: bool,
+        reach: Reach,
     ) -> Raw;
     fn auspex_move_body(from: Raw, to: Raw);
     fn auspex_reset_body(function: Raw) -> Raw;
@@ -35,10 +35,19 @@ unsafe extern "C" {
     fn auspex_narrow_load(load: Raw, pointer: Raw, bytes: c_uint, signed: bool);
 }
 
+/// Which code a new function may serve.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(C)]
+pub enum Reach {
+    Object = 0,
+    /// The linker keeps one of all the functions of its name.
+    Copies = 1,
+    HiddenCopies = 2,
+}
+
 pub struct NewFunction<'a, 'ir> {
     pub name: &'a str,
-    /// The linker keeps one of all the functions of this name. Otherwise it is local.
-    pub shared: bool,
+    pub reach: Reach,
     pub parameters: &'a [Type<'ir>],
     pub result: Option<Type<'ir>>,
     pub attributes: Attributes<'ir>,
@@ -64,7 +73,7 @@ impl<'ir> Function<'ir> {
         let (name, length) = (new.name.as_ptr(), new.name.len());
         let added = unsafe {
             let of = LLVMFunctionType(result, parameters.cast(), count as c_uint, 0);
-            auspex_add_function(self.raw(), of, &new.attributes, name, length, new.shared)
+            auspex_add_function(self.raw(), of, &new.attributes, name, length, new.reach)
         };
         value(added).as_function().expect("a function was added")
     }

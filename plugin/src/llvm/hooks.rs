@@ -63,13 +63,13 @@ unsafe extern "C" fn auspex_skips_pass(name: *const u8, length: usize) -> bool {
 /// Whether the module changed.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn auspex_merge(
-    _: &Host,
+    host: &Host,
     module: LLVMModuleRef,
     parameters: *const c_char,
 ) -> bool {
     let (view, parameters) =
         unsafe { (Module::from_raw(module), CStr::from_ptr(parameters).to_string_lossy()) };
-    let policy = |chooser: &mut Chooser| merge::run(view, chooser);
+    let policy = |chooser: &mut Chooser| merge::run(host, view, chooser);
     let merge = || {
         exclusion::mark(view, &parameters)?;
         Chooser::run(run::Step::Merge, view, &parameters, policy)

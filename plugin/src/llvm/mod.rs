@@ -15,11 +15,12 @@ mod meaning;
 pub mod options;
 mod parts;
 mod place;
+mod sections;
 mod tuning;
 
 pub use analyses::{Analyses, AttributeVerdict, Costs, viability_refusal};
 pub use builder::Builder;
-pub use edit::NewFunction;
+pub use edit::{NewFunction, Reach};
 pub use host::{Draft, Emission, Host};
 pub use ir::{Attribute, Block, Function, Instruction, Linkage, Module, Opcode, Value};
 pub use meaning::{AtomicUpdate, Predicate, RealPredicate};

@@ -5,7 +5,7 @@ use super::{Block, Function, Instruction, Module, Opcode, Value};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout};
-use llvm_sys::{LLVMAtomicOrdering, LLVMLinkage, LLVMTypeKind, LLVMUnnamedAddr, LLVMVisibility};
+use llvm_sys::{LLVMAtomicOrdering, LLVMLinkage, LLVMTypeKind, LLVMUnnamedAddr};
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::iter::successors;
 use std::marker::PhantomData;
@@ -18,6 +18,7 @@ unsafe extern "C" {
     fn auspex_instruction_parts(instruction: LLVMValueRef, state: *mut c_void, sink: PartSink);
     fn auspex_instruction_has_extras(instruction: LLVMValueRef) -> bool;
     fn auspex_object_has_extras(object: LLVMValueRef) -> bool;
+    fn auspex_may_be_fused(instruction: LLVMValueRef) -> bool;
     fn auspex_is_dso_local(symbol: LLVMValueRef) -> bool;
     fn auspex_is_interposable(symbol: LLVMValueRef) -> bool;
     fn auspex_comdat_members(symbol: LLVMValueRef) -> usize;
@@ -159,6 +160,11 @@ impl<'ir> Module<'ir> {
         unsafe { auspex_has_module_flag(self.raw(), name.as_ptr(), name.len()) }
     }
 
+    /// The assembly outside its functions.
+    pub fn assembly_text(self) -> &'ir [u8] {
+        super::ir::bytes(|length| unsafe { LLVMGetModuleInlineAsm(self.raw(), length) })
+    }
+
     pub fn bytes_of(self, sized: Type<'ir>) -> u64 {
         unsafe { LLVMABISizeOfType(LLVMGetModuleDataLayout(self.raw()), sized.0) }
     }
@@ -272,10 +278,6 @@ impl<'ir> Symbol<'ir> {
         unsafe { auspex_is_dso_local(self.0.raw()) }
     }
 
-    pub fn is_hidden(self) -> bool {
-        unsafe { LLVMGetVisibility(self.0.raw()) == LLVMVisibility::LLVMHiddenVisibility }
-    }
-
     pub fn is_thread_local(self) -> bool {
         unsafe { LLVMIsThreadLocal(self.0.raw()) != 0 }
     }
@@ -379,6 +381,11 @@ impl<'ir> Instruction<'ir> {
     /// Whether it has operand bundles, `musttail`, a sanitizer's metadata or the like.
     pub fn has_extras(self) -> bool {
         unsafe { auspex_instruction_has_extras(self.raw()) }
+    }
+
+    /// Whether fast math lets the back end combine it with its neighbours, and round otherwise.
+    pub fn may_be_fused(self) -> bool {
+        unsafe { auspex_may_be_fused(self.raw()) }
     }
 
     pub fn call_attributes(self) -> Option<Attributes<'ir>> {

@@ -6,28 +6,34 @@
 mod clusters;
 mod features;
 mod functions;
+mod lowering;
+mod names;
 mod outline;
+mod placement;
 mod rules;
+mod stack;
 mod tables;
 mod target;
 mod tokens;
 
 use crate::chooser::Chooser;
-use crate::llvm::{Function, Module};
+use crate::llvm::{Function, Host, Module};
 use anyhow::Result;
+use placement::Placement;
 use rules::Rules;
 use target::Target;
 
+pub use placement::carry_to_link;
 pub use rules::{is_listed_as_used, may_be_discarded};
 
 /// Whether the module changed.
-pub fn run(module: Module, chooser: &mut Chooser) -> Result<bool> {
+pub fn run(host: &Host, module: Module, chooser: &mut Chooser) -> Result<bool> {
     let is_admitted = crate::targets::admit(module, c"auspex-merge");
     let Some(target) = Target::of(module).filter(|_| is_admitted) else { return Ok(false) };
-    let rules = Rules::new(module, target);
+    let rules = Rules::new(module, target, Placement::of(host, module, &target));
     let mut changed = false;
     if chooser.allows("narrow-tables") {
-        changed |= tables::narrow(module, &target, chooser)?;
+        changed |= tables::narrow(&rules, chooser)?;
     }
     if chooser.allows("merge-identical") || chooser.allows("merge-similar") {
         changed |= functions::merge(&rules, chooser)?;

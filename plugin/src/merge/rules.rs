@@ -3,17 +3,24 @@
 //! Opcodes, intrinsics and string attributes are allowed by name, so that code which uses
 //! something unknown is left alone.
 
+use super::placement::Placement;
 use super::target::{Architecture, Target};
+use super::{lowering, stack};
 use crate::exclusion::is_open_for_size;
 use crate::llvm::{
-    Attribute, Attributes, Block, Function, Instruction, Keep, Linkage, Module, Opcode, Symbol,
-    Value,
+    Attributes, Block, Function, Instruction, Keep, Linkage, Module, Opcode, Symbol, Value,
 };
-use rustc_hash::FxHashMap;
-use std::cell::RefCell;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::{OnceCell, RefCell};
 
 /// C, fast, cold, and Arm's three.
 const CONVENTIONS: [u32; 6] = [0, 8, 9, 66, 67, 68];
+
+/// Room for spills, and for what shared code adds to a frame.
+const SPILL_BYTES: u64 = 1024;
+
+/// Sanitizers add their checks later, and need each function's attributes and lifetimes for that.
+const SANITIZER_PREFIX: &str = "sanitize_";
 
 const FORBIDDEN_ATTRIBUTES: &[&str] = &[
     "alignstack",
@@ -26,12 +33,11 @@ const FORBIDDEN_ATTRIBUTES: &[&str] = &[
     "nocf_check",
     "noduplicate",
     "nomerge",
+    "optforfuzzing",
     "optnone",
     "preallocated",
     "presplitcoroutine",
     "returns_twice",
-    "sanitize_realtime",
-    "sanitize_realtime_blocking",
     "strictfp",
     "swiftasync",
     "swifterror",
@@ -115,6 +121,10 @@ pub enum Mobility {
 pub struct Rules<'ir> {
     pub module: Module<'ir>,
     pub target: Target,
+    pub placement: Placement,
+    /// Empty except on bare metal.
+    recursive: FxHashSet<Vec<u8>>,
+    assembly_words: OnceCell<FxHashSet<Vec<u8>>>,
     traits: RefCell<FxHashMap<Attributes<'ir>, Traits>>,
     kept: RefCell<FxHashMap<(Attributes<'ir>, Keep), Attributes<'ir>>>,
     intrinsics: RefCell<FxHashMap<&'ir [u8], Mobility>>,
@@ -164,9 +174,28 @@ pub fn mentions(constant: Value, test: fn(Symbol) -> bool) -> bool {
 }
 
 impl<'ir> Rules<'ir> {
-    pub fn new(module: Module<'ir>, target: Target) -> Self {
-        let (traits, kept, intrinsics) = Default::default();
-        Rules { module, target, traits, kept, intrinsics }
+    pub fn new(module: Module<'ir>, target: Target, placement: Placement) -> Self {
+        let (assembly_words, traits, kept, intrinsics) = Default::default();
+        let recursive = target.is_bare.then(|| stack::recursive_functions(module));
+        let recursive = recursive.unwrap_or_default();
+        Rules { module, target, placement, recursive, assembly_words, traits, kept, intrinsics }
+    }
+
+    /// Whether a few more bytes of stack in this function could add up to many.
+    pub fn multiplies_stack(&self, function: Function) -> bool {
+        self.recursive.contains(function.name())
+    }
+
+    /// Assembly may call it, read it or make it weak, which IR does not show.
+    pub fn is_named_in_assembly(&self, symbol: Symbol) -> bool {
+        let words = self.assembly_words.get_or_init(|| {
+            let calls = self.module.definitions().flat_map(Function::instructions);
+            let texts = calls.filter_map(|call| Some(call.called()?.as_asm()?.0));
+            let ends_word = |byte: &u8| !byte.is_ascii_alphanumeric() && *byte != b'_';
+            let texts = texts.chain([self.module.assembly_text()]);
+            texts.flat_map(|text| text.split(ends_word)).map(<[u8]>::to_vec).collect()
+        });
+        words.contains(symbol.name())
     }
 
     fn traits(&self, attributes: Attributes<'ir>) -> Traits {
@@ -174,8 +203,11 @@ impl<'ir> Rules<'ir> {
             let names = attributes.names();
             let is_known =
                 |name: &str| STRING_ATTRIBUTE_PREFIXES.iter().any(|known| name.starts_with(known));
+            let is_forbidden = |name: &str| {
+                FORBIDDEN_ATTRIBUTES.contains(&name) || name.starts_with(SANITIZER_PREFIX)
+            };
             Traits {
-                forbidden: names.iter().any(|(name, _)| FORBIDDEN_ATTRIBUTES.contains(&&**name)),
+                forbidden: names.iter().any(|(name, _)| is_forbidden(name)),
                 unknown: names.iter().any(|(name, is_string)| *is_string && !is_known(name)),
                 copies_argument: names.iter().any(|(name, _)| name == "byval" || name == "byref"),
             }
@@ -185,6 +217,10 @@ impl<'ir> Rules<'ir> {
     fn is_ordinary(&self, attributes: Attributes<'ir>) -> bool {
         let traits = self.traits(attributes);
         !traits.forbidden && !traits.unknown
+    }
+
+    pub fn is_forbidden(&self, function: Function<'ir>) -> bool {
+        self.traits(function.attributes()).forbidden
     }
 
     pub fn keep(&self, attributes: Attributes<'ir>, keep: Keep) -> Attributes<'ir> {
@@ -210,6 +246,10 @@ impl<'ir> Rules<'ir> {
             && CONVENTIONS.contains(&function.convention())
             && self.is_ordinary(function.attributes())
             && !function.symbol().has_extras()
+            && self.placement.lets_go(function)
+            && !is_near_frame_limit(function)
+            // Coverage tells its own hooks by their names, and must not instrument their code.
+            && !function.name().starts_with(b"__sanitizer_")
     }
 
     /// Whether a function's whole body may be replaced by a call.
@@ -223,6 +263,7 @@ impl<'ir> Rules<'ir> {
             // Some targets add start-up code to the function of this name.
             && function.name() != b"main"
             && !is_listed_as_used(function)
+            && !self.is_named_in_assembly(symbol)
             && function.instructions().all(|it| self.mobility(it) != Mobility::Pinned)
     }
 
@@ -258,8 +299,7 @@ impl<'ir> Rules<'ir> {
         let (Some(called), Some(attributes)) = (call.called(), call.call_attributes()) else {
             return Mobility::Pinned;
         };
-        let callee_objects =
-            called.as_function().is_some_and(|callee| self.traits(callee.attributes()).forbidden);
+        let callee_objects = called.as_function().is_some_and(|callee| self.is_forbidden(callee));
         if callee_objects || called.as_asm().is_some() || !self.is_ordinary(attributes) {
             return Mobility::Pinned;
         }
@@ -269,7 +309,9 @@ impl<'ir> Rules<'ir> {
         }
         let stays = call.opcode() == Opcode::LLVMInvoke
             || self.traits(attributes).copies_argument
-            || may_be_jump(call);
+            || may_be_jump(call)
+            || (self.multiplies_stack(call.function())
+                && call.callee().is_some_and(|callee| self.multiplies_stack(callee)));
         if stays { Mobility::Resident } else { Mobility::Portable }
     }
 
@@ -277,16 +319,27 @@ impl<'ir> Rules<'ir> {
     pub fn may_vary(&self, user: Instruction<'ir>, index: usize, constant: Value<'ir>) -> bool {
         use Opcode::*;
         let is_native = || constant.integer_bits() <= 8 * self.target.pointer_bytes;
+        let multiplies = self.target.architecture != Architecture::RiscV;
         let position_allows = match user.opcode() {
             LLVMCall | LLVMInvoke if user.intrinsic().is_some() => false,
             LLVMCall | LLVMInvoke if index >= user.arguments().len() => self.may_go_indirect(user),
-            LLVMCall | LLVMInvoke | LLVMLoad | LLVMStore | LLVMRet | LLVMPHI | LLVMSelect => true,
-            LLVMAdd | LLVMSub | LLVMAnd | LLVMOr | LLVMXor | LLVMICmp => true,
+            LLVMCall | LLVMInvoke => {
+                !constant.is_integer() || !user.callee().is_some_and(lowering::reads_arguments)
+            }
+            // Stock stores its bits as an integer, perhaps before the FPU is switched on.
+            LLVMStore => !constant.is_float_or_vector(),
+            // Not `select`: one between constants is arithmetic, and any other may be a branch.
+            LLVMLoad | LLVMRet | LLVMPHI => true,
+            LLVMAdd | LLVMSub | LLVMAnd | LLVMOr | LLVMXor => true,
+            LLVMICmp => user.users().all(|it| it.as_opcode(LLVMSelect).is_none()),
             // Division, or a wide shift, by a variable may need a library routine.
             LLVMShl | LLVMLShr | LLVMAShr => is_native(),
-            LLVMMul => is_native() && self.target.architecture != Architecture::RiscV,
-            // Later indices may select fields.
-            LLVMGetElementPtr => index <= 1,
+            LLVMMul => is_native() && multiplies,
+            // An index is multiplied by its stride, and later ones may select fields.
+            LLVMGetElementPtr => {
+                let shifts = || user.operands().len() == 2 && user.index_stride().is_power_of_two();
+                index == 0 || (index == 1 && (multiplies || shifts()))
+            }
             _ => false,
         };
         position_allows
@@ -311,16 +364,16 @@ impl<'ir> Rules<'ir> {
         let (Some(callee), Some(attributes)) = (call.callee(), call.call_attributes()) else {
             return false;
         };
-        // The address of a function in another library is bound at once, and may not be had.
-        let is_linked_in = if callee.is_defined() {
-            callee.linkage() != Linkage::AvailableExternally
-        } else {
-            self.target.is_bare || callee.symbol().is_hidden()
-        };
+        // The linker mends a direct call to a missing weak function, or to Thumb code whose symbol
+        // has no type. It cannot mend a pointer.
+        let is_sure = callee.is_defined()
+            && callee.linkage() != Linkage::AvailableExternally
+            && !callee.symbol().is_interposable()
+            && !self.is_named_in_assembly(callee.symbol());
         let has_spare_register =
             matches!(self.target.architecture, Architecture::X86_64 | Architecture::AArch64);
-        is_linked_in
-            && !self.target.guards_indirect_calls
+        is_sure
+            && self.target.may_call_indirectly(call.function())
             && (has_spare_register || !may_be_jump(call))
             && call.calls_as_declared(callee)
             && self.is_ordinary(callee.attributes())
@@ -337,10 +390,14 @@ impl<'ir> Rules<'ir> {
     ) -> Option<Instruction<'ir>> {
         let call = user.as_instruction().filter(|call| call.calls_as_declared(callee))?;
         let attributes = call.call_attributes()?;
-        let symbol = callee.symbol();
+        let (symbol, caller) = (callee.symbol(), call.function());
+        let features = |function: Function<'ir>| function.string_attribute("target-features");
+        // The caller may have to make addresses and floats that only the callee used to.
         let is_free = (symbol.is_dso_local() || symbol.has_equivalents())
-            && is_open_for_size(call.function())
-            && !call.function().has(Attribute::PresplitCoroutine)
+            && is_open_for_size(caller)
+            && self.is_ordinary(caller.attributes())
+            && caller.section().is_empty()
+            && features(caller) == features(callee)
             && !call.has_extras()
             && self.is_ordinary(attributes)
             && self.keep(callee.attributes(), Keep::OnlyValues)
@@ -353,6 +410,14 @@ impl<'ir> Rules<'ir> {
 /// The linker may discard a COMDAT, so nothing outside it may name its locals.
 pub fn may_be_discarded(symbol: Symbol) -> bool {
     symbol.is_local() && symbol.comdat_members() > 0
+}
+
+/// Under `-Werror`, a frame that grows past `-Wframe-larger-than` stops the build.
+fn is_near_frame_limit(function: Function) -> bool {
+    let limit = function.string_attribute("warn-stack-size");
+    let limit = limit.and_then(|text| str::from_utf8(text).ok()?.parse::<u64>().ok());
+    let objects = function.instructions().map(Instruction::alloca_bytes);
+    limit.is_some_and(|limit| objects.fold(SPILL_BYTES, u64::saturating_add) > limit)
 }
 
 fn intrinsic_mobility(name: &[u8]) -> Mobility {

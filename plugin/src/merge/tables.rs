@@ -1,15 +1,19 @@
 //! Stores constant tables of integers in the narrowest type that holds their values.
 
-use super::target::Target;
+use super::rules::Rules;
 use crate::bisect;
 use crate::chooser::Chooser;
 use crate::exclusion::is_open_for_size;
+use crate::helpers::Processor;
 use crate::llvm::{Instruction, Module, Offset, Symbol, Value};
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 /// Bounds the work on a table that is large but all zeros, and so small in the source.
 const MAX_ELEMENTS: u64 = 1 << 20;
+
+/// No ABI asks for more. A program that does may be fitting a secret index into a cache line.
+const MAX_ALIGNMENT: u32 = 16;
 
 /// Every use of a table whose address goes nowhere but into loads of whole elements.
 struct Uses<'ir> {
@@ -18,10 +22,11 @@ struct Uses<'ir> {
     loads: Vec<Instruction<'ir>>,
 }
 
-pub fn narrow<'ir>(module: Module<'ir>, target: &Target, chooser: &mut Chooser) -> Result<bool> {
+pub fn narrow(rules: &Rules, chooser: &mut Chooser) -> Result<bool> {
+    let (module, target) = (rules.module, &rules.target);
     let mut changed = false;
     for table in module.variables().collect::<Vec<_>>() {
-        let Some(uses) = Uses::of(table, module) else { continue };
+        let Some(uses) = Uses::of(table, rules) else { continue };
         let Some(values) = values(table, &uses, module) else { continue };
         let old_bytes = uses.loads[0].integer_bits() / 8;
         let (bytes, signed) = narrowest(&values, old_bytes);
@@ -54,18 +59,21 @@ pub fn narrow<'ir>(module: Module<'ir>, target: &Target, chooser: &mut Chooser) 
 }
 
 impl<'ir> Uses<'ir> {
-    fn of(table: Symbol<'ir>, module: Module<'ir>) -> Option<Self> {
+    fn of(table: Symbol<'ir>, rules: &Rules<'ir>) -> Option<Self> {
+        let module = rules.module;
         let is_private_constant = table.is_local()
             && !table.0.is_mutable_global()
             && !table.is_thread_local()
             && table.comdat_members() == 0
-            && !table.has_extras();
+            && table.alignment() <= MAX_ALIGNMENT
+            && !table.has_extras()
+            && !rules.is_named_in_assembly(table);
         is_private_constant.then_some(())?;
         let mut uses = Uses { offsets: Vec::new(), loads: Vec::new() };
         let mut waiting: Vec<Value> = table.live_users().collect();
         while let Some(user) = waiting.pop() {
             let instruction = user.as_instruction();
-            instruction.is_none_or(|it| is_open_for_size(it.function())).then_some(())?;
+            instruction.is_none_or(|it| may_change(it, rules)).then_some(())?;
             if let Some(load) = instruction.filter(|it| it.is_simple_load() && !it.has_extras()) {
                 uses.loads.push(load);
             } else {
@@ -118,6 +126,14 @@ impl<'ir> Uses<'ir> {
         pointers.filter_map(|pointer| pointer.as_instruction()).for_each(Instruction::erase);
         old.erase_variable();
     }
+}
+
+/// With another stride, the back end might need a helper to multiply where it now does not.
+fn may_change<'ir>(user: Instruction<'ir>, rules: &Rules<'ir>) -> bool {
+    let function = user.function();
+    is_open_for_size(function)
+        && !rules.is_forbidden(function)
+        && Processor::of(function).helper(user).is_none()
 }
 
 /// The elements, sign-extended. `None` if one is an address.

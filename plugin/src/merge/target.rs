@@ -5,7 +5,6 @@ use crate::llvm::{Attribute, Function, Instruction, Module, Opcode, Value};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Architecture {
     X86_64,
-    X86,
     AArch64,
     Arm,
     RiscV,
@@ -35,36 +34,33 @@ pub struct Target {
     pub sizes: Sizes,
     pub pointer_bytes: u32,
     pub argument_registers: u32,
-    pub has_aliases: bool,
-    /// There is no dynamic loader, so the address of any function is known at the link.
+    /// There is no operating system to speak of, and a linker script says where code goes.
     pub is_bare: bool,
+    /// Stock outlines at `-Oz`.
+    pub stock_outlines: bool,
     /// Indirect calls are checked, or their targets must be marked.
     pub guards_indirect_calls: bool,
 }
 
 impl Target {
-    /// `None` where a new call may be illegal, as on BPF and GPUs, or has never been tried.
+    /// `None` for an architecture whose sizes are not known here.
     pub fn of(module: Module) -> Option<Target> {
         use Architecture::*;
         let triple = module.triple();
         let name = triple.split('-').next()?;
         let (architecture, argument_registers, sizes) = match name {
-            "x86_64" if triple.contains("windows") => (X86_64, 4, [5, 3, 3, 4, 3, 5, 7, 3, 4, 20]),
             "x86_64" => (X86_64, 6, [5, 3, 3, 4, 3, 5, 7, 3, 4, 28]),
-            "i386" | "i486" | "i586" | "i686" => (X86, 0, [5, 2, 3, 3, 2, 5, 6, 5, 4, 28]),
-            "aarch64" | "arm64" => (AArch64, 8, [4, 4, 4, 4, 4, 4, 8, 12, 6, 28]),
+            "aarch64" => (AArch64, 8, [4, 4, 4, 4, 4, 4, 8, 12, 6, 28]),
             "riscv32" | "riscv64" => (RiscV, 6, [4, 2, 3, 3, 2, 4, 8, 10, 6, 28]),
-            "wasm32" | "wasm64" => (Wasm, 64, [6, 2, 3, 5, 2, 3, 6, 4, 0, 0]),
+            "wasm32" => (Wasm, 64, [6, 2, 3, 5, 2, 3, 6, 4, 0, 0]),
             _ if name.starts_with("thumb") => (Arm, 4, [4, 2, 3, 3, 2, 4, 6, 4, 2, 8]),
             _ if name.starts_with("armv") => (Arm, 4, [4, 4, 4, 4, 4, 4, 8, 8, 4, 8]),
             _ => return None,
         };
         let [call, copy, operation, access, small_number, number, address, frame, saved, unwind] =
             sizes;
-        let is_bare = triple.contains("-none");
         let guards = [
             "kcfi",
-            "cfguard",
             "cf-protection-branch",
             "branch-target-enforcement",
             "CFI Canonical Jump Tables",
@@ -86,15 +82,30 @@ impl Target {
             },
             pointer_bytes: module.pointer_bytes(),
             argument_registers,
-            has_aliases: architecture != Wasm
-                && (is_bare || triple.contains("linux") || triple.contains("bsd")),
-            is_bare,
+            is_bare: architecture != Wasm && !triple.contains("linux") && !triple.contains("bsd"),
+            stock_outlines: matches!(architecture, AArch64 | RiscV)
+                || matches!(name, "thumbv7m" | "thumbv7em" | "thumbv8m.main"),
             guards_indirect_calls: guards.iter().any(|flag| module.has_flag(flag)),
         })
     }
 
     pub fn is_x86(&self) -> bool {
-        matches!(self.architecture, Architecture::X86_64 | Architecture::X86)
+        self.architecture == Architecture::X86_64
+    }
+
+    pub fn has_aliases(&self) -> bool {
+        self.architecture != Architecture::Wasm
+    }
+
+    /// Whether `host` may gain an indirect call, without a weaker defence or a new need: a
+    /// retpoline's thunk, or WebAssembly's table.
+    pub fn may_call_indirectly(&self, host: Function) -> bool {
+        const FEATURES: [&str; 4] = ["+retpoline", "+lvi", "+seses", "+harden-sls"];
+        const ATTRIBUTES: [&str; 2] = ["speculative_load_hardening", "branch-target-enforcement"];
+        self.architecture != Architecture::Wasm
+            && !self.guards_indirect_calls
+            && !FEATURES.iter().any(|feature| host.has_target_feature(feature))
+            && !ATTRIBUTES.iter().any(|name| host.has_attribute_named(name))
     }
 
     /// Whether code generation outlines at `-Oz` by default, and so takes some of the same gain.
@@ -117,9 +128,9 @@ impl Target {
         let features = host.string_attribute("target-features").unwrap_or_default();
         let lacks = |name: &[u8]| features.split(|&byte| byte == b',').any(|found| found == name);
         match self.architecture {
+            _ if host.has_attribute_named("noimplicitfloat") => false,
             Architecture::X86_64 => !lacks(b"-sse") && !lacks(b"-sse2"),
             Architecture::AArch64 => !lacks(b"-fp-armv8"),
-            Architecture::X86 => false,
             Architecture::Arm | Architecture::RiscV | Architecture::Wasm => true,
         }
     }
@@ -134,6 +145,12 @@ impl Target {
             bits if bits <= 8 * self.pointer_bytes => 1,
             bits => bits.div_ceil(8 * self.pointer_bytes) + 1,
         }
+    }
+
+    /// At most how many words of these arguments go on the stack.
+    pub fn stack_words<'ir>(&self, arguments: impl Iterator<Item = Value<'ir>>) -> i32 {
+        let registers: u32 = arguments.map(|argument| self.registers(argument)).sum();
+        registers.saturating_sub(self.argument_registers) as i32
     }
 
     /// Putting a value into the register of an argument.

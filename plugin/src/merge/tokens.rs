@@ -1,7 +1,7 @@
 //! Code as a list of tokens. Code with equal tokens does the same, given the same constants.
 
 use super::rules::Rules;
-use crate::llvm::{Attributes, Instruction, Module, Part, Type, Value};
+use crate::llvm::{Attributes, Instruction, Module, Part, Reach, Type, Value};
 use auspex_policy::files::digest;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -44,8 +44,12 @@ pub fn push_operation<'ir>(
 
 /// A name that any module gives to this code and to no other. `None` if the code refers to
 /// something that other modules cannot name.
-pub fn shared_name<'ir>(tokens: &[Token<'ir>], module: Module<'ir>) -> Option<String> {
-    let mut parts = vec![module.triple().as_bytes().to_vec()];
+pub fn shared_name<'ir>(
+    tokens: &[Token<'ir>],
+    reach: Reach,
+    module: Module<'ir>,
+) -> Option<String> {
+    let mut parts = vec![module.triple().as_bytes().to_vec(), vec![reach as u8]];
     for token in tokens {
         let (tag, text) = match *token {
             Token::Start => (b'^', Vec::new()),

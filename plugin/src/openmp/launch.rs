@@ -122,7 +122,7 @@ fn entry(outlined: Function, schedule: Schedule) -> Function {
     let parameters: Vec<Type> = outlined.parameters().map(Value::type_of).collect();
     let entry = outlined.add_neighbour(NewFunction {
         name: &format!("{}.{}", outlined.display_name(), schedule.name().replace('-', "_")),
-        shared: false,
+        reach: crate::llvm::Reach::Object,
         parameters: &parameters,
         result: None,
         attributes: outlined.attributes(),

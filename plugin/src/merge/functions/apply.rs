@@ -1,14 +1,25 @@
 //! Carries out a plan.
 
 use super::plan::{Fate, Plan};
-use crate::llvm::{Function, Instruction, Keep, NewFunction, Value};
+use crate::llvm::{Function, Instruction, Keep, NewFunction, Reach, Value};
+use crate::merge::names;
 use crate::merge::rules::{Rules, is_hint};
 
 /// Gives the function that now holds the code. The plan's shapes are stale afterwards.
 pub fn apply<'ir>(plan: &Plan<'_, 'ir>, name: &str, rules: &Rules<'ir>) -> Function<'ir> {
     let body = plan.survivor.unwrap_or_else(|| new_body(plan, name, rules));
     forget_hints(body, rules);
+    if plan.survivor.is_some() && !body.symbol().is_local() {
+        let entry = declare_like(body, &names::derived(body, ".merged"), &[], Reach::Object, rules);
+        send_members(plan, entry, rules);
+        entry.replace_with_alias(body);
+    } else {
+        send_members(plan, body, rules);
+    }
+    body
+}
 
+fn send_members<'ir>(plan: &Plan<'_, 'ir>, body: Function<'ir>, rules: &Rules<'ir>) {
     let members: Vec<_> = (plan.shapes.iter().zip(&plan.fates))
         .filter(|&(_, &fate)| fate != Fate::Survives)
         .map(|(shape, &fate)| (shape.function, fate, plan.arguments(shape)))
@@ -18,7 +29,7 @@ pub fn apply<'ir>(plan: &Plan<'_, 'ir>, name: &str, rules: &Rules<'ir>) -> Funct
         make_thunk(*member, body, arguments);
     }
     for (member, fate, arguments) in &members {
-        if *fate != Fate::Thunk || arguments.is_empty() {
+        if matches!(fate, Fate::Deleted | Fate::Replaced) || plan.may_bypass(*member) {
             let calls = member.users().filter_map(|user| rules.redirectable(user, *member));
             for call in calls.collect::<Vec<_>>() {
                 call.redirect_call(body, arguments);
@@ -37,19 +48,29 @@ pub fn apply<'ir>(plan: &Plan<'_, 'ir>, name: &str, rules: &Rules<'ir>) -> Funct
             _ => {}
         }
     }
-    body
+}
+
+/// A function without a body, which takes the parameters of `old` and then `added`.
+fn declare_like<'ir>(
+    old: Function<'ir>,
+    name: &str,
+    added: &[Value<'ir>],
+    reach: Reach,
+    rules: &Rules<'ir>,
+) -> Function<'ir> {
+    let passed = old.parameters().chain(added.iter().copied());
+    old.add_neighbour(NewFunction {
+        name,
+        reach,
+        parameters: &passed.map(Value::type_of).collect::<Vec<_>>(),
+        result: Some(old.result_type()),
+        attributes: rules.keep(old.attributes(), Keep::Binding),
+    })
 }
 
 fn new_body<'ir>(plan: &Plan<'_, 'ir>, name: &str, rules: &Rules<'ir>) -> Function<'ir> {
     let (shape, old) = (plan.shapes[0], plan.shapes[0].function);
-    let passed = old.parameters().chain(plan.arguments(shape));
-    let body = old.add_neighbour(NewFunction {
-        name,
-        shared: plan.is_shared(),
-        parameters: &passed.map(Value::type_of).collect::<Vec<_>>(),
-        result: Some(old.result_type()),
-        attributes: rules.keep(old.attributes(), Keep::Binding),
-    });
+    let body = declare_like(old, name, &plan.arguments(shape), plan.reach, rules);
     old.move_body_to(body);
     let added: Vec<Value> = body.parameters().skip(old.parameters().count()).collect();
     for (&(user, index), parameter) in shape.slots.iter().zip(&plan.binding.parameter_of_slot) {

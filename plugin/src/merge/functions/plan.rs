@@ -1,12 +1,12 @@
 //! How one group of functions would be merged, and what that is likely to save.
 
 use super::shape::Shape;
-use crate::llvm::{Function, Opcode, Value};
+use crate::llvm::{Function, Opcode, Reach, Value};
 use crate::merge::clusters::Binding;
-use crate::merge::name_of;
 use crate::merge::rules::{Rules, mentions};
 use crate::merge::target::Target;
 use crate::merge::tokens::{Token, shared_name};
+use crate::merge::{name_of, names, stack};
 use auspex_policy::merge::Features;
 
 const MAX_ADDED_PARAMETERS: usize = 6;
@@ -28,6 +28,7 @@ pub enum Fate {
 pub struct Plan<'a, 'ir> {
     pub shapes: &'a [&'a Shape<'ir>],
     pub binding: Binding,
+    pub reach: Reach,
     /// Without one, the body is a new function.
     pub survivor: Option<Function<'ir>>,
     pub fates: Vec<Fate>,
@@ -38,7 +39,8 @@ impl<'a, 'ir> Plan<'a, 'ir> {
     /// The shapes have equal tokens.
     pub fn of(shapes: &'a [&'a Shape<'ir>], rules: &Rules<'ir>) -> Option<Self> {
         let (first, target) = (shapes.get(1).and(shapes.first())?, &rules.target);
-        let is_shared = first.function.symbol().has_equivalents();
+        let reach = rules.placement.reach(shapes.iter().map(|shape| shape.function));
+        let is_shared = reach != Reach::Object;
         let rows: Vec<&[Value]> = shapes.iter().map(|shape| &shape.constants[..]).collect();
         // A body that serves other objects cannot name what is local to this one.
         let must_pass = |constant| is_shared && mentions(constant, |symbol| symbol.is_local());
@@ -46,6 +48,7 @@ impl<'a, 'ir> Plan<'a, 'ir> {
         let mut plan = Plan {
             shapes,
             binding,
+            reach,
             survivor: None,
             fates: Vec::new(),
             features: Features::default(),
@@ -53,26 +56,54 @@ impl<'a, 'ir> Plan<'a, 'ir> {
 
         let added = plan.arguments(first);
         let passed = first.function.parameters().chain(added.iter().copied());
-        let registers: u32 = passed.map(|value| target.registers(value)).sum();
-        let on_stack = registers.saturating_sub(target.argument_registers).min(added.len() as u32);
+        let stack_words = target.stack_words(passed);
+        let on_stack = stack_words.min(added.len() as i32);
         // Arguments on the stack would turn jumps into calls, and so a loop into a recursion.
         if added.len() > MAX_ADDED_PARAMETERS || (on_stack > 0 && first.makes_jumps) {
             return None;
         }
+        // Where the linker discards the copies, it must be able to discard their body.
+        if plan.is_private_to_copies() && !rules.placement.has_function_sections {
+            return None;
+        }
         if plan.is_identical() {
             plan.survivor =
-                shapes.iter().find(|shape| may_survive(shape)).map(|shape| shape.function);
+                shapes.iter().find(|shape| may_survive(shape, target)).map(|shape| shape.function);
         }
-        plan.estimate(on_stack as i32, target);
-        Some(plan)
+        plan.estimate(on_stack, target);
+        (!target.is_bare || plan.spares_stack(stack_words, rules)).then_some(plan)
+    }
+
+    /// A body saves a register for each new parameter, and a thunk copies what is on the stack.
+    fn spares_stack(&self, stack_words: i32, rules: &Rules) -> bool {
+        let added = self.features.added_parameters;
+        let recurses = self.shapes.iter().any(|shape| rules.multiplies_stack(shape.function));
+        (added == 0 && self.features.thunks == 0)
+            || (added <= stack::MAX_WORDS && stack_words == 0 && !recurses)
     }
 
     pub fn is_identical(&self) -> bool {
         self.binding.slot_of_parameter.is_empty()
     }
 
-    pub fn is_shared(&self) -> bool {
+    fn is_shared(&self) -> bool {
+        self.reach != Reach::Object
+    }
+
+    /// Other objects may hold these functions too.
+    fn are_copies(&self) -> bool {
         self.shapes[0].function.symbol().has_equivalents()
+    }
+
+    /// Their calls then stay with them, so that only the chosen copy keeps its body alive.
+    fn is_private_to_copies(&self) -> bool {
+        self.are_copies() && !self.is_shared()
+    }
+
+    /// Whether the calls of a member that stays may pass it by. `--wrap` or a weakened symbol can
+    /// send those of an exported function elsewhere.
+    pub fn may_bypass(&self, member: Function) -> bool {
+        self.is_identical() && (member.symbol().is_local() || self.is_shared())
     }
 
     /// What a member passes for the added parameters.
@@ -84,9 +115,8 @@ impl<'a, 'ir> Plan<'a, 'ir> {
     pub fn body_name(&self, rules: &Rules<'ir>) -> Option<String> {
         let first = self.shapes[0];
         if !self.is_shared() {
-            return Some(
-                self.survivor.map_or_else(|| name_of(first.function) + ".merged", name_of),
-            );
+            let new = || names::derived(first.function, ".merged");
+            return Some(self.survivor.map_or_else(new, name_of));
         }
         let mut slots = self.binding.parameter_of_slot.iter().zip(&first.constants);
         let mut tokens = Vec::new();
@@ -97,7 +127,7 @@ impl<'a, 'ir> Plan<'a, 'ir> {
                 tokens.push(parameter.map_or(Token::Constant(constant), Token::Parameter));
             }
         }
-        shared_name(&tokens, rules.module)
+        shared_name(&tokens, self.reach, rules.module)
     }
 
     /// The functions whose calls gain arguments.
@@ -112,7 +142,7 @@ impl<'a, 'ir> Plan<'a, 'ir> {
     pub fn pays(&self) -> bool {
         let Features { estimated_saving, body_bytes, .. } = self.features;
         estimated_saving
-            > if self.is_shared() && !self.is_identical() { body_bytes / 4 + 8 } else { 4 }
+            > if self.are_copies() && !self.is_identical() { body_bytes / 4 + 8 } else { 4 }
     }
 
     fn fate(&self, shape: &Shape, argument_bytes: i32, thunk_bytes: i32, target: &Target) -> Fate {
@@ -121,10 +151,11 @@ impl<'a, 'ir> Plan<'a, 'ir> {
         let may_go = function.is_deletable() && symbol.comdat_members() <= 1;
         let is_anonymous =
             self.is_identical() && !symbol.address_matters() && shape.users_may_change;
-        let may_alias = target.has_aliases && !self.is_shared() && symbol.comdat_members() == 0;
+        let may_alias = target.has_aliases() && !self.are_copies() && symbol.comdat_members() == 0;
         let calls_are_cheap = argument_bytes * shape.callers.len() as i32 <= thunk_bytes;
         match () {
             _ if self.survivor == Some(function) => Fate::Survives,
+            _ if self.is_private_to_copies() => Fate::Thunk,
             _ if may_go && !shape.has_other_uses && calls_are_cheap => Fate::Deleted,
             _ if may_go && is_anonymous => Fate::Replaced,
             _ if may_alias && is_anonymous => Fate::Alias,
@@ -145,7 +176,7 @@ impl<'a, 'ir> Plan<'a, 'ir> {
             is_identical: self.is_identical().into(),
             is_similar: (!self.is_identical()).into(),
             copies: self.shapes.len() as i32,
-            shared_copies: if self.is_shared() { self.shapes.len() as i32 } else { 0 },
+            shared_copies: if self.are_copies() { self.shapes.len() as i32 } else { 0 },
             shared_body: self.is_shared().into(),
             body_bytes: first.bytes,
             overhead_bytes: frame + unwind + parameter_bytes * added.len() as i32,
@@ -188,11 +219,14 @@ impl<'a, 'ir> Plan<'a, 'ir> {
     }
 }
 
-/// Only a definition that is sure to be the one that runs can stand in for others.
-fn may_survive(shape: &Shape) -> bool {
-    let symbol = shape.function.symbol();
-    symbol.is_dso_local()
+/// Only a definition that is sure to be the one that runs can stand in for others. They reach an
+/// exported one by a local alias, which nothing can redirect.
+fn may_survive(shape: &Shape, target: &Target) -> bool {
+    let (function, symbol) = (shape.function, shape.function.symbol());
+    let takes_alias = target.has_aliases()
+        && symbol.is_dso_local()
         && !symbol.has_equivalents()
-        && symbol.comdat_members() == 0
-        && shape.users_may_change
+        && function.convention() == 0
+        && shape.recursive_calls.is_empty();
+    (symbol.is_local() || takes_alias) && symbol.comdat_members() == 0 && shape.users_may_change
 }

@@ -2,6 +2,7 @@
 
 use crate::exclusion::is_open_for_size;
 use crate::llvm::{Function, Instruction, Keep, Value};
+use crate::merge::lowering;
 use crate::merge::rules::{Rules, is_hint, may_be_jump};
 use crate::merge::tokens::{Token, push_operation};
 use rustc_hash::FxHashMap;
@@ -52,7 +53,8 @@ impl<'ir> Shape<'ir> {
         let labels = function.blocks().map(|block| block.label());
         let locals = function.parameters().chain(labels).chain(code().map(|it| *it));
         let positions: FxHashMap<Value, u32> = locals.zip(0..).collect();
-        code().for_each(|instruction| shape.add(instruction, &positions, rules));
+        let delicate = lowering::delicate(function, &rules.target);
+        code().for_each(|it| shape.add(it, delicate.contains(&it), &positions, rules));
 
         for user in symbol.live_users() {
             match rules.redirectable(user, function).map(Instruction::function) {
@@ -68,6 +70,7 @@ impl<'ir> Shape<'ir> {
     fn add(
         &mut self,
         instruction: Instruction<'ir>,
+        is_delicate: bool,
         positions: &FxHashMap<Value<'ir>, u32>,
         rules: &Rules<'ir>,
     ) {
@@ -83,7 +86,7 @@ impl<'ir> Shape<'ir> {
             } else if recurses && operand == *self.function {
                 self.recursive_calls.push(instruction);
                 Token::Itself
-            } else if rules.may_vary(instruction, index, operand) {
+            } else if !is_delicate && rules.may_vary(instruction, index, operand) {
                 self.constants.push(operand);
                 self.slots.push((instruction, index));
                 Token::Slot(operand.type_of())

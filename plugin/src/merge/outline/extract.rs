@@ -2,7 +2,7 @@
 
 use super::plan::{Cell, Plan};
 use super::stream::{Role, folded, starts_lifetime};
-use crate::llvm::{Function, Instruction, Keep, NewFunction, Value};
+use crate::llvm::{Function, Instruction, Keep, NewFunction, Reach, Value};
 use crate::merge::rules::Rules;
 use rustc_hash::FxHashMap;
 
@@ -17,8 +17,8 @@ impl<'a, 'ir> Extractor<'a, 'ir> {
         Extractor { rules, replaced: FxHashMap::default() }
     }
 
-    pub fn extract(&mut self, plan: &Plan<'_, 'ir>, name: &str, shared: bool) -> Function<'ir> {
-        let body = self.build(plan, name, shared);
+    pub fn extract(&mut self, plan: &Plan<'_, 'ir>, name: &str, reach: Reach) -> Function<'ir> {
+        let body = self.build(plan, name, reach);
         // For each parameter: its position, and whether the caller adds the offset of its first use.
         let parameters: Vec<(usize, bool)> = (plan.parameters().into_iter())
             .map(|at| (at, plan.pattern.common_offset(&plan.starts, at).is_none()))
@@ -41,7 +41,7 @@ impl<'a, 'ir> Extractor<'a, 'ir> {
         }
     }
 
-    fn build(&self, plan: &Plan<'_, 'ir>, name: &str, shared: bool) -> Function<'ir> {
+    fn build(&self, plan: &Plan<'_, 'ir>, name: &str, reach: Reach) -> Function<'ir> {
         let (rules, pattern, host) = (self.rules, &plan.pattern, plan.host(0).function);
         let (steps, mentions) = (plan.steps(0), pattern.mentions(plan.starts[0]));
         let positions = plan.parameters();
@@ -49,7 +49,7 @@ impl<'a, 'ir> Extractor<'a, 'ir> {
             positions.iter().map(|&at| self.argument(plan, 0, at).type_of()).collect();
         let body = host.add_neighbour(NewFunction {
             name,
-            shared,
+            reach,
             parameters: &types,
             result: pattern.output.map(|step| steps[step].instruction.type_of()),
             attributes: rules.keep(host.attributes(), Keep::OnlyFunction),

@@ -6,9 +6,10 @@ mod search;
 mod stream;
 
 use super::rules::Rules;
-use super::{features, name_of, touches};
+use super::{features, name_of, names, touches};
 use crate::bisect;
 use crate::chooser::{Chooser, Offer};
+use crate::llvm::Reach;
 use anyhow::Result;
 use extract::Extractor;
 use plan::Plan;
@@ -22,11 +23,12 @@ pub fn outline(rules: &Rules, chooser: &mut Chooser) -> Result<bool> {
     for plan in disjoint_plans(&stream, rules) {
         let (first, host) = (plan.steps(0), plan.host(0));
         let position = plan.starts[0] - host.first_step;
-        let site = format!("{}.outlined.{position}", name_of(host.function));
-        let shared_name = plan.shared_name(rules);
+        let suffix = format!(".outlined.{position}");
+        let site = name_of(host.function) + &suffix;
+        let private = || (names::derived(host.function, &suffix), Reach::Object);
+        let (name, reach) = plan.shared_name(rules).unwrap_or_else(private);
         let mut features = plan.features(&rules.target);
-        features.shared_body = shared_name.is_some().into();
-        let name = shared_name.clone().unwrap_or_else(|| site.clone());
+        features.shared_body = (reach != Reach::Object).into();
         let code = first.iter().map(|step| step.instruction);
         let offer = Offer {
             function: site.clone(),
@@ -37,16 +39,16 @@ pub fn outline(rules: &Rules, chooser: &mut Chooser) -> Result<bool> {
         };
         let choice = || bisect::outline(first[0].instruction, position, &site, plan.hosts());
         if chooser.choose(offer)? && bisect::admits(rules.module, choice)? {
-            chosen.push((plan, name, shared_name.is_some()));
+            chosen.push((plan, name, reach));
         }
     }
 
     let mut extractor = Extractor::new(rules);
-    for (plan, name, is_shared) in &chosen {
+    for (plan, name, reach) in &chosen {
         let (length, copies) = (plan.length, plan.starts.len());
         let text = format!("outlined {copies} runs of {length} instructions into '{name}'");
         chooser.remark(plan.host(0).function, &text);
-        let body = extractor.extract(plan, name, *is_shared);
+        let body = extractor.extract(plan, name, *reach);
         chooser.verify(rules.module, Some(body))?;
     }
     Ok(!chosen.is_empty())

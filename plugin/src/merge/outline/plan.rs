@@ -1,9 +1,10 @@
 //! How one group of runs would be outlined, and what that is likely to save.
 
 use super::stream::{Host, Mention, Role, Step, Stream};
-use crate::llvm::{Attribute, Function, Opcode, Value};
+use crate::llvm::{Attribute, Function, Opcode, Reach, Value};
 use crate::merge::clusters::Binding;
 use crate::merge::rules::Rules;
+use crate::merge::stack;
 use crate::merge::target::Target;
 use crate::merge::tokens::{Token, shared_name};
 use auspex_policy::merge::Features;
@@ -115,7 +116,8 @@ impl<'a, 'ir> Pattern<'a, 'ir> {
         kept.len() as i32
     }
 
-    /// The features that sizes are estimated from. `None` if there would be too many parameters.
+    /// The features that sizes are estimated from. `None` if there would be too many parameters,
+    /// or too large a frame.
     pub fn estimate(
         &self,
         starts: &[usize],
@@ -154,6 +156,13 @@ impl<'a, 'ir> Pattern<'a, 'ir> {
             ends_with_jump: self.ends_with_jump(first).into(),
             ..Features::default()
         };
+
+        if target.is_bare {
+            let calls = steps(first).iter().filter(|step| step.is_call);
+            let passed = calls.map(|call| target.stack_words(call.instruction.arguments())).max();
+            (features.values_across_calls + passed.unwrap_or(0) <= stack::MAX_WORDS)
+                .then_some(())?;
+        }
 
         let unwind = target.unwind_bytes(stream.hosts[steps(first)[0].host].function);
         let frame = match calls - features.ends_with_jump {
@@ -232,9 +241,10 @@ impl<'a, 'ir> Plan<'a, 'ir> {
             || self.steps(0).iter().all(|step| !step.instruction.may_throw())
     }
 
-    /// The name under which other objects can share the body, if they may hold a run too.
-    pub fn shared_name(&self, rules: &Rules<'ir>) -> Option<String> {
-        self.hosts().any(|host| host.symbol().has_equivalents()).then_some(())?;
+    /// The name under which other objects can share the body, if they may hold every run too.
+    pub fn shared_name(&self, rules: &Rules<'ir>) -> Option<(String, Reach)> {
+        let reach = rules.placement.reach(self.hosts());
+        (reach != Reach::Object).then_some(())?;
         let (pattern, stream) = (&self.pattern, self.pattern.stream);
         let output = pattern.output.map_or(0, |step| step as u64 + 1);
         let mut tokens = vec![Token::Number(output), Token::Number(self.is_nounwind().into())];
@@ -251,7 +261,7 @@ impl<'a, 'ir> Plan<'a, 'ir> {
             pattern.inputs.iter().map(|&input| pattern.common_offset(&self.starts, input));
         tokens
             .extend(offsets.map(|bytes| bytes.map_or(Token::Start, |it| Token::Number(it as u64))));
-        shared_name(&tokens, rules.module)
+        Some((shared_name(&tokens, reach, rules.module)?, reach))
     }
 
     pub fn features(&self, target: &Target) -> Features {

@@ -4,6 +4,7 @@
 //! it, as it is in native code. So it does not matter where the optimiser left it.
 
 use crate::llvm::{Block, Function, Instruction, Keep, Module, Opcode, Value};
+use crate::merge::lowering;
 use crate::merge::rules::{Mobility, Rules, is_hint};
 use crate::merge::tokens::{Token, push_operation};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -135,8 +136,10 @@ impl<'ir> Reader<'_, 'ir> {
         }
         self.stream.hosts.push(host);
         let context = Token::Attributes(rules.keep(function.attributes(), Keep::OnlyFunction));
+        let delicate = lowering::delicate(function, &rules.target);
         for (instruction, mobility) in code {
             match mobility {
+                _ if delicate.contains(&instruction) => self.end_run(),
                 Mobility::Portable if folded(*instruction, rules.module).is_some() => {}
                 Mobility::Portable => self.add(instruction, context),
                 _ if self.may_pass_over(instruction) => {}

@@ -1,0 +1,30 @@
+// What the host was told about where code goes, which IR does not say.
+
+#include "expose.h"
+#include "host.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Target/CGPassBuilderOption.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+
+namespace {
+struct MachineTag {};
+auto member(MachineTag);
+template struct Expose<MachineTag, &PassBuilder::TM>;
+} // namespace
+
+extern "C" {
+// Without a back end, a later one may have them.
+bool auspex_host_has_function_sections(const AuspexHost *Host) {
+  TargetMachine *Machine = Host->Builder.*member(MachineTag());
+  return !Machine || Machine->getFunctionSections() || Machine->getBBSectionsType() != BasicBlockSection::None;
+}
+
+// Clang hands -mno-outline to its back end and to the linker as this option.
+bool auspex_host_forbids_outlining() {
+  cl::Option *Found = cl::getRegisteredOptions().lookup("enable-machine-outliner");
+  return static_cast<cl::opt<RunOutliner> *>(Found)->getValue() == RunOutliner::NeverOutline;
+}
+}
