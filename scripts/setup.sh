@@ -87,6 +87,7 @@ find_missing() {
     need picolibc-arm-none-eabi "picolibc, libgcc and GNU ld for Cortex-M" test -d /usr/lib/picolibc/arm-none-eabi
     need picolibc-riscv64-unknown-elf "picolibc, libgcc and GNU ld for RISC-V" test -d /usr/lib/picolibc/riscv64-unknown-elf
     need binutils-aarch64-linux-gnu "GNU ld for AArch64" has aarch64-linux-gnu-ld
+    need gcc-12-source "GCC 12.2's sources, as Debian packs them" test -d /usr/src/gcc-12
     need_cross_libraries arm64 aarch64-linux-gnu
     if [[ $purpose == safety ]]; then
         need_cross_libraries armhf arm-linux-gnueabihf
