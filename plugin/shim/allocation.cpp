@@ -2,6 +2,7 @@
 // written into the code. LLVM's own test of interference checks every change.
 
 #include "host.h"
+#include "listing.h"
 #include "llvm/CodeGen/LiveIntervals.h"
 #include "llvm/CodeGen/LiveRegMatrix.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
@@ -87,6 +88,10 @@ const void *auspexAllocationPass() {
 
 extern "C" {
 MachineFunction *auspex_allocation_code(AuspexAllocation *A) { return &A->MF; }
+
+void auspex_allocation_list(AuspexAllocation *A, AuspexSink Append, void *To) {
+  auspex_code_list(&A->MF, &A->VRM, Append, To);
+}
 
 const char *auspex_allocation_opcode_name(AuspexAllocation *A, unsigned Opcode) {
   return A->MF.getSubtarget().getInstrInfo()->getName(Opcode).data();

@@ -2,24 +2,30 @@
 // passes ask before they run, and through LLVM's global options.
 
 #include "host.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/BasicAliasAnalysis.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/RegisterUsageInfo.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/CodeGen/TargetRegisterInfo.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/OptBisect.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Target/RegisterTargetPassConfigCallback.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 
 extern "C" {
-bool auspex_backend_begin(Module *);
+bool auspex_backend_begin(Module *, bool SharesCode);
 void auspex_backend_enter(Function *);
 bool auspex_backend_skips(const char *Pass, size_t Length);
-bool auspex_backend_shares_fragments();
-bool auspex_backend_hides_register_usage(Function *);
+bool auspex_backend_shares_code();
+const char *auspex_backend_trusted_classes(Function *);
+void auspex_backend_inspect(MachineFunction *, Function *);
 void auspex_backend_end();
 }
 
@@ -28,6 +34,7 @@ __attribute__((weak)) void clangMarker() asm("_ZN5clang17noteBottomOfStackEb");
 
 namespace {
 class Gate final : public ImmutablePass, OptPassGate {
+  bool SharesCode;
   Module *Steered = nullptr;
   OptPassGate *Previous = nullptr;
 
@@ -41,7 +48,7 @@ class Gate final : public ImmutablePass, OptPassGate {
     return !auspex_backend_skips(Pass.data(), Pass.size());
   }
   bool doInitialization(Module &M) override {
-    if (auspex_backend_begin(&M)) {
+    if (auspex_backend_begin(&M, SharesCode)) {
       Steered = &M;
       Previous = &M.getContext().getOptPassGate();
       M.getContext().setOptPassGate(*this);
@@ -56,7 +63,7 @@ class Gate final : public ImmutablePass, OptPassGate {
 
 public:
   static inline char ID;
-  Gate() : ImmutablePass(ID) {}
+  Gate(bool SharesCode) : ImmutablePass(ID), SharesCode(SharesCode) {}
   ~Gate() override { auspex_backend_end(); }
 };
 
@@ -71,17 +78,51 @@ struct Announcer final : FunctionPass {
   }
 };
 
-// Under IPRA, callers of a function with no record take it to clobber what its convention allows.
-struct UsageHider final : FunctionPass {
+// Under IPRA, callers take a function to clobber all that its convention allows, but for the
+// registers of the classes that Rust trusts.
+struct UsageLimiter final : MachineFunctionPass {
   static inline char ID;
-  UsageHider() : FunctionPass(ID) {}
+  UsageLimiter() : MachineFunctionPass(ID) {}
   void getAnalysisUsage(AnalysisUsage &Usage) const override {
     Usage.addRequired<PhysicalRegisterUsageInfoWrapperLegacy>();
     Usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(Usage);
   }
-  bool runOnFunction(Function &F) override {
-    if (auspex_backend_hides_register_usage(&F))
-      getAnalysis<PhysicalRegisterUsageInfoWrapperLegacy>().getPRUI().storeUpdateRegUsageInfo(F, {});
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    Function &F = MF.getFunction();
+    const char *Classes = auspex_backend_trusted_classes(&F);
+    if (!Classes)
+      return false;
+    PhysicalRegisterUsageInfo &Usage = getAnalysis<PhysicalRegisterUsageInfoWrapperLegacy>().getPRUI();
+    const TargetRegisterInfo &Registers = *MF.getSubtarget().getRegisterInfo();
+    std::vector<uint32_t> Kept;
+    if (*Classes)
+      Kept = Usage.getRegUsageInfo(F);
+    const uint32_t *Promised = Registers.getCallPreservedMask(MF, F.getCallingConv());
+    BitVector Allowed(Registers.getNumRegs());
+    Allowed.setBitsInMask(Promised, Kept.size());
+    for (const TargetRegisterClass *Class : Registers.regclasses())
+      if (is_contained(split(StringRef(Classes), ' '), StringRef(Registers.getRegClassName(Class))))
+        for (MCPhysReg Whole : *Class)
+          for (MCPhysReg Part : Registers.subregs_inclusive(Whole))
+            Allowed.set(Part);
+    if (!Kept.empty())
+      for (unsigned Lost : Allowed.flip().set_bits())
+        Kept[Lost / 32] &= ~(1u << Lost % 32);
+    Usage.storeUpdateRegUsageInfo(F, Kept);
+    return false;
+  }
+};
+
+struct Inspector final : MachineFunctionPass {
+  static inline char ID;
+  Inspector() : MachineFunctionPass(ID) {}
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    auspex_backend_inspect(&MF, &MF.getFunction());
     return false;
   }
 };
@@ -94,22 +135,30 @@ cl::Option *findOption(const char *Name, size_t Length) {
 void registerAuspexBackEnd() {
   // Never freed: LLVM's list of callbacks may be destroyed first.
   [[maybe_unused]] static auto *Registered = [] {
-    auspexFragmentPass();
+    auspexSharingPass();
+    auspexThunkPass();
     auspexAllocationPass();
     auspexLevellingPass();
     new RegisterPass<Announcer>("auspex-announce", "Auspex function announcer");
-    new RegisterPass<UsageHider>("auspex-hide-usage", "Auspex register usage hider");
+    new RegisterPass<UsageLimiter>("auspex-limit-usage", "Auspex register usage limiter");
+    new RegisterPass<Inspector>("auspex-inspect", "Auspex machine code inspector");
     return new RegisterTargetPassConfigCallback([](TargetMachine &Machine, PassManagerBase &Passes, TargetPassConfig *Config) {
-      Passes.add(new Gate);
+      // Only where it is needed: a module pass keeps the machine code of every function in memory.
+      bool SharesCode = auspex_backend_shares_code();
+      Passes.add(new Gate(SharesCode));
       Config->insertPass(&BasicAAWrapperPass::ID, &Announcer::ID);
       Config->insertPass(&MachineSchedulerID, auspexLevellingPass());
       Config->insertPass(&RAGreedyLegacyID, auspexAllocationPass());
-      // By then the usage is recorded, and no caller has been compiled.
+      // On every target, the last pass before LLVM's outliner. By then a function's usage of
+      // registers is recorded, and no caller has been compiled.
+      AnalysisID Last = &MachineSanitizerBinaryMetadataID;
       if (Machine.Options.EnableIPRA)
-        Config->insertPass(&LiveDebugValuesID, &UsageHider::ID);
-      // Only where it is needed: a module pass keeps the machine code of every function in memory.
-      if (auspex_backend_shares_fragments())
-        Config->insertPass(&LiveDebugValuesID, auspexFragmentPass());
+        Config->insertPass(Last, &UsageLimiter::ID);
+      Config->insertPass(Last, &Inspector::ID);
+      if (SharesCode)
+        Config->insertPass(Last, auspexSharingPass());
+      if (SharesCode && Machine.getTargetTriple().isX86())
+        Config->insertPass(Last, auspexThunkPass());
     });
   }();
 }

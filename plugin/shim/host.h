@@ -17,8 +17,9 @@ struct AuspexHost {
 
 void registerAuspexPassFilter(llvm::PassInstrumentationCallbacks &);
 void registerAuspexBackEnd();
-// The ID of the pass that shares fragments of machine code.
-const void *auspexFragmentPass();
+// The IDs of the pass that edits the module's machine code, and of the one that must follow it.
+const void *auspexSharingPass();
+const void *auspexThunkPass();
 // Those of the passes just before and just after the register allocator.
 const void *auspexLevellingPass();
 const void *auspexAllocationPass();

@@ -2,9 +2,11 @@
 
 #include "host.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
+#include "llvm/CodeGen/TargetFrameLowering.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
@@ -40,7 +42,7 @@ struct AuspexBackEnd {
 
 static_assert(sizeof(AuspexOperand) == 24 && sizeof(AuspexInstructionFacts) == 16);
 
-extern "C" bool auspex_share_fragments(AuspexBackEnd *, Module *);
+extern "C" bool auspex_share_code(AuspexBackEnd *, Module *);
 
 namespace {
 struct Sharer final : ModulePass {
@@ -61,7 +63,25 @@ struct Sharer final : ModulePass {
     const TargetMachine &TM = MMI.getTarget();
     AuspexBackEnd BackEnd{M, MMI, TM, {}};
     BackEnd.Encoder.reset(TM.getTarget().createMCCodeEmitter(*TM.getMCInstrInfo(), MMI.getContext()));
-    return auspex_share_fragments(&BackEnd, &M);
+    return auspex_share_code(&BackEnd, &M);
+  }
+};
+
+// The x86 back end adds its retpoline thunks late, and counts on instruction selection to give each
+// a block. Behind a module pass, that has already run.
+struct ThunkStarter final : MachineFunctionPass {
+  static inline char ID;
+  ThunkStarter() : MachineFunctionPass(ID) {}
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    if (!MF.empty())
+      return false;
+    MF.push_back(MF.CreateMachineBasicBlock());
+    MF.getRegInfo().freezeReservedRegs();
+    return true;
   }
 };
 
@@ -88,9 +108,14 @@ void note(MachineFunction &MF, const MCCFIInstruction &Note) {
 }
 } // namespace
 
-const void *auspexFragmentPass() {
-  [[maybe_unused]] static auto *Registered = new RegisterPass<Sharer>("auspex-fragments", "Auspex fragment sharing");
+const void *auspexSharingPass() {
+  [[maybe_unused]] static auto *Registered = new RegisterPass<Sharer>("auspex-share", "Auspex sharing of machine code");
   return &Sharer::ID;
+}
+
+const void *auspexThunkPass() {
+  [[maybe_unused]] static auto *Registered = new RegisterPass<ThunkStarter>("auspex-start-thunks", "Auspex thunk starter");
+  return &ThunkStarter::ID;
 }
 
 extern "C" {
@@ -105,9 +130,7 @@ bool auspex_backend_is_plain(AuspexBackEnd *BackEnd) {
          !TM.Options.GuaranteedTailCallOpt;
 }
 
-unsigned auspex_backend_return_address_register(AuspexBackEnd *BackEnd) {
-  return BackEnd->TM.getMCRegisterInfo()->getRARegister().id();
-}
+unsigned auspex_backend_registers(AuspexBackEnd *BackEnd) { return BackEnd->TM.getMCRegisterInfo()->getNumRegs(); }
 
 unsigned auspex_backend_opcodes(AuspexBackEnd *BackEnd) { return BackEnd->TM.getMCInstrInfo()->getNumOpcodes(); }
 
@@ -134,11 +157,13 @@ size_t auspex_backend_encoded_bytes(AuspexBackEnd *BackEnd, unsigned Opcode, con
   return Bytes.size();
 }
 
+MCSymbol *auspex_backend_label(AuspexBackEnd *BackEnd, Function *F) { return BackEnd->TM.getSymbol(F); }
+
 MachineFunction *auspex_backend_code(AuspexBackEnd *BackEnd, Function *F) { return BackEnd->MMI.getMachineFunction(*F); }
 
 // F is new, and gets no instructions but those appended from here on.
 MachineFunction *auspex_backend_add_code(AuspexBackEnd *BackEnd, Function *F, bool OwnSection) {
-  if (OwnSection)
+  if (OwnSection && !F->hasComdat())
     F->setSection((".text." + F->getName()).str());
   MachineFunction &MF = BackEnd->MMI.getOrCreateMachineFunction(*F);
   MF.getProperties().resetIsSSA().resetTracksLiveness().setNoPHIs().setNoVRegs().setTracksDebugUserValues();
@@ -153,6 +178,16 @@ bool auspex_code_may_use_red_zone(MachineFunction *MF) {
          any_of(seq(Frame.getObjectIndexEnd()), [&](int Index) { return !Frame.isDeadObjectIndex(Index); });
 }
 
+unsigned auspex_code_stack_alignment(MachineFunction *MF) {
+  return MF->getSubtarget().getFrameLowering()->getStackAlign().value();
+}
+
+// -fstack-usage and .stack_sizes add this to the frame's size, from which debug information also
+// takes its offsets. Nothing else reads it.
+void auspex_code_report_stack(MachineFunction *MF, uint64_t Bytes) {
+  MF->getFrameInfo().setUnsafeStackSize(MF->getFrameInfo().getUnsafeStackSize() + Bytes);
+}
+
 bool auspex_code_has_section_prefix(MachineFunction *MF) { return MF->getFunction().getSectionPrefix().has_value(); }
 
 // The first instruction if Previous is null.
@@ -165,14 +200,19 @@ MachineInstr *auspex_code_next(MachineFunction *MF, MachineInstr *Previous) {
   return nullptr;
 }
 
-void auspex_code_start_block(MachineFunction *MF) { MF->push_back(MF->CreateMachineBasicBlock()); }
+// Later passes combine and move instructions, but never across the start of a block.
+MCSymbol *auspex_code_start_block(MachineFunction *MF) {
+  MachineBasicBlock *Block = MF->CreateMachineBasicBlock();
+  if (!MF->empty() && MF->back().getFirstTerminator() == MF->back().end())
+    MF->back().addSuccessor(Block);
+  MF->push_back(Block);
+  MCSymbol *Label = MF->getContext().createTempSymbol();
+  BuildMI(Block, DebugLoc(), MF->getSubtarget().getInstrInfo()->get(TargetOpcode::ANNOTATION_LABEL)).addSym(Label);
+  return Label;
+}
 
-// Gives the instruction's label, if one is asked for.
-MCSymbol *auspex_code_append(MachineFunction *MF, unsigned Opcode, const AuspexOperand *Operands, size_t Count, bool Labelled) {
+void auspex_code_append(MachineFunction *MF, unsigned Opcode, const AuspexOperand *Operands, size_t Count) {
   MF->back().push_back(build(*MF, DebugLoc(), Opcode, ArrayRef(Operands, Count)));
-  if (Labelled)
-    MF->back().back().setPreInstrSymbol(*MF, MF->getContext().createTempSymbol());
-  return MF->back().back().getPreInstrSymbol();
 }
 
 void auspex_code_note_frame_size(MachineFunction *MF, int64_t Bytes) {
@@ -220,6 +260,12 @@ unsigned auspex_machine_bytes(MachineInstr *MI) {
   return MI->getMF()->getSubtarget().getInstrInfo()->getInstSizeInBytes(*MI);
 }
 
+void auspex_machine_redirect(MachineInstr *MI, MCSymbol *Label) {
+  for (MachineOperand &Operand : MI->explicit_operands())
+    if (Operand.isSymbol())
+      Operand.ChangeToMCSymbol(Label, Operand.getTargetFlags());
+}
+
 // The new instruction stands where the last old one stood, and reads and writes what they all did.
 void auspex_machine_replace(MachineInstr **Old, size_t OldCount, MachineInstr *Last, unsigned Opcode,
                             const AuspexOperand *Operands, size_t Count) {
@@ -228,7 +274,14 @@ void auspex_machine_replace(MachineInstr **Old, size_t OldCount, MachineInstr *L
   Last->getParent()->insert(Last, New);
   const TargetRegisterInfo &Registers = *MF.getSubtarget().getRegisterInfo();
   SmallVector<Register> Written;
-  for (MachineInstr *MI : ArrayRef(Old, OldCount)) {
+  // What only tells LLVM about liveness goes with the instructions around it.
+  SmallVector<MachineInstr *> Gone;
+  for (MachineInstr *MI = Old[0], **Next = Old; Next != Old + OldCount; MI = MI->getNextNode())
+    if (MI == *Next)
+      Gone.push_back(*Next++);
+    else if (MI->isKill() || MI->isImplicitDef())
+      Gone.push_back(MI);
+  for (MachineInstr *MI : Gone) {
     for (const MachineOperand &Use : MI->all_uses()) {
       auto Covers = [&](Register Whole) { return Registers.isSubRegisterEq(Whole, Use.getReg()); };
       if (Use.getReg() && Use.readsReg() && none_of(Written, Covers))

@@ -20,11 +20,11 @@ void auspex_allow_recursion(Function *F) { F->removeFnAttr(Attribute::NoRecurse)
 
 bool auspex_is_position_independent(Module *M) { return M->getPICLevel() != PICLevel::NotPIC; }
 
-Function *auspex_add_blank_function(Function *Pattern, const char *Name, size_t Length, bool Shared) {
+// Given an owner, the linker keeps or drops the new function with that one's COMDAT.
+Function *auspex_add_blank_function(Function *Pattern, const char *Name, size_t Length, Function *Owner) {
   LLVMContext &Context = Pattern->getContext();
-  auto Linkage = Shared ? GlobalValue::LinkOnceODRLinkage : GlobalValue::InternalLinkage;
   auto *Blank = FunctionType::get(Type::getVoidTy(Context), false);
-  Function *F = Function::Create(Blank, Linkage, StringRef(Name, Length), Pattern->getParent());
+  Function *F = Function::Create(Blank, GlobalValue::InternalLinkage, StringRef(Name, Length), Pattern->getParent());
   ReturnInst::Create(Context, BasicBlock::Create(Context, "", F));
   F->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
   F->setUWTableKind(Pattern->getUWTableKind());
@@ -34,11 +34,22 @@ Function *auspex_add_blank_function(Function *Pattern, const char *Name, size_t 
   for (StringRef Kind : {"target-cpu", "target-features", "tune-cpu", "branch-target-enforcement"})
     if (Pattern->hasFnAttribute(Kind))
       F->addFnAttr(Pattern->getFnAttribute(Kind));
-  if (Shared) {
-    F->setVisibility(GlobalValue::HiddenVisibility);
-    F->setComdat(F->getParent()->getOrInsertComdat(F->getName()));
-  }
+  if (Owner)
+    F->setComdat(Owner->getComdat());
   return F;
+}
+
+void auspex_function_attribute_names(Function *F, void *State, void (*Sink)(void *, const char *, size_t, bool)) {
+  for (Attribute Each : F->getAttributes().getFnAttrs()) {
+    bool IsString = Each.isStringAttribute();
+    StringRef Name = IsString ? Each.getKindAsString() : Attribute::getNameFromAttrKind(Each.getKindAsEnum());
+    Sink(State, Name.data(), Name.size(), IsString);
+  }
+}
+
+// The back end then tests the whole condition with one branch.
+void auspex_mark_unpredictable(Instruction *Branch) {
+  Branch->setMetadata(LLVMContext::MD_unpredictable, MDNode::get(Branch->getContext(), {}));
 }
 
 bool auspex_has_named_metadata(Module *M, const char *Name, size_t Length) {

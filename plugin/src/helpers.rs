@@ -106,6 +106,10 @@ impl Processor {
         }
     }
 
+    pub fn multiplies_and_divides(&self) -> bool {
+        self.multiply > 0 && self.divide > 0
+    }
+
     pub fn helper(&self, instruction: Instruction) -> Option<Helper> {
         use {Family::*, Opcode::*};
         let operand = |index| instruction.operand(index);

@@ -11,6 +11,13 @@ pub enum Target {
 }
 
 impl Target {
+    pub const ALL: [Target; 5] =
+        [Target::X86, Target::Thumb, Target::AArch64, Target::RiscV, Target::Wasm];
+
+    pub fn name(self) -> &'static str {
+        ["x86-64", "thumb", "aarch64", "riscv32", "wasm32"][self as usize]
+    }
+
     /// `None` for any other processor, and for Mach-O and COFF.
     pub fn of(triple: &str) -> Option<Target> {
         match split(triple)?.0 {

@@ -5,6 +5,10 @@ use crate::table::{self, plain};
 use anyhow::{Context, Result};
 use auspex_policy::inline::SCHEMA;
 use auspex_policy::log::Decision;
+use auspex_policy::schema::Schema;
+use auspex_policy::target::Target;
+use auspex_policy::tune::{self, ACTIONS, Action, Effect, covered};
+use serde_json::json;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -16,7 +20,7 @@ pub struct Options {
     #[arg(long, default_value = "inline", conflicts_with = "file")]
     policy: crate::Policy,
     /// Print JSON
-    #[arg(long, requires = "file")]
+    #[arg(long)]
     json: bool,
     #[command(flatten)]
     compiler: CompilerOptions,
@@ -29,6 +33,10 @@ pub fn run(options: &Options) -> Result<()> {
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
     let Some(file) = &options.file else {
         let schema = options.policy.schema();
+        if options.json {
+            writeln!(out, "{:#}", describe_policy(schema))?;
+            return Ok(out.flush()?);
+        }
         let described = schema.names.iter().zip(schema.descriptions);
         described
             .into_iter()
@@ -59,12 +67,43 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(out.flush()?)
 }
 
+fn describe_policy(schema: &Schema) -> serde_json::Value {
+    let features = schema.names.iter().zip(schema.descriptions);
+    let features: Vec<_> =
+        features.map(|(name, text)| json!({"name": name, "description": text})).collect();
+    let mut description = json!({"version": 1, "policy": schema.policy, "features": features});
+    if schema.policy == tune::SCHEMA.policy {
+        description["actions"] = ACTIONS.iter().map(describe_action).collect();
+        let of = |target: Target| (target.name(), json!(Vec::from_iter(covered::features(target))));
+        description["target_features"] = Target::ALL.into_iter().map(of).collect();
+    }
+    description
+}
+
+fn describe_action(action: &Action) -> serde_json::Value {
+    let (skips, sets) = match &action.effect {
+        Effect::Skip(passes) => (*passes, None),
+        Effect::Replace(pass, _) => (std::slice::from_ref(pass), None),
+        Effect::Option(name, _) => (&[][..], Some(name)),
+        _ => (&[][..], None),
+    };
+    let targets: Vec<_> = action.targets.iter().map(|target| target.name()).collect();
+    json!({
+        "name": action.name,
+        "kind": action.kind,
+        "targets": targets,
+        "skips": skips,
+        "sets": sets,
+        "yields_to": action.yields_to,
+    })
+}
+
 fn named(decision: &Decision) -> impl Iterator<Item = (&'static str, i32)> {
     SCHEMA.names.iter().copied().zip(decision.features.iter().flatten().copied())
 }
 
 fn with_named_features(decision: &Decision) -> serde_json::Value {
-    let mut json = serde_json::json!(decision);
+    let mut json = json!(decision);
     if decision.features.is_some() {
         json["features"] = named(decision).collect();
     }

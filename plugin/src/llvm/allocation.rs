@@ -1,6 +1,7 @@
 //! One function's registers, as the allocator has chosen them. A *colour* is the number that
 //! encodes a general register.
 
+use super::host::{Sink, append};
 use super::machine::Code;
 use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::ops::Range;
@@ -29,6 +30,7 @@ const VIRTUAL: u32 = 1 << 31;
 
 unsafe extern "C" {
     safe fn auspex_allocation_code(allocation: &Allocation) -> Code<'_>;
+    fn auspex_allocation_list(allocation: &Allocation, append: Sink, to: *mut std::ffi::c_void);
     fn auspex_allocation_opcode_name(allocation: &Allocation, opcode: c_uint) -> *const c_char;
     fn auspex_allocation_paint(allocation: &Allocation, class: *const c_char);
     fn auspex_allocation_colour(allocation: &Allocation, register: c_uint) -> c_int;
@@ -44,6 +46,13 @@ unsafe extern "C" {
 }
 
 impl Allocation {
+    /// As JSON, for the checker.
+    pub fn listing(&self) -> Vec<u8> {
+        let mut json = Vec::new();
+        unsafe { auspex_allocation_list(self, append, (&raw mut json).cast()) };
+        json
+    }
+
     /// `class` is LLVM's name for the target's general registers.
     pub fn palette(&self, class: &CStr) -> Palette<'_> {
         unsafe { auspex_allocation_paint(self, class.as_ptr()) };

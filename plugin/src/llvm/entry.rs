@@ -11,6 +11,8 @@ use std::ffi::{CStr, CString, c_char, c_uint, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+const INTERNAL: &str = "internal error; please report it";
+
 #[repr(C)]
 pub struct PassPluginLibraryInfo {
     api_version: u32,
@@ -41,6 +43,10 @@ unsafe extern "C" {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn llvmGetPassPluginInfo() -> PassPluginLibraryInfo {
+    guarded_alone(describe_plugin)
+}
+
+fn describe_plugin() -> PassPluginLibraryInfo {
     let (host, ours) = (auspex_host_major_version(), env!("AUSPEX_LLVM"));
     if host.to_string() != ours {
         let host =
@@ -64,8 +70,7 @@ pub extern "C" fn llvmGetPassPluginInfo() -> PassPluginLibraryInfo {
 /// Turns a failure into a compiler error: one per process, however many modules it compiles.
 pub(super) fn guarded<T>(module: LLVMModuleRef, work: impl FnOnce() -> Result<T>) -> Option<T> {
     static REPORTED: AtomicBool = AtomicBool::new(false);
-    let outcome = catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(|_| Err(anyhow!("internal error; please report it")));
+    let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(anyhow!(INTERNAL)));
     let report = |error| {
         if let Some(error) = Run::current().keep_error(error)
             && !REPORTED.swap(true, Ordering::Relaxed)
@@ -74,6 +79,14 @@ pub(super) fn guarded<T>(module: LLVMModuleRef, work: impl FnOnce() -> Result<T>
         }
     };
     outcome.map_err(report).ok()
+}
+
+/// For a hook that is given no module, and so has no way to raise an error.
+pub(super) fn guarded_alone<T>(work: impl FnOnce() -> T) -> T {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        eprintln!("error: auspex: {INTERNAL}");
+        std::process::exit(1)
+    })
 }
 
 impl Handle {
@@ -142,4 +155,5 @@ extern "C" fn auspex_inliner_reason(handle: &mut Handle) -> *const c_char {
 #[unsafe(no_mangle)]
 extern "C" fn auspex_inliner_finish(mut handle: Box<Handle>) {
     handle.with(Advisor::finish);
+    guarded_alone(|| drop(handle));
 }

@@ -1,17 +1,25 @@
 //! The entry points of the passes, and of the hooks in the back end.
 
 use super::allocation::Allocation;
-use super::entry::guarded;
-use super::machine::BackEnd;
+use super::entry::{guarded, guarded_alone};
+use super::machine::{BackEnd, Code};
 use super::options::Machine;
 use super::{Function, Host, Module};
 use crate::chooser::Chooser;
-use crate::tune::{self, backend, early, fragments, registers};
+use crate::tune::{self, backend, early, machine, registers};
 use crate::{bisect, device, effort, exclusion, export, merge, numa, openmp, run};
+use anyhow::Result;
 use auspex_policy::bisect::{Pipeline, Stage};
 use llvm_sys::core::LLVMGetGlobalParent;
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 use std::ffi::{CStr, c_char, c_uint};
+
+unsafe fn guarded_in<T>(
+    function: LLVMValueRef,
+    work: impl FnOnce(Function) -> Result<T>,
+) -> Option<T> {
+    guarded(unsafe { LLVMGetGlobalParent(function) }, || work(Function(super::ir::value(function))))
+}
 
 /// Whether the module changed.
 #[unsafe(no_mangle)]
@@ -50,14 +58,13 @@ unsafe extern "C" fn auspex_start(
 /// Whether the function changed.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn auspex_peephole(host: &Host, function: LLVMValueRef, place: c_uint) -> bool {
-    let (module, function) =
-        unsafe { (LLVMGetGlobalParent(function), Function(super::ir::value(function))) };
-    guarded(module, || early::peephole(host, function, place)).unwrap_or(true)
+    unsafe { guarded_in(function, |function| early::peephole(host, function, place)) }
+        .unwrap_or(true)
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn auspex_skips_pass(name: *const u8, length: usize) -> bool {
-    early::skips(unsafe { std::slice::from_raw_parts(name, length) })
+    guarded_alone(|| early::skips(unsafe { std::slice::from_raw_parts(name, length) }))
 }
 
 /// Whether the module changed.
@@ -155,64 +162,73 @@ pub(super) unsafe extern "C" fn auspex_before_code_generation(
     module: LLVMModuleRef,
     machine: &mut Machine,
 ) -> bool {
-    backend::prepare(unsafe { Module::from_raw(module) }, machine);
+    guarded(module, || {
+        backend::prepare(unsafe { Module::from_raw(module) }, machine);
+        Ok(())
+    });
     false
 }
 
 /// Whether there is anything to steer.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn auspex_backend_begin(module: LLVMModuleRef) -> bool {
-    backend::begin(unsafe { Module::from_raw(module) })
+unsafe extern "C" fn auspex_backend_begin(module: LLVMModuleRef, shares_code: bool) -> bool {
+    guarded(module, || Ok(backend::begin(unsafe { Module::from_raw(module) }, shares_code)))
+        .unwrap_or(false)
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn auspex_backend_enter(function: LLVMValueRef) {
-    backend::enter((!function.is_null()).then(|| Function(super::ir::value(function))));
+    guarded_alone(|| {
+        backend::enter((!function.is_null()).then(|| Function(super::ir::value(function))));
+    });
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn auspex_backend_skips(pass: *const u8, length: usize) -> bool {
-    backend::skips(unsafe { std::slice::from_raw_parts(pass, length) })
+    guarded_alone(|| backend::skips(unsafe { std::slice::from_raw_parts(pass, length) }))
+}
+
+/// Null leaves LLVM's record of the function as it is.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_backend_trusted_classes(function: LLVMValueRef) -> *const c_char {
+    let classes =
+        unsafe { guarded_in(function, |function| Ok(backend::trusted_classes(function))) };
+    classes.flatten().map_or(std::ptr::null(), CStr::as_ptr)
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn auspex_backend_hides_register_usage(function: LLVMValueRef) -> bool {
-    backend::hides_register_usage(Function(super::ir::value(function)))
+unsafe extern "C" fn auspex_backend_inspect(code: Code, function: LLVMValueRef) {
+    unsafe { guarded_in(function, |function| backend::inspect(code, function)) };
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn auspex_backend_shares_fragments() -> bool {
-    backend::shares_fragments()
+extern "C" fn auspex_backend_shares_code() -> bool {
+    guarded_alone(backend::shares_code)
 }
 
 /// Whether the module changed.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn auspex_share_fragments(back_end: &BackEnd, module: LLVMModuleRef) -> bool {
-    guarded(module, || Ok(fragments::share(back_end, unsafe { Module::from_raw(module) })))
+unsafe extern "C" fn auspex_share_code(back_end: &BackEnd, module: LLVMModuleRef) -> bool {
+    guarded(module, || machine::share(back_end, unsafe { Module::from_raw(module) }))
         .unwrap_or(true)
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn auspex_levels_frequencies(function: LLVMValueRef) -> bool {
-    backend::levels_frequencies(Function(super::ir::value(function)))
+    unsafe { guarded_in(function, |it| Ok(backend::levels_frequencies(it))) }.unwrap_or(false)
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn auspex_reassigns_registers(function: LLVMValueRef) -> bool {
-    backend::reassigns_registers(Function(super::ir::value(function)))
+    unsafe { guarded_in(function, |it| Ok(backend::reassigns_registers(it))) }.unwrap_or(false)
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn auspex_reassign_registers(allocation: &Allocation, function: LLVMValueRef) {
-    let (module, function) =
-        (unsafe { LLVMGetGlobalParent(function) }, Function(super::ir::value(function)));
-    guarded(module, || {
-        registers::reassign(allocation, unsafe { Module::from_raw(module) }, function);
-        Ok(())
-    });
+    unsafe { guarded_in(function, |function| registers::reassign(allocation, function)) };
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn auspex_backend_end() {
-    backend::end();
+    guarded_alone(backend::end);
 }

@@ -35,7 +35,7 @@ struct Origin {
     base_and_symbol: [usize; 3],
 }
 
-type Sink = unsafe extern "C" fn(*mut c_void, *const u8, usize);
+pub(super) type Sink = unsafe extern "C" fn(*mut c_void, *const u8, usize);
 
 unsafe extern "C" {
     fn dladdr(address: *const c_void, origin: &mut Origin) -> c_int;
@@ -68,7 +68,7 @@ unsafe extern "C" {
     ) -> bool;
 }
 
-unsafe extern "C" fn append(to: *mut c_void, bytes: *const u8, length: usize) {
+pub(super) unsafe extern "C" fn append(to: *mut c_void, bytes: *const u8, length: usize) {
     unsafe { (*to.cast::<Vec<u8>>()).extend_from_slice(std::slice::from_raw_parts(bytes, length)) }
 }
 

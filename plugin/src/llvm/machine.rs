@@ -1,6 +1,8 @@
 //! Machine code, after registers, frames and block order are final.
 
+use super::host::{Sink, append};
 use super::{Function, Symbol};
+use anyhow::{Result, bail};
 use llvm_sys::prelude::LLVMValueRef;
 use std::ffi::{CStr, c_char, c_uint, c_void};
 use std::marker::PhantomData;
@@ -75,7 +77,6 @@ const LABEL: u32 = 4;
 unsafe extern "C" {
     safe fn auspex_backend_has_function_sections(back_end: &BackEnd) -> bool;
     safe fn auspex_backend_is_plain(back_end: &BackEnd) -> bool;
-    safe fn auspex_backend_return_address_register(back_end: &BackEnd) -> c_uint;
     safe fn auspex_backend_opcodes(back_end: &BackEnd) -> c_uint;
     fn auspex_backend_opcode_name(back_end: &BackEnd, opcode: c_uint) -> *const c_char;
     fn auspex_backend_register_name(back_end: &BackEnd, register: c_uint) -> *const c_char;
@@ -85,6 +86,8 @@ unsafe extern "C" {
         operands: *const RawOperand,
         count: usize,
     ) -> usize;
+    safe fn auspex_backend_registers(back_end: &BackEnd) -> c_uint;
+    fn auspex_backend_label(back_end: &BackEnd, function: LLVMValueRef) -> Label;
     fn auspex_backend_code(back_end: &BackEnd, function: LLVMValueRef) -> Option<Code<'_>>;
     fn auspex_backend_add_code(
         back_end: &BackEnd,
@@ -97,20 +100,19 @@ unsafe extern "C" {
         code: Code<'ir>,
         previous: Option<MachineInstruction<'ir>>,
     ) -> Option<MachineInstruction<'ir>>;
-    safe fn auspex_code_start_block(code: Code);
-    fn auspex_code_append(
-        code: Code,
-        opcode: c_uint,
-        operands: *const RawOperand,
-        count: usize,
-        labelled: bool,
-    ) -> Option<Label>;
+    safe fn auspex_code_stack_alignment(code: Code) -> c_uint;
+    safe fn auspex_code_report_stack(code: Code, bytes: u64);
+    safe fn auspex_code_is_broken(code: Code) -> bool;
+    fn auspex_code_list(code: Code, registers: *const c_void, append: Sink, to: *mut c_void);
+    safe fn auspex_code_start_block(code: Code) -> Label;
+    fn auspex_code_append(code: Code, opcode: c_uint, operands: *const RawOperand, count: usize);
     fn auspex_code_note_frame_size(code: Code, bytes: i64);
     fn auspex_code_note_register(code: Code, register: c_uint, offset: i64);
     safe fn auspex_machine_facts(instruction: MachineInstruction) -> Facts;
     safe fn auspex_machine_operand_count(instruction: MachineInstruction) -> c_uint;
     fn auspex_machine_operand(instruction: MachineInstruction, index: c_uint) -> RawOperand;
     safe fn auspex_machine_bytes(instruction: MachineInstruction) -> c_uint;
+    safe fn auspex_machine_redirect(instruction: MachineInstruction, label: Label);
     fn auspex_machine_replace(
         old: *const MachineInstruction,
         old_count: usize,
@@ -123,6 +125,23 @@ unsafe extern "C" {
 
 pub(super) fn name<'a>(text: *const c_char) -> &'a str {
     unsafe { CStr::from_ptr(text) }.to_str().unwrap_or_default()
+}
+
+/// The place of each of `names` in one of LLVM's tables.
+fn places<'a, const COUNT: usize>(
+    table: impl Iterator<Item = &'a str>,
+    names: [&str; COUNT],
+) -> Result<[u32; COUNT]> {
+    let mut found = [0; COUNT];
+    for (place, text) in table.enumerate() {
+        if let Some(index) = names.iter().position(|&name| name == text) {
+            found[index] = place as u32;
+        }
+    }
+    match found.iter().position(|&place| place == 0) {
+        Some(index) => bail!("this LLVM has no '{}'; please report it", names[index]),
+        None => Ok(found),
+    }
 }
 
 impl Operation<'_> {
@@ -158,21 +177,16 @@ impl BackEnd {
         name(unsafe { auspex_backend_opcode_name(self, opcode) })
     }
 
-    /// The opcode of each name, if this LLVM has them all.
-    pub fn opcodes<const COUNT: usize>(&self, names: [&str; COUNT]) -> Option<[u32; COUNT]> {
-        let mut found = [0; COUNT];
-        for opcode in 0..auspex_backend_opcodes(self) {
-            let text =
-                unsafe { CStr::from_ptr(auspex_backend_opcode_name(self, opcode)) }.to_bytes();
-            if let Some(place) = names.iter().position(|name| name.as_bytes() == text) {
-                found[place] = opcode;
-            }
-        }
-        (!found.contains(&0)).then_some(found)
+    pub fn opcode_names(&self) -> impl Iterator<Item = &str> {
+        (0..auspex_backend_opcodes(self)).map(|opcode| self.opcode_name(opcode))
     }
 
-    pub fn return_address_register(&self) -> u32 {
-        auspex_backend_return_address_register(self)
+    pub fn opcodes<const COUNT: usize>(&self, names: [&str; COUNT]) -> Result<[u32; COUNT]> {
+        places(self.opcode_names(), names)
+    }
+
+    pub fn registers<const COUNT: usize>(&self, names: [&str; COUNT]) -> Result<[u32; COUNT]> {
+        places((0..auspex_backend_registers(self)).map(|it| self.register_name(it)), names)
     }
 
     /// `register` came from an operand.
@@ -186,6 +200,11 @@ impl BackEnd {
         unsafe {
             auspex_backend_encoded_bytes(self, operation.opcode, operands.as_ptr(), operands.len())
         }
+    }
+
+    /// As an operand, it names the function and hides its attributes.
+    pub fn label(&self, function: Function) -> Label {
+        unsafe { auspex_backend_label(self, function.raw()) }
     }
 
     pub fn code(&self, function: Function) -> Option<Code<'_>> {
@@ -203,6 +222,27 @@ impl<'ir> Code<'ir> {
         auspex_code_may_use_red_zone(self)
     }
 
+    pub fn stack_alignment(self) -> u32 {
+        auspex_code_stack_alignment(self)
+    }
+
+    /// Adds to what `-fstack-usage` and `.stack_sizes` say of it.
+    pub fn report_stack(self, bytes: u64) {
+        auspex_code_report_stack(self, bytes)
+    }
+
+    /// Runs LLVM's machine verifier, which prints what is wrong.
+    pub fn is_broken(self) -> bool {
+        auspex_code_is_broken(self)
+    }
+
+    /// As JSON, for the checkers.
+    pub fn listing(self) -> Vec<u8> {
+        let mut json = Vec::new();
+        unsafe { auspex_code_list(self, null(), append, (&raw mut json).cast()) };
+        json
+    }
+
     /// As in `.text.unlikely`.
     pub fn has_section_prefix(self) -> bool {
         auspex_code_has_section_prefix(self)
@@ -214,16 +254,14 @@ impl<'ir> Code<'ir> {
         })
     }
 
-    /// What follows goes into this block.
-    pub fn start_block(self) {
+    /// What follows goes into this block. The last one runs on into it, unless it has left.
+    pub fn start_block(self) -> Label {
         auspex_code_start_block(self)
     }
 
-    pub fn append(self, operation: &Operation<'ir>, labelled: bool) -> Option<Label> {
+    pub fn append(self, operation: &Operation<'ir>) {
         let operands = operation.raw_operands();
-        unsafe {
-            auspex_code_append(self, operation.opcode, operands.as_ptr(), operands.len(), labelled)
-        }
+        unsafe { auspex_code_append(self, operation.opcode, operands.as_ptr(), operands.len()) }
     }
 
     /// The distance from the stack pointer to the top of the frame.
@@ -273,6 +311,11 @@ impl<'ir> MachineInstruction<'ir> {
     /// As the target reckons it, which on x86 is not at all.
     pub fn bytes(self) -> u32 {
         auspex_machine_bytes(self)
+    }
+
+    /// Makes a call to an external symbol go to `label`.
+    pub fn redirect(self, label: Label) {
+        auspex_machine_redirect(self, label)
     }
 
     /// Puts `operation` here, and erases `old`, which holds this instruction too.

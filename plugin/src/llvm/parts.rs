@@ -11,7 +11,7 @@ use std::iter::successors;
 use std::marker::PhantomData;
 
 type PartSink = unsafe extern "C" fn(*mut c_void, c_int, u64, *mut c_void);
-type TextSink = unsafe extern "C" fn(*mut c_void, *const u8, usize, bool);
+pub(super) type TextSink = unsafe extern "C" fn(*mut c_void, *const u8, usize, bool);
 type TermSink = unsafe extern "C" fn(*mut c_void, LLVMValueRef, i64);
 
 unsafe extern "C" {
@@ -92,7 +92,12 @@ fn owned_text(text: *mut c_char) -> Vec<u8> {
     copy
 }
 
-unsafe extern "C" fn collect_text(state: *mut c_void, start: *const u8, length: usize, flag: bool) {
+pub(super) unsafe extern "C" fn collect_text(
+    state: *mut c_void,
+    start: *const u8,
+    length: usize,
+    flag: bool,
+) {
     let texts = unsafe { &mut *state.cast::<Vec<(String, bool)>>() };
     let text = if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(start, length) } };
     texts.push((text.escape_ascii().to_string(), flag));

@@ -1,10 +1,11 @@
 //! The queries and edits of IR that `tune` needs.
 
+use super::parts::{TextSink, collect_text};
 use super::{Function, Instruction, Module, Opcode, Value};
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 use llvm_sys::{LLVMCallConv, LLVMTypeKind};
-use std::ffi::c_uint;
+use std::ffi::{c_uint, c_void};
 
 unsafe extern "C" {
     fn auspex_set_string_attribute(
@@ -21,8 +22,10 @@ unsafe extern "C" {
         pattern: LLVMValueRef,
         name: *const u8,
         length: usize,
-        shared: bool,
+        owner: LLVMValueRef,
     ) -> LLVMValueRef;
+    fn auspex_function_attribute_names(function: LLVMValueRef, state: *mut c_void, sink: TextSink);
+    fn auspex_mark_unpredictable(branch: LLVMValueRef);
     fn auspex_has_named_metadata(module: LLVMModuleRef, name: *const u8, length: usize) -> bool;
     fn auspex_index_stride(address: LLVMValueRef) -> u64;
     fn auspex_can_return_twice(call: LLVMValueRef) -> bool;
@@ -42,24 +45,18 @@ impl Module<'_> {
         unsafe { auspex_is_position_independent(self.raw()) }
     }
 
-    pub fn has_assembly(self) -> bool {
-        !super::ir::bytes(|length| unsafe { LLVMGetModuleInlineAsm(self.raw(), length) }).is_empty()
-    }
-
     pub fn has_metadata_named(self, name: &str) -> bool {
         unsafe { auspex_has_named_metadata(self.raw(), name.as_ptr(), name.len()) }
-    }
-
-    pub fn append_assembly(self, text: &str) {
-        unsafe { LLVMAppendModuleInlineAsm(self.raw(), text.as_ptr().cast(), text.len()) }
     }
 }
 
 impl Function<'_> {
-    /// Adds an empty function with this one's target and kind of unwind table.
-    pub fn add_blank_like(self, name: &str, shared: bool) -> Self {
+    /// Adds an empty, private function with this one's target and kind of unwind table. The linker
+    /// keeps or drops it with the COMDAT of its `owner`.
+    pub fn add_blank_like(self, name: &str, owner: Option<Self>) -> Self {
+        let owner = owner.map_or(std::ptr::null_mut(), |owner| owner.raw());
         Function(super::ir::value(unsafe {
-            auspex_add_blank_function(self.raw(), name.as_ptr(), name.len(), shared)
+            auspex_add_blank_function(self.raw(), name.as_ptr(), name.len(), owner)
         }))
     }
 
@@ -86,6 +83,15 @@ impl Function<'_> {
         unsafe { auspex_has_attribute_named(self.raw(), name.as_ptr(), name.len()) }
     }
 
+    /// Those of the function as a whole.
+    pub fn attribute_names(self) -> impl Iterator<Item = String> + use<> {
+        let mut names: Vec<(String, bool)> = Vec::new();
+        unsafe {
+            auspex_function_attribute_names(self.raw(), (&raw mut names).cast(), collect_text)
+        };
+        names.into_iter().map(|(name, _)| name)
+    }
+
     /// Drops `norecurse`.
     pub fn allow_recursion(self) {
         unsafe { auspex_allow_recursion(self.raw()) }
@@ -101,6 +107,11 @@ impl<'ir> Instruction<'ir> {
         self.is_call()
             && is_ordinary(unsafe { LLVMGetInstructionCallConv(self.raw()) })
             && !unsafe { auspex_can_return_twice(self.raw()) }
+    }
+
+    /// The back end then tests the branch's whole condition at once.
+    pub fn mark_unpredictable(self) {
+        unsafe { auspex_mark_unpredictable(self.raw()) }
     }
 
     pub fn makes_token(self) -> bool {

@@ -23,7 +23,7 @@ use placement::Placement;
 use rules::Rules;
 use target::Target;
 
-pub use placement::carry_to_link;
+pub use placement::{carry_to_link, lets_go};
 pub use rules::{is_listed_as_used, may_be_discarded};
 
 /// Whether the module changed.

@@ -72,6 +72,12 @@ fn reach(module: Module, target: &Target) -> Reach {
     }
 }
 
+/// [`Placement::lets_go`], for the actions of `tune` that share machine code.
+pub fn lets_go(host: &Host, module: Module) -> impl Fn(Function) -> bool + use<> {
+    let placement = Target::of(module).map(|target| Placement::of(host, module, &target));
+    move |function| placement.as_ref().is_some_and(|placement| placement.lets_go(function))
+}
+
 /// Writes `-mno-outline` into bitcode, because the link may not be given it.
 pub fn carry_to_link(host: &Host, module: Module) {
     if host.forbids_outlining() {

@@ -3,48 +3,28 @@
 use super::{emitted, save_restore};
 use crate::inline::bytes;
 use crate::llvm::{Attribute, Function, Instruction, Module, options};
-use auspex_policy::tune::{Action, Effect, Features, Need};
+use auspex_policy::target::Target;
+use auspex_policy::tune::{Action, Effect, Features, Need, covered};
 
 /// Room for the spills that other choices of the back end may add to a frame.
 const SPILL_BYTES: u64 = 1024;
 const MAX_BLOCKS_LAID_OUT: i32 = 1000;
 
-/// Functions whose frame, registers or instrumentation are not the usual ones.
-const SPECIAL_ATTRIBUTES: [&str; 14] = [
-    "naked",
-    "optnone",
-    "optdebug",
-    "interrupt",
-    "no_caller_saved_registers",
-    "cmse_nonsecure_entry",
-    "split-stack",
-    "presplitcoroutine",
-    "speculative_load_hardening",
-    "sanitize_address",
-    "sanitize_hwaddress",
-    "sanitize_memory",
-    "sanitize_memtag",
-    "sanitize_thread",
-];
-
-/// Code may be patched into these at run time, or added after their use of registers is noted.
-const PATCHED_ATTRIBUTES: [&str; 7] = [
-    "patchable-function",
-    "patchable-function-entry",
-    "fentry-call",
-    "instrument-function-entry-inlined",
-    "function-instrument",
-    "xray-instruction-threshold",
-    "fn_ret_thunk_extern",
-];
-
 /// Why a function gets no action at all.
-pub fn check(function: Function) -> Result<(), &'static str> {
-    let unless = |settled: bool, reason| if settled { Err(reason) } else { Ok(()) };
+pub fn check(function: Function, target: Target) -> Result<(), String> {
+    let unless =
+        |settled: bool, reason: &str| if settled { Err(reason.to_owned()) } else { Ok(()) };
     unless(function.name().is_empty(), "it has no name")?;
     unless(!function.has_ordinary_convention(), "it has a special calling convention")?;
-    let is_special = SPECIAL_ATTRIBUTES.iter().any(|name| function.has_attribute_named(name));
-    unless(is_special, "it is hardened, instrumented or has a special frame")?;
+    if let Some(name) = function.attribute_names().find(|name| !covered::is_attribute(name)) {
+        return Err(format!("no test covers its attribute '{name}'"));
+    }
+    let features =
+        String::from_utf8_lossy(function.string_attribute("target-features").unwrap_or_default());
+    let mut enabled = features.split(',').filter_map(|feature| feature.strip_prefix('+'));
+    if let Some(name) = enabled.find(|name| !covered::features(target).any(|it| it == *name)) {
+        return Err(format!("no test covers the target feature '{name}'"));
+    }
     let mut stack_bytes = SPILL_BYTES;
     for instruction in function.instructions() {
         stack_bytes = stack_bytes.saturating_add(instruction.alloca_bytes());
@@ -73,16 +53,10 @@ fn has_unwind_table(function: Function) -> bool {
     function.has(Attribute::UnwindTable)
 }
 
-fn is_patched(function: Function) -> bool {
-    ["+lvi", "+seses", "+harden-sls"].iter().any(|feature| function.has_target_feature(feature))
-        || PATCHED_ATTRIBUTES.iter().any(|name| function.has_attribute_named(name))
-}
-
 /// `is_all_tunable` says that every function is optimised for size and has passed [`check`].
 pub fn suits_module(action: &Action, module: Module, is_all_tunable: bool) -> bool {
     match action.effect {
         _ if !action.binds_all() => true,
-        Effect::RegisterUsage => is_all_tunable && !emitted(module).any(is_patched),
         _ if matches!(action.needs, Need::UnwindTables) => {
             is_all_tunable && emitted(module).any(has_unwind_table)
         }
@@ -90,21 +64,17 @@ pub fn suits_module(action: &Action, module: Module, is_all_tunable: bool) -> bo
     }
 }
 
-/// Like LLVM's own outliner, only at `-Oz`. Code with a section of its own may run while the rest
-/// is out of reach.
-pub fn may_host_fragments(function: Function) -> bool {
-    function.has(Attribute::MinSize)
-        && !function.has_attribute_named("nooutline")
-        && function.section().is_empty()
-        && !is_patched(function)
+/// Code with a section of its own may run while the rest is out of reach.
+pub fn may_leave(function: Function) -> bool {
+    function.section().is_empty() && !function.has_attribute_named("nooutline")
 }
 
-pub fn suits_function(
-    action: &Action,
-    module: Module,
-    function: Function,
-    features: &Features,
-) -> bool {
+/// Like LLVM's own outliner, only at `-Oz`.
+pub fn may_host_fragments(function: Function) -> bool {
+    function.has(Attribute::MinSize) && may_leave(function)
+}
+
+pub fn suits_function(action: &Action, function: Function, features: &Features) -> bool {
     if let Effect::Attribute(name, value) = action.effect
         && function.string_attribute(name) == Some(value.as_bytes())
     {
@@ -119,11 +89,10 @@ pub fn suits_function(
         Need::Switches => features.switches > 0,
         Need::Phis => features.phis > 0,
         Need::Offsets => features.offsets_of_sums + features.offsets_of_offsets > 0,
-        Need::CombinedConditions => features.combined_conditions > 0,
         Need::NoFramePointer => features.has_frame_pointer == 0,
         Need::BoundedTailCalls => features.tail_calls > 0 && tail_calls_are_bounded(function),
         Need::UnwindTables => has_unwind_table(function),
-        Need::SavedRegisters => features.calls > 0 && save_restore::is_legal(module, function),
+        Need::SavedRegisters => features.calls > 0 && save_restore::is_legal(function),
     }
 }
 

@@ -3,11 +3,14 @@
 //!     AUSPEX_POLICIES=tune clang -Oz -fpass-plugin=libauspex.so -Rpass=auspex-tune -c a.c
 
 pub mod backend;
+mod branches;
 pub mod early;
 mod features;
-pub mod fragments;
+mod fragments;
 mod layout;
 mod legality;
+pub mod machine;
+mod needs;
 pub mod registers;
 mod save_restore;
 
@@ -15,6 +18,7 @@ use crate::bisect;
 use crate::chooser::{Chooser, Forecast, Verdict};
 use crate::exclusion::is_open_for_size;
 use crate::llvm::{Function, Host, Linkage, Module};
+use crate::merge;
 use anyhow::Result;
 use auspex_policy::bisect::Step;
 use auspex_policy::schema::bytes_per_score;
@@ -47,7 +51,7 @@ pub fn run(host: &Host, module: Module, chooser: &mut Chooser) -> Result<bool> {
     let offered = offered(target, chooser);
     let mut tunable = Vec::new();
     for &function in functions.iter().filter(|&&function| is_open_for_size(function)) {
-        match legality::check(function) {
+        match legality::check(function, target) {
             Ok(()) => tunable.push(function),
             Err(reason) => chooser
                 .remark_missed(function, &format!("'{}' left alone: {reason}", name(function))),
@@ -75,14 +79,17 @@ pub fn run(host: &Host, module: Module, chooser: &mut Chooser) -> Result<bool> {
     let separable = shared.retain(|action| !action.binds_all());
     let others = admitted(Step::Tune, module, None, shared.retain(Action::binds_all))?;
     let mut all = shared;
+    let lets_go = merge::lets_go(host, module);
+    let movers = Set::matching(|it| matches!(it.effect, Effect::Fragments | Effect::SaveRestore));
     for function in tunable {
-        let chosen = choose(module, function, offered, target, chooser)?;
-        let chosen = admitted(Step::Tune, module, Some(function), chosen.union(separable))?;
+        let may_leave = lets_go(function) && legality::may_leave(function);
+        let barred =
+            needs::risky_actions(function).union(if may_leave { Set::default() } else { movers });
+        let chosen = choose(module, function, offered.without(barred), target, chooser)?;
+        let chosen = chosen.union(separable.without(barred));
+        let chosen = admitted(Step::Tune, module, Some(function), chosen)?;
         apply(host, module, function, chosen.union(others), chooser)?;
         all = all.union(chosen);
-    }
-    if all.actions().any(|action| matches!(action.effect, Effect::SaveRestore)) {
-        save_restore::define_routines(module);
     }
     Ok(!all.is_empty())
 }
@@ -157,7 +164,7 @@ fn choose(
     let (features, name) = (features::extract(module, function, target), name(function));
     let legal = offered.retain(|action| {
         matches!(action.scope, Scope::Late | Scope::Unscored)
-            && legality::suits_function(action, module, function, &features)
+            && legality::suits_function(action, function, &features)
     });
     let values = features.to_vec();
     let scores = chooser.scores(&values)?;
@@ -204,11 +211,13 @@ fn apply(
     actions: Set,
     chooser: &Chooser,
 ) -> Result<()> {
+    if actions.actions().any(|action| matches!(action.effect, Effect::Recipe(_))) {
+        branches::keep_joined(function);
+    }
     for action in actions.actions() {
         match action.effect {
             Effect::Attribute(name, value) => function.set_string_attribute(name, value.as_bytes()),
             Effect::Recipe(passes) => host.run_recipe(function, passes)?,
-            Effect::SaveRestore => save_restore::enable(function),
             _ => continue,
         }
         chooser.verify(module, Some(function))?;

@@ -31,7 +31,7 @@ pub enum Scope {
     Module,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Effect {
     Attribute(&'static str, &'static str),
     /// A pipeline of function passes.
@@ -62,14 +62,13 @@ pub enum Need {
     Switches,
     Phis,
     Offsets,
-    CombinedConditions,
     NoFramePointer,
     BoundedTailCalls,
     SavedRegisters,
     UnwindTables,
 }
 
-const ALL: &[Target] = &[X86, Thumb, AArch64, RiscV, Wasm];
+const ALL: &[Target] = &Target::ALL;
 const NATIVE: &[Target] = &[X86, Thumb, AArch64, RiscV];
 
 const fn action(name: &'static str, effect: Effect) -> Action {
@@ -188,7 +187,8 @@ pub const ACTIONS: &[Action] = {
             .on(&[AArch64, RiscV]),
         action("hoist-constants-far", Option("consthoist-with-block-frequency", "false")).group("constants")
             .on(&[Thumb, RiscV]).usual(&[RiscV]),
-        action("short-circuit", Option("x86-br-merging-base-cost", "-1")).needs(CombinedConditions).on(&[X86]).usual(&[X86]),
+        // It would give a branch to each of the conditions that stock joins. Models still score it.
+        action("short-circuit", Option("x86-br-merging-base-cost", "-1")).on(&[]),
 
         action("spill-for-size", LevelFrequencies).unscored().needs(BranchesAtMinimumSize).yields_to(&["regalloc"])
             .on(NATIVE).usual(NATIVE),
@@ -263,6 +263,10 @@ impl Set {
 
     pub fn union(self, other: Set) -> Set {
         Set(self.0 | other.0)
+    }
+
+    pub fn without(self, other: Set) -> Set {
+        Set(self.0 & !other.0)
     }
 
     /// Without this action and those that it excludes.

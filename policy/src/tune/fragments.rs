@@ -29,8 +29,6 @@ pub struct Piece {
     pub role: Role,
     pub jumped_bytes: i32,
     pub called_bytes: i32,
-    /// Other modules cannot use a fragment that holds it.
-    pub names_local: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -40,9 +38,11 @@ pub struct Step {
     /// The bytes that its host loses with it.
     pub saved: i32,
     pub may_call: bool,
+    /// Its host can bear a fragment that has a return of its own.
+    pub may_return: bool,
     pub may_pool: bool,
-    /// Other modules may define its host too, and the linker keeps one.
-    pub is_duplicated: bool,
+    /// The number of its host, if other modules may define that too, and the linker keeps one.
+    pub duplicated: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -71,7 +71,6 @@ struct Node {
     /// The same run without its first step.
     parent: Option<usize>,
     bytes: i32,
-    names_local: bool,
     may_start: bool,
     /// The pool holds this code, and holds it with nothing before it.
     is_in_pool: bool,
@@ -101,6 +100,12 @@ impl Role {
     }
 }
 
+/// The duplicated host that holds all of these runs, if there is one.
+pub fn owner(steps: &[Step], mut ends: impl Iterator<Item = usize>) -> Option<u32> {
+    let first = steps[ends.next()?].duplicated?;
+    ends.all(|end| steps[end].duplicated == Some(first)).then_some(first)
+}
+
 pub fn choose(steps: &[Step], pieces: &[Piece], prices: Prices) -> Choice {
     let sums = steps.iter().scan(0, |sum, step| {
         *sum += step.saved;
@@ -117,7 +122,8 @@ pub fn choose(steps: &[Step], pieces: &[Piece], prices: Prices) -> Choice {
     };
     let may_end = |&end: &usize| match chooser.role(end) {
         Some(Role::Exit) => true,
-        Some(Role::Plain | Role::Closes | Role::Call) => steps[end].may_call,
+        Some(Role::Call) => steps[end].may_call,
+        Some(Role::Plain | Role::Closes) => steps[end].may_call && steps[end].may_return,
         _ => false,
     };
     let ends = (0..steps.len()).filter(may_end).collect();
@@ -154,16 +160,13 @@ impl Chooser<'_> {
                 continue;
             }
             let leave = if matches!(last, Role::Call | Role::Exit) { 0 } else { self.prices.leave };
-            let (bytes, names_local) = parent.map_or((leave, false), |parent| {
-                (self.nodes[parent].bytes, self.nodes[parent].names_local)
-            });
+            let bytes = parent.map_or(leave, |parent| self.nodes[parent].bytes);
             self.nodes.push(Node {
                 length: length + 1,
                 ends: ends.to_vec(),
                 parent,
                 bytes: bytes
                     + if last == Role::Exit { first.jumped_bytes } else { first.called_bytes },
-                names_local: names_local || first.names_local,
                 may_start: first.role != Role::Closes,
                 is_in_pool: false,
                 is_head: false,
@@ -178,7 +181,7 @@ impl Chooser<'_> {
     fn gain(&self, end: usize, length: usize) -> i32 {
         let bytes =
             self.saved_before[end + 1] - self.saved_before[end + 1 - length] - self.prices.call;
-        if self.steps[end].is_duplicated { bytes } else { 2 * bytes }
+        if self.steps[end].duplicated.is_some() { bytes } else { 2 * bytes }
     }
 
     /// The runs that the node can still take, each with what that gains.
@@ -204,23 +207,19 @@ impl Chooser<'_> {
         std::iter::successors(Some(node), |&node| self.nodes[node].parent)
     }
 
-    /// In half bytes. Other modules may hold the same function, if their copies of a host use it.
-    fn function_price(&self, node: &Node, is_duplicated: bool) -> i32 {
-        (node.bytes + self.prices.function) * if is_duplicated && !node.names_local { 1 } else { 2 }
+    /// In half bytes. One that has an owner is dropped with it.
+    fn function_price(&self, node: &Node, ends: impl Iterator<Item = usize>) -> i32 {
+        (node.bytes + self.prices.function) * if owner(self.steps, ends).is_some() { 1 } else { 2 }
     }
 
     fn worth(&self, index: usize, is_pooled: bool) -> i32 {
         let node = &self.nodes[index];
-        let (mut gain, mut is_duplicated) = (0, false);
-        for (end, own) in self.open_ends(node, is_pooled) {
-            gain += own;
-            is_duplicated |= self.steps[end].is_duplicated;
-        }
+        let gain: i32 = self.open_ends(node, is_pooled).map(|(_, gain)| gain).sum();
         let head = || self.lineage(index).map(|it| &self.nodes[it]).find(|it| it.is_head);
         gain - match is_pooled {
             true if node.is_in_pool => 0,
             true => 2 * (node.bytes - head().map_or(0, |head| head.bytes)),
-            false => self.function_price(node, is_duplicated),
+            false => self.function_price(node, self.open_ends(node, false).map(|(end, _)| end)),
         }
     }
 
@@ -270,11 +269,7 @@ impl Chooser<'_> {
             let ends: Vec<usize> = sites.iter().map(|&(_, end)| end).collect();
             let gain: i32 = ends.iter().map(|&end| self.gain(end, node.length)).sum();
             pool_worth += if is_pooled { gain } else { 0 };
-            if is_pooled
-                || gain
-                    > self
-                        .function_price(node, ends.iter().any(|&end| self.steps[end].is_duplicated))
-            {
+            if is_pooled || gain > self.function_price(node, ends.iter().copied()) {
                 fragments.push(Fragment { length: node.length, ends, is_pooled });
             }
         }
@@ -295,12 +290,8 @@ mod tests {
         use Role::*;
         let roles = [Plain, Plain, Plain, Plain, Opens, Closes, Pop, Call, Exit];
         let bytes = |role| if role == Call { 5 } else { 4 };
-        let pieces = roles.map(|role| Piece {
-            role,
-            jumped_bytes: bytes(role),
-            called_bytes: bytes(role),
-            names_local: false,
-        });
+        let pieces =
+            roles.map(|role| Piece { role, jumped_bytes: bytes(role), called_bytes: bytes(role) });
         let step = |letter| {
             let piece = "abcd[]pCR".find(letter);
             Step {
@@ -328,7 +319,7 @@ mod tests {
     }
 
     fn free() -> Step {
-        Step { may_call: true, may_pool: true, ..Step::default() }
+        Step { may_call: true, may_return: true, may_pool: true, ..Step::default() }
     }
 
     #[test]
@@ -349,6 +340,12 @@ mod tests {
     fn a_host_that_may_not_call_shares_only_its_exits() {
         let code = "abcd abcd abcd appR appR appR";
         assert_eq!(chosen(code, PRICES, Step { may_call: false, ..free() }), ["appR*3"]);
+    }
+
+    #[test]
+    fn a_host_whose_returns_are_hardened_gets_no_new_return() {
+        let code = "abcd abcd abcd dcbC dcbC dcbC";
+        assert_eq!(chosen(code, PRICES, Step { may_return: false, ..free() }), ["dcbC*3"]);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 
 mod actions;
 pub mod colouring;
+pub mod covered;
 pub mod fragments;
 
 pub use actions::{ACTIONS, Action, Effect, LATE, Need, Scope, Set};

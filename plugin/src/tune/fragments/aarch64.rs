@@ -1,14 +1,21 @@
 //! Fragments on AArch64. LLVM's own outliner runs afterwards, but gives each of its functions an
 //! unwind entry, which costs more than a short run saves.
 
-use super::{InstructionSet, Reading};
+use super::{InstructionSet, Reading, is_listed};
 use crate::llvm::machine::Operand::{External, Global, Register};
 use crate::llvm::machine::{BackEnd, Facts, MachineInstruction, Operand, Operation};
+use anyhow::Result;
 use auspex_policy::tune::fragments::Role;
 
-/// The starts of the names of instructions that use no register but their operands and the flags.
-const PLAIN: &str = "ADDS ADDW ADDX AND ASRV BFM BIC CCM CSEL CSIN CSNEG EOR FMOV LDP LDR LDUR LSLV LSRV MADD MOVI MOVK \
-    MOVN MOVZ MSUB ORN ORR SBFM SDIV SMADD STP STR STUR SUBS SUBW SUBX UBFM UDIV UMADD";
+/// These use no register but their operands and the flags.
+const PLAIN: &str = "ADDSW ADDSX ADDW ADDX AND ANDSW ANDSX ANDW ANDX ASRVW ASRVX BFMW BFMX BICSW BICSX \
+    BICW BICX CCMNW CCMNX CCMPW CCMPX CSELW CSELX CSINCW CSINCX CSINVW CSINVX CSNEGW CSNEGX EOR EORW \
+    EORX FMOVD FMOVDX FMOVS FMOVSW FMOVWS FMOVXD LDPD LDPQ LDPS LDPSW LDPW LDPX LDRB LDRBB LDRD LDRH \
+    LDRHH LDRQ LDRS LDRSBW LDRSBX LDRSHW LDRSHX LDRSW LDRW LDRX LDURBB LDURD LDURHH LDURQ LDURS \
+    LDURSBW LDURSBX LDURSHW LDURSHX LDURSW LDURW LDURX LSLVW LSLVX LSRVW LSRVX MADDW MADDX MOVI MOVID \
+    MOVKW MOVKX MOVNW MOVNX MOVZW MOVZX MSUBW MSUBX ORNW ORNX ORR ORRW ORRX SBFMW SBFMX SDIVW SDIVX \
+    SMADDL STPD STPQ STPS STPW STPX STRB STRBB STRD STRH STRHH STRQ STRS STRW STRX STURBB STURD STURHH \
+    STURQ STURS STURW STURX SUBSW SUBSX SUBW SUBX UBFMW UBFMX UDIVW UDIVX UMADDL";
 /// A call overwrites the link register, and a veneer that the linker adds may use the other two.
 const LOST_IN_A_CALL: [&str; 6] = ["LR", "W30", "X16", "W16", "X17", "W17"];
 /// `AArch64II::MO_PAGE` and `MO_PAGEOFF`, and with them `MO_GOT` and `MO_NC`.
@@ -26,15 +33,10 @@ pub struct AArch64<'ir> {
 }
 
 impl<'ir> AArch64<'ir> {
-    pub fn new(back_end: &'ir BackEnd) -> Option<Self> {
+    pub fn new(back_end: &'ir BackEnd) -> Result<Self> {
         let [call, jump, leave] = back_end.opcodes(["BL", "TCRETURNdi", "RET"])?;
-        Some(AArch64 {
-            back_end,
-            call,
-            jump,
-            leave,
-            link_register: back_end.return_address_register(),
-        })
+        let [link_register] = back_end.registers(["LR"])?;
+        Ok(AArch64 { back_end, call, jump, leave, link_register })
     }
 
     fn may_move(&self, index: usize, operand: &Operand) -> bool {
@@ -47,6 +49,10 @@ impl<'ir> AArch64<'ir> {
 }
 
 impl InstructionSet for AArch64<'_> {
+    fn mnemonics(&self) -> &'static str {
+        PLAIN
+    }
+
     fn read<'ir>(
         &self,
         _: MachineInstruction<'ir>,
@@ -58,9 +64,7 @@ impl InstructionSet for AArch64<'_> {
             Global { flags, .. } | External { flags, .. } => Some(flags & !MODIFIERS),
             _ => None,
         });
-        let is_plain = !facts.is_pseudo
-            && !facts.has_effects
-            && PLAIN.split(' ').any(|stem| name.starts_with(stem));
+        let is_plain = !facts.is_pseudo && !facts.has_effects && is_listed(PLAIN, name);
         // The linker may rewrite the two halves of an address together, so nothing may come between.
         let (role, form) = match (name, part_of_address) {
             ("BL", Some(0)) => (Role::Call, self.jump(operands[0])),

@@ -1,7 +1,19 @@
 //! Shares repeated fragments of machine code: the set-up of a call together with the call, an
 //! epilogue, or any straight run. Sizes are known to the byte here, so no model is asked.
 //!
-//!     clang -Oz -fpass-plugin=libauspex.so -Rpass=auspex-tune -S a.c    # see auspex.fragment
+//!     f:  mov rdi, rbx               f:  call 1f
+//!         mov esi, 7          =>
+//!         call g                     1:  mov rdi, rbx; mov esi, 7; jmp g
+//!
+//! A run may move if all of these hold. `auspex_policy::check::fragments` tests each again.
+//!
+//! - It lies in one block, and holds no label. So every range of the call-site table stays.
+//! - Each opcode and register is on its target's list, and no operand belongs to the host.
+//! - What the call to it overwrites is free: the link register, or the word below the stack pointer.
+//! - A call can only end it, as a jump. So no fragment is on the stack when something unwinds, and
+//!   the callee returns to where it did. If that call may throw, so may the call to the fragment.
+//! - It adds no return to a host whose returns are hardened.
+//! - Its hosts are for the same processor, and the fragment is private to their object.
 
 mod aarch64;
 mod emit;
@@ -9,11 +21,13 @@ mod riscv;
 mod stream;
 mod x86;
 
-use super::backend;
+use super::{backend, machine};
 use crate::llvm::machine::{BackEnd, Facts, MachineInstruction, Operand, Operation};
 use crate::llvm::{Attribute, Function, Module, options};
+use anyhow::{Result, bail};
 use auspex_policy::target::Target;
 use auspex_policy::tune::fragments::{self, Prices, Role};
+use rustc_hash::FxHashSet;
 use stream::Stream;
 
 /// What an instruction may do in a fragment.
@@ -28,6 +42,8 @@ struct Reading<'ir> {
     popped_bytes: i64,
     /// The caller's register that it restores.
     restores: Option<u32>,
+    /// It is a call that a table of call sites would list.
+    may_throw: bool,
 }
 
 impl<'ir> Reading<'ir> {
@@ -40,11 +56,14 @@ impl<'ir> Reading<'ir> {
             called_bytes: bytes,
             popped_bytes: 0,
             restores: None,
+            may_throw: false,
         }
     }
 }
 
 trait InstructionSet {
+    /// Those of the instructions that may move, beside calls and the like.
+    fn mnemonics(&self) -> &'static str;
     /// `None` for an instruction that must stay where it is.
     fn read<'ir>(
         &self,
@@ -66,24 +85,56 @@ trait InstructionSet {
 /// An `.eh_frame` record with no rules of its own, and its entry in the search table.
 const UNWIND_ENTRY_BYTES: i32 = 28;
 
-/// Whether the module changed.
-pub fn share<'ir>(back_end: &'ir BackEnd, module: Module<'ir>) -> bool {
-    let hosts: Vec<Function> =
-        module.definitions().filter(|&function| backend::may_share_fragments(function)).collect();
-    let Some(&first) = hosts.first().filter(|_| back_end.is_plain()) else { return false };
-    let set: Option<Box<dyn InstructionSet>> = match Target::of(&module.triple()) {
-        Some(Target::X86) => x86::X86::new(back_end).map(|set| Box::new(set) as _),
-        Some(Target::AArch64) => aarch64::AArch64::new(back_end).map(|set| Box::new(set) as _),
-        Some(Target::RiscV) => riscv::RiscV::new(back_end, first).map(|set| Box::new(set) as _),
-        _ => None,
-    };
-    // A far jump overwrites a scratch register, which IPRA may count on a callee to keep.
-    let set = set.filter(|set| !set.has_link_register() || !options::is_set("enable-ipra"));
-    let Some(set) = set else { return false };
+/// The capitals that an opcode's name starts with. `None` for the x87 and SVE families, as `ADD_F32m`.
+fn mnemonic(name: &str) -> Option<&str> {
+    let (start, rest) =
+        name.split_at(name.find(|it: char| !it.is_ascii_uppercase()).unwrap_or(name.len()));
+    (!rest.starts_with('_')).then_some(start)
+}
 
+fn is_listed(list: &str, name: &str) -> bool {
+    mnemonic(name).is_some_and(|mnemonic| list.split(' ').any(|known| known == mnemonic))
+}
+
+/// Whether the module changed.
+pub fn share<'ir>(back_end: &'ir BackEnd, module: Module<'ir>, target: Target) -> Result<bool> {
+    let hosts =
+        module.definitions().filter(|&it| back_end.is_plain() && backend::may_share_fragments(it));
+    let mut has_changed = false;
+    for hosts in machine::by_processor(hosts) {
+        let set: Box<dyn InstructionSet> = match target {
+            Target::X86 => Box::new(x86::X86::new(back_end)?),
+            Target::AArch64 => Box::new(aarch64::AArch64::new(back_end)?),
+            Target::RiscV => Box::new(riscv::RiscV::new(back_end, hosts[0])?),
+            _ => break,
+        };
+        if machine::is_checked()? {
+            check_mnemonics(back_end, &*set)?;
+        }
+        // A far jump overwrites a scratch register, which IPRA may count on a callee to keep.
+        if !set.has_link_register() || !options::is_set("enable-ipra") {
+            has_changed |= share_among(back_end, &*set, &hosts);
+        }
+    }
+    Ok(has_changed)
+}
+
+fn check_mnemonics(back_end: &BackEnd, set: &dyn InstructionSet) -> Result<()> {
+    let known: FxHashSet<&str> = back_end.opcode_names().filter_map(mnemonic).collect();
+    match set.mnemonics().split(' ').find(|name| !known.contains(name)) {
+        Some(name) => bail!("this LLVM has no '{name}'; please report it"),
+        None => Ok(()),
+    }
+}
+
+fn share_among<'ir>(
+    back_end: &'ir BackEnd,
+    set: &dyn InstructionSet,
+    hosts: &[Function<'ir>],
+) -> bool {
     // No exception passes through a fragment, but a profiler or a signal may stop in one.
     let unwinding = hosts.iter().copied().find(|host| host.has(Attribute::UnwindTable));
-    let stream = Stream::of(&hosts, back_end, &*set, unwinding.is_some());
+    let stream = Stream::of(hosts, back_end, set, unwinding.is_some());
     let (call, leave) = set.call_and_return_bytes();
     let function = if unwinding.is_some() { UNWIND_ENTRY_BYTES } else { 0 };
     let choice = fragments::choose(&stream.steps, &stream.pieces, Prices { call, leave, function });
@@ -94,8 +145,8 @@ pub fn share<'ir>(back_end: &'ir BackEnd, module: Module<'ir>) -> bool {
         choice.fragments.len(),
         choice.fragments.iter().map(|fragment| fragment.ends.len()).sum::<usize>(),
     );
-    emit::Emitter::new(back_end, module, &*set, &stream, unwinding.unwrap_or(first)).emit(&choice);
-    first.remark(
+    emit::Emitter::new(back_end, set, &stream, unwinding.unwrap_or(hosts[0])).emit(&choice);
+    hosts[0].remark(
         c"auspex-tune",
         true,
         &format!("auspex tune: {sites} places share {fragments} fragments of machine code"),

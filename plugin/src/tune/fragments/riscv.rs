@@ -5,6 +5,7 @@ use super::{InstructionSet, Reading};
 use crate::llvm::Function;
 use crate::llvm::machine::Operand::{External, Global, Register};
 use crate::llvm::machine::{BackEnd, Facts, MachineInstruction, Operand, Operation};
+use anyhow::Result;
 use auspex_policy::tune::fragments::Role;
 
 const PLAIN: &str = "ADD ADDI AND ANDI DIV DIVU LB LBU LH LHU LUI LW MUL MULH MULHU OR ORI REM REMU SB SH SLL SLLI \
@@ -23,11 +24,11 @@ pub struct RiscV<'ir> {
 }
 
 impl<'ir> RiscV<'ir> {
-    pub fn new(back_end: &'ir BackEnd, host: Function) -> Option<Self> {
+    pub fn new(back_end: &'ir BackEnd, host: Function) -> Result<Self> {
         let [call, jump, leave] = back_end.opcodes(["PseudoCALL", "PseudoTAIL", "PseudoRET"])?;
         let call_bytes = if host.has_target_feature("+relax") { 4 } else { 8 };
         let return_bytes = if host.has_target_feature("+zca") { 2 } else { 4 };
-        Some(RiscV { back_end, call, jump, leave, call_bytes, return_bytes })
+        Ok(RiscV { back_end, call, jump, leave, call_bytes, return_bytes })
     }
 
     fn may_move(&self, index: usize, operand: &Operand) -> bool {
@@ -44,6 +45,10 @@ impl<'ir> RiscV<'ir> {
 }
 
 impl InstructionSet for RiscV<'_> {
+    fn mnemonics(&self) -> &'static str {
+        PLAIN
+    }
+
     fn read<'ir>(
         &self,
         instruction: MachineInstruction<'ir>,

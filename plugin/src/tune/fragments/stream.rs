@@ -18,9 +18,16 @@ pub struct Stream<'ir> {
     pub readings: Vec<Reading<'ir>>,
     /// For each step, its instruction and then the notes on how that moves the stack pointer.
     pub instructions: Vec<Vec<MachineInstruction<'ir>>>,
+    /// Each with its first step.
+    hosts: Vec<(usize, Function<'ir>)>,
     /// Also by whether it follows the push of a constant.
     known: FxHashMap<(Operation<'ir>, bool), Option<u32>>,
     has_unwind_entries: bool,
+}
+
+fn may_throw(call: &Operation) -> bool {
+    let [Operand::Global { symbol, .. }] = call.operands[..] else { return true };
+    symbol.0.as_function().is_none_or(|callee| !callee.has(Attribute::NoUnwind))
 }
 
 impl<'ir> Stream<'ir> {
@@ -37,13 +44,19 @@ impl<'ir> Stream<'ir> {
                 || host.symbol().comdat_members() > 0
                 || code.has_section_prefix()
                 || is_listed_as_used(host);
+            let guards_returns = host.string_attribute("sign-return-address") == Some(b"all")
+                || host.string_attribute("zero-call-used-regs").is_some_and(|it| it != b"skip");
+            let is_duplicated =
+                host.symbol().has_equivalents() && host.symbol().comdat_members() > 0;
             let blank = Step {
                 piece: None,
                 saved: 0,
                 may_call: !set.has_link_register() && !code.may_use_red_zone(),
+                may_return: !guards_returns,
                 may_pool: !is_in_a_section_of_its_own,
-                is_duplicated: host.symbol().has_equivalents(),
+                duplicated: is_duplicated.then_some(stream.hosts.len() as u32),
             };
+            stream.hosts.push((stream.steps.len(), host));
             stream.add_function(host, code, set, blank);
         }
         stream.push(Step::default(), Vec::new());
@@ -52,6 +65,10 @@ impl<'ir> Stream<'ir> {
             stream.allow_calls_beside_calls();
         }
         stream
+    }
+
+    pub fn host_of(&self, step: usize) -> Function<'ir> {
+        self.hosts[self.hosts.partition_point(|&(first, _)| first <= step) - 1].1
     }
 
     fn role(&self, step: &Step) -> Option<Role> {
@@ -132,6 +149,7 @@ impl<'ir> Stream<'ir> {
             Role::Pop if after_push => {
                 self.add_piece(Reading { role: Role::Closes, restores: None, ..reading })
             }
+            Role::Call => self.add_piece(Reading { may_throw: may_throw(&key.0), ..reading }),
             _ => self.add_piece(reading),
         });
         self.known.insert(key, piece);
@@ -154,12 +172,10 @@ impl<'ir> Stream<'ir> {
             }
             false => 0,
         };
-        let is_local = |operand: &Operand| matches!(operand, Operand::Global { symbol, .. } if symbol.is_local());
         self.pieces.push(Piece {
             role: reading.role,
             jumped_bytes: reading.jumped_bytes + notes,
             called_bytes: reading.called_bytes + notes,
-            names_local: reading.called.operands.iter().any(is_local),
         });
         self.readings.push(reading);
         self.pieces.len() as u32 - 1

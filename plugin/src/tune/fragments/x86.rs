@@ -1,13 +1,23 @@
 //! Fragments on x86-64.
 
-use super::{InstructionSet, Reading};
+use super::{InstructionSet, Reading, is_listed};
 use crate::llvm::machine::Operand::{Immediate, Register};
 use crate::llvm::machine::{BackEnd, Facts, MachineInstruction, Operand, Operation};
+use anyhow::Result;
 use auspex_policy::tune::fragments::Role;
 
-/// The starts of the names of instructions that use the stack pointer only as an operand.
-const PLAIN: &str = "ADC ADD AND BSWAP BT CDQ CMOV CMP CQO CVT DEC DIVS IMUL INC LEA16 LEA32 LEA64 MAX MIN MOV \
-    MUL NEG NOT OR PADD PAND POR PSHUF PSUB PUNPCK PXOR ROL ROR SAR SBB SETCC SHL SHR SHUF SUB TEST UCOMI UNPCK XOR";
+/// These use the stack pointer only as an operand.
+const PLAIN: &str = "ADC ADD AND ANDN BSWAP BT BTC BTR BTS CDQ CDQE CMOV CMP CQO DEC IMUL INC LEA MOV \
+    MOVBE MOVSX MOVZX MUL NEG NOT OR ROL ROR SAR SARX SBB SETCC SHL SHLD SHLX SHR SHRD SHRX SUB TEST XOR \
+    ADDPD ADDPS ADDSD ADDSS ANDNPD ANDNPS ANDPD ANDPS CMPPD CMPPS CMPSD CMPSS CVTDQ CVTPD CVTPS CVTSD \
+    CVTSI CVTSS CVTTPD CVTTPS CVTTSD CVTTSS DIVSD DIVSS MAXCSD MAXCSS MAXPD MAXPS MAXSD MAXSS MINCSD \
+    MINCSS MINPD MINPS MINSD MINSS MOVAPD MOVAPS MOVDI MOVDQA MOVDQU MOVHLPS MOVHPD MOVHPS MOVLHPS \
+    MOVLPD MOVLPS MOVPDI MOVPQI MOVQI MOVSD MOVSS MOVUPD MOVUPS MULPD MULPS MULSD MULSS ORPD ORPS PADDB \
+    PADDD PADDQ PADDW PAND PANDN POR PSHUFD PSHUFLW PSUBB PSUBD PSUBQ PSUBW PUNPCKLBW PUNPCKLDQ \
+    PUNPCKLQDQ PUNPCKLWD PXOR SHUFPD SHUFPS SUBPD SUBPS SUBSD SUBSS UCOMISD UCOMISS UNPCKHPD UNPCKHPS \
+    UNPCKLPD UNPCKLPS XORPD XORPS";
+/// The starts of their names.
+const REGISTERS: &str = "A B CH CL CX DH DI DL DX EA EB EC ED ES FS GS R SI SP XMM";
 /// These get a form with an 8-bit immediate only when they are emitted.
 const SHORTENED: [&str; 9] = ["ADC", "ADD", "AND", "CMP", "IMUL", "OR", "SBB", "SUB", "XOR"];
 const CALLEE_SAVED: [&str; 6] = ["RBX", "RBP", "R12", "R13", "R14", "R15"];
@@ -23,14 +33,24 @@ pub struct X86<'ir> {
 }
 
 impl<'ir> X86<'ir> {
-    pub fn new(back_end: &'ir BackEnd) -> Option<Self> {
+    pub fn new(back_end: &'ir BackEnd) -> Result<Self> {
         let [call, jump, jump_by_register, jump_by_memory, leave] =
             back_end.opcodes(["CALL64pcrel32", "TAILJMPd64", "JMP64r", "JMP64m", "RET64"])?;
-        Some(X86 { back_end, call, jump, jump_by_register, jump_by_memory, leave })
+        Ok(X86 { back_end, call, jump, jump_by_register, jump_by_memory, leave })
     }
 
     fn is_stack_pointer(&self, register: u32) -> bool {
         matches!(self.back_end.register_name(register), "RSP" | "ESP" | "SP" | "SPL")
+    }
+
+    /// Its registers are general ones, `xmm`, or a part of an address.
+    fn is_plain(&self, name: &str, operation: &Operation) -> bool {
+        let is_known = |operand: &Operand| {
+            let Register(register @ 1..) = *operand else { return true };
+            let name = self.back_end.register_name(register);
+            REGISTERS.split(' ').any(|start| name.starts_with(start))
+        };
+        is_listed(PLAIN, name.trim_start_matches('V')) && operation.operands.iter().all(is_known)
     }
 
     /// With a return address on the stack. `None` if it uses the stack pointer as more than a base.
@@ -66,6 +86,10 @@ impl<'ir> X86<'ir> {
 }
 
 impl InstructionSet for X86<'_> {
+    fn mnemonics(&self) -> &'static str {
+        PLAIN
+    }
+
     fn read<'ir>(
         &self,
         _: MachineInstruction<'ir>,
@@ -113,9 +137,7 @@ impl InstructionSet for X86<'_> {
                 Some(fixed(Role::Release, self.bytes(name, operation), bytes, same))
             }
             _ if facts.is_pseudo || facts.has_effects => None,
-            _ if PLAIN.split(' ').any(|stem| name.trim_start_matches('V').starts_with(stem)) => {
-                movable(Role::Plain, operation.opcode)
-            }
+            _ if self.is_plain(name, operation) => movable(Role::Plain, operation.opcode),
             _ => None,
         }
     }

@@ -7,9 +7,12 @@ mod riscv;
 mod thumb;
 mod x86;
 
+use super::machine;
+use crate::llvm::Function;
 use crate::llvm::allocation::{Allocation, Held, Move, Palette};
 use crate::llvm::machine::Operand;
-use crate::llvm::{Function, Module};
+use anyhow::{Context, Result};
+use auspex_policy::check::{self, Listing};
 use auspex_policy::target::Target;
 use auspex_policy::tune::colouring::{ANY, Form, Problem, Saving};
 use rustc_hash::FxHashMap;
@@ -72,9 +75,10 @@ impl Survey<'_> {
     }
 }
 
-pub fn reassign(allocation: &Allocation, module: Module, function: Function) {
-    let set = Target::of(&module.triple()).and_then(|target| instruction_set(target, function));
-    let Some((class, copy_bytes, read)) = set else { return };
+pub fn reassign(allocation: &Allocation, function: Function) -> Result<()> {
+    let target = Target::of(&function.module().triple());
+    let set = target.and_then(|target| instruction_set(target, function));
+    let Some((class, copy_bytes, read)) = set else { return Ok(()) };
     let mut survey = Survey {
         palette: allocation.palette(class),
         problem: Problem::default(),
@@ -107,7 +111,12 @@ pub fn reassign(allocation: &Allocation, module: Module, function: Function) {
     };
     let moves: Vec<Move> = changes.iter().filter_map(as_move).collect();
     if !moves.is_empty() {
+        let before = machine::is_checked()?.then(|| allocation.listing());
         let is_made = palette.make(&moves);
+        if let Some(before) = before {
+            check::registers(&Listing::read(&before)?, &Listing::read(&allocation.listing())?)
+                .context(machine::BLAME)?;
+        }
         let (name, count) = (super::name(function), moves.len());
         let text = match is_made {
             true => {
@@ -117,4 +126,5 @@ pub fn reassign(allocation: &Allocation, module: Module, function: Function) {
         };
         function.remark(c"auspex-tune", is_made, &format!("auspex tune: {text}"));
     }
+    Ok(())
 }

@@ -1,0 +1,33 @@
+//! The actions that could make a function call a runtime helper which stock's code does without.
+
+use crate::helpers::{Family, Processor};
+use crate::llvm::{Function, Opcode};
+use auspex_policy::tune::{Action, Set};
+
+pub fn risky_actions(function: Function) -> Set {
+    let processor = Processor::of(function);
+    let word = 8 * function.module().pointer_bytes();
+    // Some recipes turn sums into products, and work out how often a loop runs by division.
+    let (mut may_add, mut may_reshape, mut may_keep) =
+        (!processor.multiplies_and_divides(), false, false);
+    for instruction in function.instructions() {
+        may_add |= instruction.opcode() == Opcode::LLVMPHI && instruction.integer_bits() > word;
+        // Two of these in one block become `sincos`.
+        may_reshape |= matches!(instruction.intrinsic_stem(), Some(b"sin" | b"cos"));
+        let Some(helper) = processor.helper(instruction) else { continue };
+        match helper.family {
+            // Stock may reduce it to additions, or know the constant where we would not.
+            Family::Multiply => may_keep = true,
+            Family::Divide => may_keep |= helper.by_constant && helper.bits <= word,
+            // The back end does without a helper if the block shows the distance to be short.
+            Family::WideShift => may_reshape = true,
+            Family::Float => may_add |= instruction.may_reassociate(),
+            _ => {}
+        }
+    }
+    Set::matching(|action: &Action| {
+        (may_add && ["renumber", "simplify-counters"].contains(&action.name))
+            || ((may_reshape || may_keep) && action.kind == "recipes")
+            || (may_keep && ["lsr", "constants"].contains(&action.group))
+    })
+}
