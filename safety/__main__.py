@@ -7,6 +7,7 @@ Results are kept, so a run that is started again goes on where it stopped.
 """
 
 import argparse
+import itertools
 import os
 import resource
 import subprocess
@@ -18,7 +19,7 @@ from pathlib import Path
 from support.arguments import positive, some_of
 from support.toolchain import EFFORTS, TARGET
 
-from . import csmith, suites
+from . import csmith, matrix, suites
 from .freestanding import MAX_PROGRAMS, TARGETS
 from .ledger import Ledger
 from .machines import MACHINES
@@ -62,6 +63,19 @@ def parse_arguments() -> argparse.Namespace:
         help="programs in each translation unit",
     )
     add_list(add_command("suites", "the projects' own tests", MACHINES), "--suite", suites.suites())
+    flags = add_command("matrix", "a few programs under many flags", MACHINES)
+    flags.add_argument(
+        "--mixed",
+        type=positive,
+        metavar="N",
+        help="draw N combinations of options, in place of each option alone",
+    )
+    flags.add_argument(
+        "--program",
+        type=some_of([matrix.OWN, *suites.in_c_or_cxx()]),
+        default=[matrix.OWN],
+        help=f"with --mixed, names of suites in C or C++; default: {matrix.OWN}",
+    )
     return parser.parse_args()
 
 
@@ -71,6 +85,13 @@ def campaign(options: argparse.Namespace, ledger: Ledger, pool: Executor) -> boo
             options.seed, options.batch, options.target, options.effort, options.model
         )
         return csmith.campaign(ledger, pool, batches, options.programs, options.batch)
+    if options.command == "matrix":
+        ways = list(itertools.product(options.effort, options.model))
+        if options.mixed:
+            endless = matrix.mixed_draws(options.program, options.target, ways, options.seed)
+            return matrix.campaign(ledger, pool, list(itertools.islice(endless, options.mixed)))
+        draws = matrix.plain_draws(options.target, ways, options.seed)
+        return matrix.campaign(ledger, pool, list(draws))
     settings = [
         Setting(effort, model, options.seed) for effort in options.effort for model in options.model
     ]

@@ -18,7 +18,8 @@ from .machines import MACHINES
 # The passes whose remarks `Fired.count` needs.
 REMARKS = "auspex-(tune|merge)"
 INLINED, DECLINED = "inlined, unlike stock", "not inlined, unlike stock"
-EVERYWHERE = [INLINED, DECLINED, "merge-identical", "merge-similar", "outline", "narrow-tables"]
+MERGES = ["merge-identical", "merge-similar", "outline"]
+EVERYWHERE = [INLINED, DECLINED, *MERGES, "narrow-tables"]
 # A log has no line for the first, and has the second even where it finds nothing to share.
 BY_REMARK = {
     "narrow-tables": re.compile(r"auspex merge: narrowed table"),
@@ -39,9 +40,12 @@ def applicable(machine: str) -> list[str]:
 
 
 def forced_decisions(seed: int) -> str:
-    """A replay file that takes a random half of tune's actions."""
-    dice = random.Random(seed)
-    chosen = [name for name in tune_actions() if dice.random() < 0.5]
+    """A replay file that takes every merge and half of tune's actions.
+
+    An even seed and the next take opposite halves.
+    """
+    dice = random.Random(seed // 2)
+    chosen = MERGES + [name for name in tune_actions() if dice.getrandbits(1) == seed % 2]
     return "".join(json.dumps({"action": name, "decision": True}) + "\n" for name in chosen)
 
 

@@ -13,7 +13,8 @@ from .machines import Firmware, Machine, Wasi
 from .workbench import Failure, Setting, Workbench
 
 RUN_LIMIT_SECONDS = 300
-PLUGIN_FLAGS = [f"-fpass-plugin={PLUGIN}", f"-Rpass={REMARKS}", "-fno-caret-diagnostics"]
+TERSE = ["-fno-caret-diagnostics", "-fno-crash-diagnostics"]
+PLUGIN_FLAGS = [f"-fpass-plugin={PLUGIN}", f"-Rpass={REMARKS}", *TERSE]
 CXX_SUFFIXES = {".C", ".cc", ".cpp", ".cxx"}
 
 
@@ -26,7 +27,7 @@ class Run:
 
 
 class Build:
-    """Without a setting it is stock's. `flags` go to every compile and link."""
+    """Without a setting it is stock's. `flags` go to every compile and link; lld is the default."""
 
     def __init__(
         self,
@@ -34,12 +35,14 @@ class Build:
         machine: Machine,
         flags: Sequence[str],
         setting: Setting | None = None,
-        linker: str = "ld.lld",
+        linker: str | None = None,
     ) -> None:
         self.bench = bench.within("auspex" if setting else "stock")
         self.machine, self.flags, self.setting, self.linker = machine, list(flags), setting, linker
         self.variables = self.bench.prepare(setting) if setting else {}
         self.has_lto = any(flag.startswith("-flto") for flag in flags)
+        levels = [flag for flag in flags if flag.startswith("-O")]
+        self.may_outline = levels[-1:] == ["-Oz"] and "-mno-outline" not in flags
         self.has_cxx = False
         # The native objects: those of the compiles, or with LTO those of the links.
         self.objects: list[Path] = []
@@ -63,8 +66,8 @@ class Build:
         plugin = []
         # wasm-ld loads no plugin.
         if not isinstance(self.machine, Wasi):
-            linker = llvm_tool(self.linker) if self.linker == "ld.lld" else self.linker
-            command.append(f"--ld-path={shutil.which(linker) or linker}")
+            linker = shutil.which(self.linker) if self.linker else llvm_tool("ld.lld")
+            command.append(f"--ld-path={linker or self.linker}")
             if self.has_lto:
                 plugin = [f"-Wl,--load-pass-plugin={PLUGIN}", f"-Wl,-mllvm,-pass-remarks={REMARKS}"]
         if self.has_lto:

@@ -7,7 +7,7 @@ from pathlib import Path
 from .build import Build, Run
 from .ledger import Outcomes
 from .machines import Machine
-from .objects import Object, read_object
+from .objects import Object, read_objects
 from .sizes import check_no_larger, object_bytes
 from .workbench import Failure, Setting, Workbench
 
@@ -96,16 +96,17 @@ def check_alignment(name: str, machine: Machine, auspex: Object) -> None:
 def check_objects(stock: Build, auspex: Build) -> None:
     """The two must have compiled and linked the same things in the same order."""
     assert auspex.setting
-    sides = [[read_object(auspex.bench, file) for file in it.objects] for it in (stock, auspex)]
+    # Rust's objects stay inside rustc.
+    if not stock.objects:
+        return
+    sides = [read_objects(it.bench, it.objects) for it in (stock, auspex)]
     names = [file.name for file in auspex.objects]
     if auspex.has_lto:
         sides, names = [[joined(side)] for side in sides], ["the result of LTO"]
-    levels = [flag for flag in auspex.flags if flag.startswith("-O")]
-    stock_may_outline = levels[-1:] == ["-Oz"] and "-mno-outline" not in auspex.flags
     for name, expected, found in zip(names, *sides, strict=True):
         check_needs(name, expected, found)
         check_alignment(name, auspex.machine, found)
-        if not stock_may_outline:
+        if not stock.may_outline:
             check_code_stays_in_section(name, expected, found)
         if not auspex.has_lto:
             check_code_stays_in_object(name, expected, found)

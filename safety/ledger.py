@@ -51,7 +51,7 @@ class Ledger:
             outcomes = compare(bench)
         except Failure as failure:
             (bench.folder / "failure.txt").write_text(f"{failure}\n")
-            print(f"FAILED {bench.folder}: {failure}", flush=True)
+            print(f"FAILED {bench.folder}: {str(failure).splitlines()[0]}", flush=True)
             return {FAILED: str(failure)}
         finally:
             self.fired.add(bench.fired.by_machine)

@@ -1,9 +1,11 @@
 """The sections and symbols of an object, as LLVM's own tools read them."""
 
 import json
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from support.toolchain import llvm_tool
 
@@ -35,22 +37,37 @@ class Object:
     offers: set[str]
     sections: list[CodeSection] = field(default_factory=list)
     functions: dict[str, Function] = field(default_factory=dict)
+    # The sections that each section refers to.
+    leads_to: dict[str, set[str]] = field(default_factory=dict)
 
 
-def read_object(bench: Workbench, file: Path) -> Object:
-    if file.read_bytes().startswith(b"\0asm"):
-        lines = bench.run([llvm_tool("llvm-nm"), "--extern-only", "--format=posix", file])
-        kinds = dict(line.split()[:2] for line in lines.splitlines())
-        needs = {name for name, kind in kinds.items() if kind == "U"}
-        return Object(needs, {name for name, kind in kinds.items() if kind not in "Uwv"})
-
+def read_objects(bench: Workbench, files: list[Path]) -> list[Object]:
+    """All at once, as a tool takes longer to start than to read."""
+    if files[0].read_bytes().startswith(b"\0asm"):
+        command = [llvm_tool("llvm-nm"), "--extern-only", "--format=posix", "--print-file-name"]
+        lines = re.findall(r"(?m)^(.*): (\S+) (\S)", bench.run([*command, *files]))
+        tables = [{name: kind for at, name, kind in lines if at == str(it)} for it in files]
+        return list(map(from_wasm, tables))
     parts = ["--sections", "--symbols", "--relocations", "--elf-output-style=JSON"]
-    [elf] = json.loads(bench.run([llvm_tool("llvm-readobj"), *parts, file]))
+    return list(map(from_elf, json.loads(bench.run([llvm_tool("llvm-readobj"), *parts, *files]))))
+
+
+def from_wasm(kinds: dict[str, str]) -> Object:
+    needs = {name for name, kind in kinds.items() if kind == "U"}
+    return Object(needs, {name for name, kind in kinds.items() if kind not in "Uwv"})
+
+
+def from_elf(elf: dict[str, Any]) -> Object:
     headers = {it["Section"]["Index"]: it["Section"] for it in elf["Sections"]}
+    symbols = [it["Symbol"] for it in elf["Symbols"]]
     uses: dict[int, set[str]] = defaultdict(set)
+    leads_to: dict[str, set[str]] = defaultdict(set)
     for table in elf["Relocations"]:
-        names = {it["Relocation"]["Symbol"]["Name"] for it in table["Relocs"]}
-        uses[headers[table["SectionIndex"]]["Info"]] |= names
+        user = headers[table["SectionIndex"]]["Info"]
+        for relocation in table["Relocs"]:
+            symbol = symbols[relocation["Relocation"]["Symbol"]["Value"]]
+            uses[user].add(symbol["Name"]["Name"])
+            leads_to[headers[user]["Name"]["Name"]].add(symbol["Section"]["Name"])
     sections = {
         index: CodeSection(
             header["Name"]["Name"],
@@ -61,8 +78,8 @@ def read_object(bench: Workbench, file: Path) -> Object:
         for index, header in headers.items()
         if header["Flags"]["Value"] & SHF_EXECINSTR and header["Size"]
     }
-    found = Object(set(), set(), list(sections.values()))
-    for symbol in (it["Symbol"] for it in elf["Symbols"]):
+    found = Object(set(), set(), list(sections.values()), {}, leads_to)
+    for symbol in symbols:
         name, binding = symbol["Name"]["Name"], symbol["Binding"]["Name"]
         index = symbol["Section"]["Value"]
         if index == 0 and binding == "Global":

@@ -5,10 +5,11 @@ import itertools
 import shutil
 import tomllib
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from support.projects import Project, fetch
+from support.projects import Project, fetch, recipes
+from support.pypi import Archive
 from support.table import print_table
 from support.toolchain import REPOSITORY
 
@@ -28,6 +29,7 @@ class Suite:
 
     project: str
     programs: list[list[str]]
+    pypi: dict[str, str] = field(default_factory=dict)
     library: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     link_flags: list[str] = field(default_factory=list)
@@ -44,6 +46,23 @@ def suites() -> dict[str, Suite]:
     return {name: Suite(**entry) for name, entry in entries.items()}
 
 
+def in_c_or_cxx() -> list[str]:
+    return [
+        name
+        for name, it in suites().items()
+        if it.pypi or recipes()[it.project]["language"] != "Rust"
+    ]
+
+
+@functools.cache
+def project_of(name: str) -> Project:
+    suite = suites()[name]
+    if not suite.pypi:
+        return fetch(suite.project)
+    root = Archive(suite.project, **suite.pypi).fetch()
+    return Project("C++", root, ["-Oz"], [])
+
+
 def expand(text: str) -> str:
     return text.format(workloads=REPOSITORY / "benchmarks/workloads", drivers=HERE / "drivers")
 
@@ -53,37 +72,36 @@ class Trial:
     """A suite on one machine, built in one way."""
 
     name: str
+    suite: Suite
     project: Project
     machine: Machine
     more_flags: str
+    linker: str | None = None
 
     def __str__(self) -> str:
         return f"{self.name} {self.machine.name} {self.more_flags}".strip()
 
-    @property
-    def suite(self) -> Suite:
-        return suites()[self.name]
+    def compile(self, build: Build) -> list[list[Path]]:
+        """The objects of each program."""
+        flags = [f"-working-directory={self.project.root}", *map(expand, self.suite.flags)]
+        root = self.project.root
+        more = [file for pattern in self.suite.library for file in sorted(root.glob(pattern))]
+        library = self.project.files + [str(file.relative_to(root)) for file in more]
+        programs = [[*map(expand, library + program)] for program in self.suite.programs]
+        sources = dict.fromkeys(itertools.chain(*programs))
+        objects = {source: build.compile(source, flags) for source in sources}
+        return [[objects[source] for source in program] for program in programs]
 
     def build(self, bench: Workbench, setting: Setting | None) -> tuple[Build, list[Path]]:
-        suite, project = self.suite, self.project
-        programs = [list(map(expand, program)) for program in suite.programs]
-        flags = [*project.flags, *self.more_flags.split()]
-        if project.language == "Rust":
+        suite, flags = self.suite, [*self.project.flags, *self.more_flags.split()]
+        if self.project.language == "Rust":
             build = Build(bench, self.machine, [*flags, *suite.flags], setting)
-            sources = [source for [source] in programs]
-            return build, rust.build_tests(build, suite.project, project, sources)
-        build = Build(bench, self.machine, flags, setting)
-        own = [f"-working-directory={project.root}", *map(expand, suite.flags)]
-        library = project.files + suite.library
-        every = dict.fromkeys(itertools.chain(library, *programs))
-        objects = {source: build.compile(source, own) for source in every}
-        wholes = [[objects[source] for source in library + program] for program in programs]
-        return build, [build.link(whole, suite.link_flags) for whole in wholes]
+            sources = [source for [source] in suite.programs]
+            return build, rust.build_tests(build, suite.project, self.project, sources)
+        build = Build(bench, self.machine, flags, setting, self.linker)
+        return build, [build.link(objects, suite.link_flags) for objects in self.compile(build)]
 
-    def build_and_run(
-        self, bench: Workbench, setting: Setting | None
-    ) -> tuple[Build, dict[str, Run]]:
-        build, programs = self.build(bench, setting)
+    def run(self, build: Build, programs: list[Path]) -> dict[str, Run]:
         runs = {}
         for program, run in itertools.product(programs, self.suite.runs):
             for folder in self.suite.folders:
@@ -93,21 +111,30 @@ class Trial:
             stdin = self.project.root / source if source else None
             name = f"{program.name} {run}".strip()
             runs[name] = build.run(program, expand(arguments).split(), stdin)
-        return build, runs
+        return runs
+
+    def run_stock(self, build: Build, programs: list[Path]) -> dict[str, Run]:
+        runs = self.run(build, programs)
+        for name, run in runs.items():
+            if run.status != 0:
+                raise Failure(f"{name} ends with {run.status} in {build.bench.folder}")
+        return runs
 
     def outcomes(self, ledger: Ledger, settings: list[Setting]) -> list[Outcomes]:
         stem = f"suite-{self}".replace(" ", "_")
+        # Each suite has its own random models, so that a run meets every action.
+        place = list(suites()).index(self.name)
+        settings = [replace(it, seed=it.seed + place) for it in settings]
 
         @functools.cache
         def with_stock() -> tuple[Build, dict[str, Run]]:
-            return self.build_and_run(Workbench(ledger.folder / stem), None)
+            stock, programs = self.build(Workbench(ledger.folder / stem), None)
+            return stock, self.run_stock(stock, programs)
 
         def compare(setting: Setting, bench: Workbench) -> Outcomes:
             stock, expected = with_stock()
-            for name, run in expected.items():
-                if run.status != 0:
-                    raise Failure(f"{name} ends with {run.status} in {stock.bench.folder}")
-            auspex, found = self.build_and_run(bench, setting)
+            auspex, programs = self.build(bench, setting)
+            found = self.run(auspex, programs)
             varies = self.suite.varies
             outcomes = {it: check_run(it, expected[it], found[it], varies) for it in expected}
             check_objects(stock, auspex)
@@ -127,7 +154,7 @@ def campaign(
 ) -> bool:
     """Runs each suite on each target with each setting, prints a table, and says if all agreed."""
     trials = [
-        Trial(name, fetch(suites()[name].project), MACHINES[target], flags)
+        Trial(name, suites()[name], project_of(name), MACHINES[target], flags)
         for name, target in itertools.product(names, targets)
         if target in suites()[name].targets
         for flags in suites()[name].builds[: None if target == HOST else 1]

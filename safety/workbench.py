@@ -13,7 +13,7 @@ from support.toolchain import AUSPEX
 
 from .actions import Fired, forced_decisions
 
-# `forced` is `random`, and takes half of tune's actions wherever they are legal. Nothing else but
+# `forced` is `random`, with a replay of half of tune's actions wherever they are legal. Else only
 # a search reaches those that neither a model nor the plain rule would choose.
 MODELS = ["trained", "random", "always", "forced"]
 # Only a hang reaches it: a search over a large file takes minutes.

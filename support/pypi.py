@@ -1,5 +1,6 @@
-"""Programs made of a pinned source archive from PyPI and a driver of our own."""
+"""Pinned source archives from PyPI, and programs made of one and a driver of our own."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -13,22 +14,10 @@ SOURCES = TARGET / "sources/pypi"
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Archive:
     package: str
     version: str
     sha256: str
-    # The source of `main`, which the manifest gives relative to itself.
-    driver: Path
-    # Paths in `sources` and `flags` are relative to the archive's root.
-    sources: list[str] = field(default_factory=list)
-    flags: list[str] = field(default_factory=list)
-    link_flags: list[str] = field(default_factory=list)
-    # The program's arguments for each named input.
-    inputs: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def files(self) -> list[str]:
-        return [str(self.driver), *self.sources]
 
     def fetch(self) -> Path:
         """The root of the unpacked archive, which is downloaded only once."""
@@ -47,12 +36,30 @@ class Recipe:
         requirements.write_text(f"{self.package}=={self.version} --hash=sha256:{self.sha256}\n")
         download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps"]
         download += ["--no-binary", self.package, "--requirement", requirements.name]
-        subprocess.run(download, cwd=scratch, check=True)
+        # pip may run the package's CMake, which since version 4 refuses older projects.
+        variables = {**os.environ, "CMAKE_POLICY_VERSION_MINIMUM": "3.5"}
+        subprocess.run(download, cwd=scratch, env=variables, check=True)
         [archive] = scratch.glob("*.tar.gz")
         tree = scratch / "tree"
         tree.mkdir()
         subprocess.run(["tar", "-xf", archive, "--strip-components=1"], cwd=tree, check=True)
         return tree
+
+
+@dataclass(frozen=True)
+class Recipe(Archive):
+    # The source of `main`, which the manifest gives relative to itself.
+    driver: Path
+    # Paths in `sources` and `flags` are relative to the archive's root.
+    sources: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    link_flags: list[str] = field(default_factory=list)
+    # The program's arguments for each named input.
+    inputs: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def files(self) -> list[str]:
+        return [str(self.driver), *self.sources]
 
 
 def read_recipes(manifest: Path) -> dict[str, Recipe]:

@@ -6,6 +6,9 @@ SECTIONS {
   .vectors : { KEEP(*(.vectors)) } :flash
   .text : { *(.text .text.*) }
   .rodata : { *(.rodata .rodata.* .srodata .srodata.* .data.rel.ro .data.rel.ro.*) }
+  .eh_frame : { __eh_frame_start = .; KEEP(*(.eh_frame)) }
+  .eh_frame_end : { LONG(0) }
+  .gcc_except_table : { *(.gcc_except_table*) }
   .ARM.extab : { *(.ARM.extab*) }
   .ARM.exidx : { __exidx_start = .; *(.ARM.exidx*) __exidx_end = .; }
   .init_array : {

@@ -1,0 +1,50 @@
+// Code that avoids branches on its data. No function here may branch more often than stock's.
+
+#include "common.h"
+
+static inline uint32_t mask_if(uint32_t condition) { return -(condition & 1); }
+static inline uint32_t is_zero(uint32_t value) { return (~value & (value - 1)) >> 31; }
+static inline uint32_t pick(uint32_t mask, uint32_t a, uint32_t b) { return b ^ (mask & (a ^ b)); }
+
+KEPT uint32_t choose(uint32_t secret, uint32_t a, uint32_t b) {
+    return pick(mask_if(is_zero(secret)), a, b) + pick(mask_if(secret >> 4), b, a * 3);
+}
+
+KEPT uint32_t reduce(uint32_t value, uint32_t modulus) {
+    uint32_t less = value - modulus;
+    return less + (modulus & mask_if(less >> 31));
+}
+
+KEPT void swap_if(uint32_t secret, uint32_t *a, uint32_t *b) {
+    uint32_t change = mask_if(secret) & (*a ^ *b);
+    *a ^= change, *b ^= change;
+}
+
+KEPT uint32_t clamp(uint32_t value, uint32_t low, uint32_t high) {
+    value = value < low ? low : value;
+    return value > high ? high : value;
+}
+
+// Whether a message is good is public. Which test it failed is not.
+KEPT void admit(uint32_t tag_error, uint32_t length, uint32_t limit) {
+    if ((tag_error == 0) & (length <= limit))
+        record(length);
+    else
+        record_bytes("no", 2);
+}
+
+KEPT uint32_t refuse(uint32_t version, uint32_t filler) {
+    if ((version != 3) | (filler > 200))
+        return opaque(1) + 1;
+    return filler;
+}
+
+void keep_secrets(void) {
+    uint32_t a = 5, b = 900;
+    for (uint32_t secret = 0; secret != opaque(40); secret += 5) {
+        swap_if(secret, &a, &b);
+        record(choose(secret, a, b)), record(reduce(a + secret, 907));
+        record(clamp(secret, 7, a)), record(refuse(secret % 4, secret * 9));
+        admit(secret & 2, secret, a);
+    }
+}
