@@ -23,6 +23,8 @@ SOURCE_NAME = re.compile(
 SECTION_PREFIX = re.compile(r"\.l?text(\.(unlikely|startup|hot|exit|split))?(\.|$)")
 # The C++ library defines its extern templates, whose calls may stay calls.
 CXX_LIBRARY = re.compile(r"_Z(T[VTIS])?N?K?S[tabsiod].*")
+# Each family is one member of a library. The registers that a function saves decide the number.
+NUMBERED_HELPER = re.compile(r"^(__riscv_save_|__riscv_restore_|__aeabi_unwind_cpp_pr)\d+$")
 
 
 def refuse(problem: str, names: Iterable[str]) -> None:
@@ -63,7 +65,10 @@ def joined(objects: list[Object]) -> Object:
 
 
 def check_needs(name: str, stock: Object, auspex: Object) -> None:
-    new = auspex.needs - stock.needs
+    def families(symbols: set[str]) -> set[str]:
+        return {NUMBERED_HELPER.sub(r"\1N", symbol) for symbol in symbols}
+
+    new = families(auspex.needs) - families(stock.needs)
     refuse(f"{name} needs what stock's does not", (it for it in new if not CXX_LIBRARY.match(it)))
 
 

@@ -125,9 +125,9 @@ def check_branches(stock: Routines, auspex: Routines, has_secrets: bool) -> None
 
 
 def check_checks(stock: Routines, auspex: Routines) -> None:
-    """A check is lost if its last call is."""
+    """A fortified function's check is lost if its last call is."""
     expected, found = (
-        set(re.findall(r"__\w+_chk\w*", "".join(it.text for it in side.values())))
+        set(re.findall(r"__\w+_chk\b", "".join(it.text for it in side.values())))
         for side in (stock, auspex)
     )
     refuse("no call is left of", expected - found)

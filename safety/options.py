@@ -51,7 +51,8 @@ FOREGROUND = {
     "abi": [
         Option("-mno-red-zone", (X86,)),
         Option("-mcmodel=medium -mlarge-data-threshold=16", (X86,)),
-        Option("-mcmodel=large", (X86,)),
+        # With a section for each function, stock's exceptions are not caught.
+        Option("-mcmodel=large", (X86,), excludes=("-ffunction-sections",)),
         Option("-mcmodel=tiny", (A64,), excludes=("-fuse-ld",)),
         Option("-march=x86-64-v3", (X86,)),
         Option("-march=armv8.5-a -mstrict-align -ffixed-x18", (A64,)),
@@ -77,8 +78,8 @@ FOREGROUND = {
         Option("-fcf-protection=full", (X86,)),
         Option("-mbranch-protection=standard", (A64,)),
         Option("-mbranch-protection=pac-ret+leaf", (A64,)),
-        Option("-fstack-protector-strong -D_FORTIFY_SOURCE=2", (X86, M4, RV32)),
-        Option("-fstack-protector-all -D_FORTIFY_SOURCE=3", (X86, A64)),
+        Option("-fstack-protector-strong", (X86, M4, RV32)),
+        Option("-fstack-protector-all", (X86, A64)),
         Option("-fstack-clash-protection", (X86, A64)),
         Option("-fsanitize=shadow-call-stack -ffixed-x18", (A64,), runs=False),
         Option("-fsanitize=shadow-call-stack", (RV32,), runs=False),
@@ -102,6 +103,7 @@ FOREGROUND = {
 
 BACKGROUND = {
     "sections": [Option("-ffunction-sections -fdata-sections -Wl,--gc-sections")],
+    "fortification": [Option("-D_FORTIFY_SOURCE=2", ELF), Option("-D_FORTIFY_SOURCE=3", LINUX)],
     "debug": [Option("-g")],
     "unwinding": [
         Option("-fexceptions", ELF),

@@ -9,7 +9,7 @@ struct timer timers[4];
 
 // The application may define these, and does not. Arm's linkers turn such a call into nothing.
 #define HOOK __attribute__((weak)) void
-HOOK on_tick0(uint32_t), on_tick1(uint32_t), on_tick2(uint32_t);
+HOOK on_tick0(uint32_t), on_tick1(uint32_t), on_tick2(uint32_t), on_tick3(uint32_t);
 #if defined __arm__ && !defined FAR_CALLS
 #define NOTIFY(hook, value) hook(value)
 #else
@@ -22,14 +22,13 @@ HOOK on_tick0(uint32_t), on_tick1(uint32_t), on_tick2(uint32_t);
         for (; events; events >>= 2) {                                                             \
             if (timer->count-- == 0)                                                               \
                 timer->count = timer->reload, timer->flags |= 4;                                   \
-            timer->capture[events & 3] = timer->count ^ timer->control;                            \
             NOTIFY(on_tick##n, timer->count);                                                      \
             if (timer->flags & 16)                                                                 \
                 break;                                                                             \
         }                                                                                          \
-        return timer->flags + timer->capture[1];                                                   \
+        return timer->flags + timer->count;                                                        \
     }
-INTERRUPT(0) INTERRUPT(1) INTERRUPT(2)
+INTERRUPT(0) INTERRUPT(1) INTERRUPT(2) INTERRUPT(3)
 
 #define CHECKSUM(name, polynomial)                                                                 \
     KEPT uint32_t name(const uint8_t *bytes, size_t count) {                                       \
@@ -121,7 +120,8 @@ void drive_devices(void) {
         uint32_t rate = 700 + 97 * round, other = round + 4;
         v0(&timers[0], rate), v1(&timers[1], rate), v2(&timers[round & 3], rate + 1);
         record(v3(&timers[2], rate));
-        record(timer0_interrupt(rate)), record(timer1_interrupt(rate)), record(timer2_interrupt(9));
+        record(timer0_interrupt(rate)), record(timer1_interrupt(rate));
+        record(timer2_interrupt(round)), record(timer3_interrupt(other));
         const uint8_t *bytes = (const uint8_t *)&rate;
         record(header_sum(bytes, 4)), record(payload_sum(bytes, 3));
         record(page_sum(bytes, 2)), record(sector_sum(bytes, 4));

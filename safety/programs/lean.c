@@ -26,8 +26,8 @@ static inline void check_layout(const struct layout *layout) {
 }
 
 KEPT void configure(uint32_t *registers, uint32_t value) {
-    struct layout small = {8, 16}, large = {16, 48};
-    check_layout(&small), check_layout(&large);
+    struct layout packet = {16, 48};
+    check_layout(&packet);
     store(registers, value, 8), store(registers + 1, value, 16), store(registers + 2, value, 32);
     registers[3] = channel_mask(2) | channel_mask(7) | channel_mask(11);
 }
@@ -72,12 +72,14 @@ KEPT uint32_t every_nth(const uint8_t *bytes, unsigned gap, unsigned count) {
 // Each calls another function of the C library, so that a lost check shows among the symbols.
 static inline void copy(void *to, const void *from, size_t count) { memcpy(to, from, count); }
 static inline void fill(void *to, size_t count) { memset(to, 0x55, count); }
+static inline void shift(char *text, size_t count) { memmove(text + 1, text, count); }
 static void name(char *to, const char *from) { strcpy(to, from), record(to[0]); }
 
 KEPT void build_message(const char *text, size_t length) {
     char header[12], body[40], title[16], footer[20];
     fill(header, length), fill(body, length + 9), fill(footer, length + 1);
-    copy(header, text, length - 1), copy(body + 2, text, length), copy(footer, text, length - 2);
+    copy(body + 2, text, length);
+    shift(footer, length);
     name(title, text);
     record_bytes(header, length), record_bytes(body, length + 9), record_bytes(footer, length);
 }

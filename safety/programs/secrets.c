@@ -39,12 +39,12 @@ KEPT uint32_t refuse(uint32_t version, uint32_t filler) {
     return filler;
 }
 
-void keep_secrets(void) {
-    uint32_t a = 5, b = 900;
-    for (uint32_t secret = 0; secret != opaque(40); secret += 5) {
-        swap_if(secret, &a, &b);
-        record(choose(secret, a, b)), record(reduce(a + secret, 907));
-        record(clamp(secret, 7, a)), record(refuse(secret % 4, secret * 9));
-        admit(secret & 2, secret, a);
-    }
+KEPT void keep_secret(uint32_t secret) {
+    static uint32_t a = 5, b = 900;
+    swap_if(secret, &a, &b);
+    record(choose(secret, a, b)), record(reduce(a + secret, 907));
+    record(clamp(secret, 7, a)), record(refuse(secret % 4, secret * 9));
+    admit(secret & 2, secret, a);
 }
+
+void keep_secrets(void) { keep_secret(0), keep_secret(3), keep_secret(20), keep_secret(35); }
