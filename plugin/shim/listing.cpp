@@ -3,6 +3,7 @@
 
 #include "listing.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/VirtRegMap.h"
 #include "llvm/IR/Module.h"
@@ -219,7 +220,15 @@ void auspex_code_list(const MachineFunction *MF, const VirtRegMap *VRM, AuspexSi
 }
 
 // Prints what is wrong.
-bool auspex_code_is_broken(const MachineFunction *MF) {
-  return !MF->verify(static_cast<Pass *>(nullptr), "Auspex", &errs(), /*AbortOnError=*/false);
+bool auspex_code_is_broken(MachineFunction *MF) {
+  // RISC-V declares its call to a save routine a barrier, which the verifier refuses at a block's end.
+  SmallVector<MachineInstr *> Padding;
+  for (MachineBasicBlock &Block : *MF)
+    if (!Block.empty() && Block.back().isBarrier() && Block.back().getFlag(MachineInstr::FrameSetup))
+      Padding.push_back(BuildMI(&Block, DebugLoc(), MF->getSubtarget().getInstrInfo()->get(TargetOpcode::KILL)));
+  bool IsValid = MF->verify(static_cast<Pass *>(nullptr), "Auspex", &errs(), /*AbortOnError=*/false);
+  for (MachineInstr *MI : Padding)
+    MI->eraseFromParent();
+  return !IsValid;
 }
 }

@@ -1,6 +1,7 @@
 // Lets Rust read and edit machine code, after registers, frames and block order are final.
 
 #include "host.h"
+#include "llvm/CodeGen/LiveRegUnits.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
@@ -178,6 +179,25 @@ bool auspex_code_may_use_red_zone(MachineFunction *MF) {
          any_of(seq(Frame.getObjectIndexEnd()), [&](int Index) { return !Frame.isDeadObjectIndex(Index); });
 }
 
+// Gives each instruction after which none of the registers holds anything.
+void auspex_code_where_dead(MachineFunction *MF, const unsigned *Registers, size_t Count, void *To,
+                            void (*Add)(void *, MachineInstr *)) {
+  for (MachineBasicBlock &Block : *MF) {
+    LiveRegUnits Live(*MF->getSubtarget().getRegisterInfo());
+    Live.addLiveOuts(Block);
+    for (MachineInstr &MI : reverse(Block)) {
+      if (all_of(ArrayRef(Registers, Count), [&](unsigned Register) { return Live.available(Register); }))
+        Add(To, &MI);
+      if (!MI.isDebugInstr())
+        Live.stepBackward(MI);
+      // A jump to a routine that restores them, though it does not say so.
+      if (MI.isReturn() && MI.isCall() && MI.getFlag(MachineInstr::FrameDestroy))
+        for (unsigned Register : ArrayRef(Registers, Count))
+          Live.removeReg(Register);
+    }
+  }
+}
+
 unsigned auspex_code_stack_alignment(MachineFunction *MF) {
   return MF->getSubtarget().getFrameLowering()->getStackAlign().value();
 }
@@ -265,6 +285,33 @@ void auspex_machine_redirect(MachineInstr *MI, MCSymbol *Label) {
     if (Operand.isSymbol())
       Operand.ChangeToMCSymbol(Label, Operand.getTargetFlags());
 }
+
+// Where it has shrunk a frame's range, LLVM leaves a dead jump behind the one that restores.
+void auspex_machine_end_block(MachineInstr *MI) {
+  MachineBasicBlock &Block = *MI->getParent();
+  if (MI->isReturn() && Block.back().isUnconditionalBranch()) {
+    Block.back().eraseFromParent();
+    Block.removeSuccessor(Block.succ_begin());
+  }
+}
+
+// The new instruction is a part of the same prologue or epilogue. A return takes over the results,
+// and follows a note that the frame is gone.
+void auspex_machine_insert(MachineInstr *MI, unsigned Opcode, const AuspexOperand *Operands, size_t Count) {
+  MachineFunction &MF = *MI->getMF();
+  MachineInstr *New = build(MF, MI->getDebugLoc(), Opcode, ArrayRef(Operands, Count));
+  if (New->isReturn())
+    New->copyImplicitOps(MF, *MI);
+  else
+    New->setFlags(MI->getFlags());
+  if (New->isReturn() && MF.needsFrameMoves())
+    BuildMI(*MI->getParent(), MI, DebugLoc(), MF.getSubtarget().getInstrInfo()->get(TargetOpcode::CFI_INSTRUCTION))
+        .addCFIIndex(MF.addFrameInst(MCCFIInstruction::cfiDefCfaOffset(nullptr, 0)))
+        .setMIFlag(MachineInstr::FrameDestroy);
+  MI->getParent()->insert(MI, New);
+}
+
+void auspex_machine_erase(MachineInstr *MI) { MI->eraseFromParent(); }
 
 // The new instruction stands where the last old one stood, and reads and writes what they all did.
 void auspex_machine_replace(MachineInstr **Old, size_t OldCount, MachineInstr *Last, unsigned Opcode,

@@ -4,6 +4,7 @@ use super::host::{Sink, append};
 use super::{Function, Symbol};
 use anyhow::{Result, bail};
 use llvm_sys::prelude::LLVMValueRef;
+use rustc_hash::FxHashSet;
 use std::ffi::{CStr, c_char, c_uint, c_void};
 use std::marker::PhantomData;
 use std::ptr::{NonNull, null};
@@ -17,7 +18,7 @@ pub struct BackEnd([u8; 0]);
 #[repr(transparent)]
 pub struct Code<'ir>(NonNull<c_void>, PhantomData<&'ir ()>);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct MachineInstruction<'ir>(NonNull<c_void>, PhantomData<&'ir ()>);
 
@@ -100,6 +101,13 @@ unsafe extern "C" {
         code: Code<'ir>,
         previous: Option<MachineInstruction<'ir>>,
     ) -> Option<MachineInstruction<'ir>>;
+    fn auspex_code_where_dead(
+        code: Code,
+        registers: *const u32,
+        count: usize,
+        to: *mut c_void,
+        add: unsafe extern "C" fn(*mut c_void, MachineInstruction),
+    );
     safe fn auspex_code_stack_alignment(code: Code) -> c_uint;
     safe fn auspex_code_report_stack(code: Code, bytes: u64);
     safe fn auspex_code_is_broken(code: Code) -> bool;
@@ -113,6 +121,14 @@ unsafe extern "C" {
     fn auspex_machine_operand(instruction: MachineInstruction, index: c_uint) -> RawOperand;
     safe fn auspex_machine_bytes(instruction: MachineInstruction) -> c_uint;
     safe fn auspex_machine_redirect(instruction: MachineInstruction, label: Label);
+    safe fn auspex_machine_end_block(instruction: MachineInstruction);
+    fn auspex_machine_insert(
+        before: MachineInstruction,
+        opcode: c_uint,
+        operands: *const RawOperand,
+        count: usize,
+    );
+    fn auspex_machine_erase(instruction: MachineInstruction);
     fn auspex_machine_replace(
         old: *const MachineInstruction,
         old_count: usize,
@@ -222,6 +238,17 @@ impl<'ir> Code<'ir> {
         auspex_code_may_use_red_zone(self)
     }
 
+    /// The instructions after which none of `registers` holds anything.
+    pub fn where_dead(self, registers: &[u32]) -> FxHashSet<MachineInstruction<'ir>> {
+        unsafe extern "C" fn add(found: *mut c_void, instruction: MachineInstruction) {
+            unsafe { &mut *found.cast::<FxHashSet<MachineInstruction>>() }.insert(instruction);
+        }
+        let mut found = FxHashSet::default();
+        let to = (&raw mut found).cast();
+        unsafe { auspex_code_where_dead(self, registers.as_ptr(), registers.len(), to, add) };
+        found
+    }
+
     pub fn stack_alignment(self) -> u32 {
         auspex_code_stack_alignment(self)
     }
@@ -316,6 +343,22 @@ impl<'ir> MachineInstruction<'ir> {
     /// Makes a call to an external symbol go to `label`.
     pub fn redirect(self, label: Label) {
         auspex_machine_redirect(self, label)
+    }
+
+    /// If this returns, erases a jump that follows it.
+    pub fn end_block(self) {
+        auspex_machine_end_block(self)
+    }
+
+    /// Writes out this call to a routine that makes or ends the frame.
+    pub fn expand(self, operations: &[Operation<'ir>]) {
+        for operation in operations {
+            let operands = operation.raw_operands();
+            unsafe {
+                auspex_machine_insert(self, operation.opcode, operands.as_ptr(), operands.len())
+            }
+        }
+        unsafe { auspex_machine_erase(self) }
     }
 
     /// Puts `operation` here, and erases `old`, which holds this instruction too.

@@ -217,7 +217,17 @@ impl Site<'_> {
         let Convention { stack_pointer, pushed, overwritten, jumps } = *self.convention;
         let last = &self.run[self.run.len() - 1];
         ensure!(self.entry.instruction.is_call, "a fragment is reached by neither call nor jump");
-        let rules = if returns { &self.run[0].rules } else { &last.rules };
+        let pops = popped_bytes(last.instruction).is_some();
+        let rules = if pops { &self.run[0].rules } else { &last.rules };
+        let is_link = |it: &String| {
+            self.old
+                .units_of(it)
+                .iter()
+                .any(|unit| self.old.units_of(overwritten[0]).contains(unit))
+        };
+        let is_saved = overwritten.is_empty() || rules.saved.keys().any(is_link);
+        let is_found = is_saved || !returns || !self.old.has_unwind_table;
+        ensure!(is_found, "an unwinder looks for the return address in its register");
         ensure!(self.entry.rules == *rules, "a call has other unwind rules");
         let is_listed = self.entry.instruction.may_throw || !last.instruction.may_throw;
         ensure!(is_listed, "a call that may throw leaves the table of call sites");

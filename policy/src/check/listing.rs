@@ -166,7 +166,10 @@ pub fn each_pair(
     for old in before {
         let new = now.get(old.name.as_str()).with_context(|| format!("'{}' is lost", old.name))?;
         let successors = |function: &Listing| {
-            function.blocks.iter().map(|block| block.successors.clone()).collect::<Vec<_>>()
+            let leaves =
+                |block: &Block| block.instructions.iter().any(|it| it.is_return && it.is_barrier);
+            let next = |block: &Block| (!leaves(block)).then(|| block.successors.clone());
+            function.blocks.iter().map(next).collect::<Vec<_>>()
         };
         ensure!(successors(old) == successors(new), "'{}' has other blocks", old.name);
         check(old, new).with_context(|| format!("in '{}'", old.name))?;

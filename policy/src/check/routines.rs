@@ -20,53 +20,80 @@ pub fn routines(before: &[Listing], after: &[Listing]) -> Result<()> {
     listing::each_pair(before, after, |old, new| check_host(&entries, old, new))
 }
 
+/// What a function runs in place of one call to libgcc, and what an unwinder believes at its start.
+struct Routine<'a> {
+    instructions: Vec<&'a Instruction>,
+    /// Written out in a function, it has that one's rules.
+    rules: Option<Rules>,
+}
+
 fn check_host(entries: &Entries, old: &Listing, new: &Listing) -> Result<()> {
-    ensure!(old.instructions().count() == new.instructions().count(), "its length changes");
     let (mut saves, mut restores) = (Vec::new(), Vec::new());
-    for (was, is) in old.instructions().zip(new.instructions()) {
-        let Some(entry) = entries.reached_by(is) else {
-            ensure!(was.form() == is.form(), "{} is changed", was.name);
+    let mut rest = reachable(new).peekable();
+    for was in reachable(old) {
+        let is = rest.next().context("an instruction is lost")?;
+        if was.form() == is.form() {
             continue;
-        };
-        listing::check_neighbours(old, entry.0)?;
-        ensure!(was.name == is.name, "{} is changed", was.name);
-        match was.symbol().unwrap_or_default() {
-            name if name.starts_with("__riscv_save_") => saves.push(entry),
-            name if name.starts_with("__riscv_restore_") => restores.push(entry),
-            name => bail!("a call to {name} goes elsewhere"),
         }
+        let is_save = was.symbol().is_some_and(|name| name.starts_with("__riscv_save_"));
+        ensure!(is_save || restores_by_library(was), "{} is changed", was.name);
+        let routine = if let Some((routines, block)) = entries.reached_by(is) {
+            listing::check_neighbours(old, routines)?;
+            ensure!(was.name == is.name, "{} is changed", was.name);
+            let instructions = routines.blocks[block..].iter().flat_map(|it| &it.instructions);
+            let rules = Rules::on_entry("X2", 0).down_to(routines, block);
+            Routine { instructions: instructions.collect(), rules: Some(rules) }
+        } else {
+            let mut instructions = vec![is];
+            while let Some(next) = rest.next_if(|next| match is_save {
+                true => next.name == "SW" && next.builds_frame,
+                false => !instructions[instructions.len() - 1].is_return,
+            }) {
+                instructions.push(next);
+            }
+            Routine { instructions, rules: None }
+        };
+        if is_save { &mut saves } else { &mut restores }.push(routine);
     }
+    ensure!(rest.next().is_none(), "an instruction is added");
     let [save] = &saves[..] else {
         ensure!(saves.is_empty() && restores.is_empty(), "it does not save exactly once");
         return Ok(());
     };
-    let is_needed =
-        |it: &Instruction| it.symbol().is_some_and(|it| it.starts_with("__riscv_restore_"));
-    ensure!(
-        !new.instructions().any(is_needed),
-        "it saves with one library and restores with another"
-    );
+    ensure!(!reachable(new).any(restores_by_library), "libgcc restores what it did not save");
 
     let mut saved = Machine::default();
-    ensure!(
-        saved.run(*save)?.operands[1..] == [Register("X5".into()), Number(0)],
-        "a save goes astray"
-    );
+    let back = [Register("X0".into()), Register("X5".into()), Number(0)];
+    let end = saved.run(save)?.map(|jump| &jump.operands[..]);
+    ensure!(end == save.rules.is_some().then_some(&back), "a save goes astray");
     for (register, offset) in old.saved.iter().filter(|(register, _)| register.starts_with('X')) {
         ensure!(saved.slots.get(offset) == Some(register), "{register} is not in its slot");
     }
     if let Some(own) = own_frame_bytes(old) {
         ensure!(own - saved.stack_pointer == old.frame_bytes, "its frame has another size");
     }
-    for restore in restores {
+    for restore in &restores {
         let mut machine = saved.clone();
-        ensure!(machine.run(restore)?.is_return, "a restore does not return");
+        ensure!(machine.run(restore)?.is_some_and(|it| it.is_return), "a restore does not return");
         ensure!(machine.stack_pointer == 0, "a restore leaves the stack pointer elsewhere");
         let is_whole = machine.loaded.iter().all(|(register, value)| register == value)
             && saved.slots.values().all(|register| machine.loaded.contains_key(register));
         ensure!(is_whole, "a restore does not undo the save");
     }
     Ok(())
+}
+
+fn restores_by_library(instruction: &Instruction) -> bool {
+    instruction.symbol().is_some_and(|name| name.starts_with("__riscv_restore_"))
+}
+
+/// Nothing in a block runs after a return.
+fn reachable(function: &Listing) -> impl Iterator<Item = &Instruction> {
+    let blocks = function.blocks.iter();
+    blocks
+        .flat_map(|block| block.instructions.split_inclusive(|it| it.is_return).next())
+        .flatten()
+        .filter(|it| it.note.is_none())
 }
 
 /// What the prologue itself takes from the stack. `None` if that is not a sum of constants.
@@ -82,28 +109,28 @@ fn own_frame_bytes(function: &Listing) -> Option<i64> {
 }
 
 impl Machine {
-    /// Gives the jump at the end.
-    fn run<'a>(&mut self, (routines, block): (&'a Listing, usize)) -> Result<&'a Instruction> {
-        let mut rules = Rules::on_entry("X2", 0).down_to(routines, block);
-        for instruction in routines.blocks[block..].iter().flat_map(|block| &block.instructions) {
-            if let Some(note) = &instruction.note {
+    /// Gives the jump at the end, if there is one.
+    fn run<'a>(&mut self, routine: &Routine<'a>) -> Result<Option<&'a Instruction>> {
+        let mut rules = routine.rules.clone();
+        for &instruction in routine.instructions.iter().filter(|it| !it.is_label) {
+            if let (Some(note), Some(rules)) = (&instruction.note, &mut rules) {
                 rules.apply(note);
-            }
-            if !instruction.is_code() || instruction.is_label {
                 continue;
             }
-            ensure!(rules.size == -self.stack_pointer, "a routine's unwind rules are wrong");
-            let is_in_slot = |(register, offset)| self.slots.get(offset) == Some(register);
-            ensure!(rules.saved.iter().all(is_in_slot), "an unwind rule names a wrong slot");
+            if let Some(rules) = &rules {
+                ensure!(rules.size == -self.stack_pointer, "a routine's unwind rules are wrong");
+                let is_in_slot = |(register, offset)| self.slots.get(offset) == Some(register);
+                ensure!(rules.saved.iter().all(is_in_slot), "an unwind rule names a wrong slot");
+            }
             match (instruction.name.as_str(), &instruction.operands[..]) {
-                ("JALR" | "PseudoRET", _) => return Ok(instruction),
+                ("JALR" | "PseudoRET", _) => return Ok(Some(instruction)),
                 (name, [Register(register), Register(base), Number(number)]) if base == "X2" => {
                     self.step(name, register, *number)?;
                 }
                 (name, _) => bail!("a routine holds {name}"),
             }
         }
-        bail!("a routine has no end")
+        Ok(None)
     }
 
     fn step(&mut self, name: &str, register: &str, number: i64) -> Result<()> {

@@ -29,21 +29,21 @@ pub struct AArch64<'ir> {
     call: u32,
     jump: u32,
     leave: u32,
-    link_register: u32,
+    /// The link register first.
+    lost: [u32; 6],
 }
 
 impl<'ir> AArch64<'ir> {
     pub fn new(back_end: &'ir BackEnd) -> Result<Self> {
         let [call, jump, leave] = back_end.opcodes(["BL", "TCRETURNdi", "RET"])?;
-        let [link_register] = back_end.registers(["LR"])?;
-        Ok(AArch64 { back_end, call, jump, leave, link_register })
+        Ok(AArch64 { back_end, call, jump, leave, lost: back_end.registers(LOST_IN_A_CALL)? })
     }
 
     fn may_move(&self, index: usize, operand: &Operand) -> bool {
         let Register(register) = *operand else { return true };
         match self.back_end.register_name(register) {
             "SP" | "WSP" => index > 0,
-            name => !LOST_IN_A_CALL.contains(&name),
+            _ => !self.lost.contains(&register),
         }
     }
 }
@@ -92,7 +92,7 @@ impl InstructionSet for AArch64<'_> {
     }
 
     fn leave(&self) -> Operation<'static> {
-        Operation { opcode: self.leave, operands: vec![Register(self.link_register)] }
+        Operation { opcode: self.leave, operands: vec![Register(self.lost[0])] }
     }
 
     fn call_flags(&self) -> u32 {
@@ -103,7 +103,7 @@ impl InstructionSet for AArch64<'_> {
         (INSTRUCTION_BYTES, INSTRUCTION_BYTES)
     }
 
-    fn has_link_register(&self) -> bool {
-        true
+    fn lost_in_a_call(&self) -> &[u32] {
+        &self.lost
     }
 }

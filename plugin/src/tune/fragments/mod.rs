@@ -78,8 +78,13 @@ trait InstructionSet {
     fn call_flags(&self) -> u32;
     /// The bytes of a call or a jump, and of a return.
     fn call_and_return_bytes(&self) -> (i32, i32);
-    /// Whether a call overwrites a register, and not the stack.
-    fn has_link_register(&self) -> bool;
+    /// The link register, and those that a linker's veneer may use.
+    fn lost_in_a_call(&self) -> &[u32];
+
+    /// Otherwise a call overwrites the stack.
+    fn has_link_register(&self) -> bool {
+        !self.lost_in_a_call().is_empty()
+    }
 }
 
 /// An `.eh_frame` record with no rules of its own, and its entry in the search table.

@@ -19,6 +19,7 @@ pub struct RiscV<'ir> {
     call: u32,
     jump: u32,
     leave: u32,
+    link_register: [u32; 1],
     call_bytes: i32,
     return_bytes: i32,
 }
@@ -28,7 +29,8 @@ impl<'ir> RiscV<'ir> {
         let [call, jump, leave] = back_end.opcodes(["PseudoCALL", "PseudoTAIL", "PseudoRET"])?;
         let call_bytes = if host.has_target_feature("+relax") { 4 } else { 8 };
         let return_bytes = if host.has_target_feature("+zca") { 2 } else { 4 };
-        Ok(RiscV { back_end, call, jump, leave, call_bytes, return_bytes })
+        let link_register = back_end.registers(["X1"])?;
+        Ok(RiscV { back_end, call, jump, leave, link_register, call_bytes, return_bytes })
     }
 
     fn may_move(&self, index: usize, operand: &Operand) -> bool {
@@ -93,7 +95,7 @@ impl InstructionSet for RiscV<'_> {
         (self.call_bytes, self.return_bytes)
     }
 
-    fn has_link_register(&self) -> bool {
-        true
+    fn lost_in_a_call(&self) -> &[u32] {
+        &self.link_register
     }
 }

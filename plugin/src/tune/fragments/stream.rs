@@ -5,7 +5,7 @@ use crate::llvm::machine::{BackEnd, Code, Facts, MachineInstruction, Operand, Op
 use crate::llvm::{Attribute, Function};
 use crate::merge::{is_listed_as_used, may_be_discarded};
 use auspex_policy::tune::fragments::{Piece, Role, Step};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A rule in an unwind entry, with the distance from the last.
 const NOTE_BYTES: i32 = 3;
@@ -61,9 +61,6 @@ impl<'ir> Stream<'ir> {
         }
         stream.push(Step::default(), Vec::new());
         stream.strand_lone_halves();
-        if set.has_link_register() {
-            stream.allow_calls_beside_calls();
-        }
         stream
     }
 
@@ -89,10 +86,17 @@ impl<'ir> Stream<'ir> {
     ) {
         // Notes that are only for a debugger must not count, or `-g` would change the code.
         let stores_notes = host.has(Attribute::UnwindTable) || !host.has(Attribute::NoUnwind);
+        let free = set.has_link_register().then(|| code.where_dead(set.lost_in_a_call()));
+        let mut block_start = self.steps.len();
         for instruction in code.instructions() {
             let facts = instruction.facts();
             if facts.starts_block {
+                block_start = self.steps.len();
                 self.push(blank, Vec::new());
+            }
+            // Until the prologue has ended, an unwinder looks for the return address in its register.
+            if free.is_some() && facts.builds_frame && (stores_notes || !facts.is_frame_note) {
+                self.steps[block_start..].iter_mut().for_each(|step| step.may_call = false);
             }
             let last = self.steps.len() - 1;
             if facts.is_frame_note {
@@ -104,8 +108,11 @@ impl<'ir> Stream<'ir> {
                 let after_push = self.role(&self.steps[last]) == Some(Role::Opens);
                 let piece = self.piece(instruction, facts, set, after_push);
                 let saved = piece.map_or(0, |piece| self.readings[piece as usize].jumped_bytes);
+                let is_call = piece.is_some_and(|it| self.pieces[it as usize].role == Role::Call);
+                let is_free = |free: &FxHashSet<_>| is_call || free.contains(&instruction);
+                let may_call = free.as_ref().map_or(blank.may_call, is_free);
                 self.push(
-                    Step { piece, saved, ..blank },
+                    Step { piece, saved, may_call, ..blank },
                     piece.map_or_else(Vec::new, |_| vec![instruction]),
                 );
             }
@@ -189,23 +196,6 @@ impl<'ir> Stream<'ir> {
                 (Some(Role::Opens), _) => self.steps[index - 1].piece = None,
                 (_, Some(Role::Closes)) => self.steps[index].piece = None,
                 _ => {}
-            }
-        }
-    }
-
-    /// The link register is free in a run of plain steps that a call begins or ends.
-    fn allow_calls_beside_calls(&mut self) {
-        let mut start = 0;
-        for end in 1..self.steps.len() {
-            if !matches!(
-                self.role(&self.steps[end]),
-                Some(Role::Plain | Role::Opens | Role::Closes)
-            ) {
-                let is_free = [start, end]
-                    .iter()
-                    .any(|&edge| self.role(&self.steps[edge]) == Some(Role::Call));
-                self.steps[start + 1..=end].iter_mut().for_each(|step| step.may_call = is_free);
-                start = end;
             }
         }
     }

@@ -162,7 +162,7 @@ impl InstructionSet for X86<'_> {
         (5, 1)
     }
 
-    fn has_link_register(&self) -> bool {
-        false
+    fn lost_in_a_call(&self) -> &[u32] {
+        &[]
     }
 }
