@@ -47,6 +47,7 @@ typedef struct {
   int bursts[SHAPE + 1];
   // The rest is of this run alone.
   int team;               // what the program asks for; 0 before the first call
+  int allowed;            // the settings that the first call could take
   int threads[SHAPE + 1]; // 0 for a setting that does not apply
   int setting;
   enum { WARMING, WARM, TIMING } phase;
@@ -156,6 +157,7 @@ static int threads_of(Setting setting, int team, int allowed) {
 
 static void open_bucket(Bucket *bucket, int team, int allowed) {
   bucket->team = team;
+  bucket->allowed = allowed;
   for (int setting = 0; setting < SHAPE; setting++)
     bucket->threads[setting] = threads_of(SETTINGS[setting], team, allowed);
   bucket->threads[SHAPE] = allowed >> DYNAMIC_FINE & 1 && allowed & (SMALLER_TEAMS | 1 << SERIAL);
@@ -291,7 +293,8 @@ int __auspex_region_begin(const char *region, double work, double trips, int all
   int team = default_team();
   if (!bucket->team)
     open_bucket(bucket, team, allowed);
-  if (team != bucket->team || bucket->setting == NONE)
+  // What is allowed can change from call to call, with where the arrays lie.
+  if (team != bucket->team || allowed != bucket->allowed || bucket->setting == NONE)
     return DEFAULT;
 
   is_slicing = bucket->setting == SHAPE;
