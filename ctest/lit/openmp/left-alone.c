@@ -117,6 +117,33 @@ int carries_state(int n, int *a, double *x) {
   return seed + sum + real;
 }
 
+#pragma omp declare reduction(reversed : int : omp_out = omp_in - omp_out)
+int mixes_reductions(int n, int *a) {
+  int sum = 0, other = 0;
+  _Float16 half = 0;
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} is not only accumulated
+#pragma omp parallel for reduction(+ : sum, other)
+  EACH(int next = sum + a[i]; sum = other; other = next)
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} is not only accumulated
+#pragma omp parallel for reduction(+ : sum, other)
+  EACH(other = sum; sum += a[i])
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} is not only accumulated
+#pragma omp parallel for reduction(reversed : sum)
+  EACH(sum += a[i])
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} is not only accumulated
+#pragma omp parallel reduction(+ : sum, other)
+  {
+#pragma omp for
+    EACH(sum += a[i])
+#pragma omp for
+    EACH(other = sum + a[i])
+  }
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} a new order would round differently
+#pragma omp parallel for reduction(+ : half)
+  EACH(half += (_Float16)a[i])
+  return sum + other + half;
+}
+
 int beside_the_loop(int n, int *a, int *b) {
   int threads = 0;
 // CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} it has no worksharing loop

@@ -244,16 +244,10 @@ impl<'ir> Builder<'ir> {
         value(unsafe { LLVMBuildLoad2(self.raw, of.0, pointer.raw(), UNNAMED) })
     }
 
-    /// A load of memory that may be unaligned or not yet written. Sanitizers do not see it.
+    /// A load of memory that may be unaligned or not yet written.
     pub fn peek(&self, of: Type<'ir>, pointer: Value<'ir>) -> Value<'ir> {
-        let (load, name) = (self.load(of, pointer), "nosanitize");
-        unsafe {
-            LLVMSetAlignment(load.raw(), 1);
-            let kind =
-                LLVMGetMDKindIDInContext(self.context, name.as_ptr().cast(), name.len() as c_uint);
-            let empty = LLVMMDNodeInContext2(self.context, std::ptr::null_mut(), 0);
-            LLVMSetMetadata(load.raw(), kind, LLVMMetadataAsValue(self.context, empty));
-        }
+        let load = self.load(of, pointer);
+        unsafe { LLVMSetAlignment(load.raw(), 1) };
         self.freeze(load)
     }
 

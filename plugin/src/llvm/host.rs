@@ -46,6 +46,7 @@ unsafe extern "C" {
         length: usize,
     ) -> bool;
     fn auspex_host_can_emit(host: &Host) -> bool;
+    fn auspex_print_added_passes(host: &Host, append: Sink, to: *mut c_void);
     fn auspex_write_bitcode(module: LLVMModuleRef, append: Sink, to: *mut c_void);
     fn auspex_draft_read(
         host: &Host,
@@ -98,6 +99,13 @@ impl Host {
             unsafe { auspex_run_recipe(self, function.raw(), recipe.as_ptr(), recipe.len()) };
         ensure!(parses, "this LLVM cannot run the passes '{recipe}'");
         Ok(())
+    }
+
+    /// The class names of the passes that the host has added late in its pipeline.
+    pub fn added_passes(&self) -> String {
+        let mut text: Vec<u8> = Vec::new();
+        unsafe { auspex_print_added_passes(self, append, (&raw mut text).cast()) };
+        String::from_utf8_lossy(&text).into_owned()
     }
 
     /// Whether it has a back end that writes objects which can be measured.

@@ -29,6 +29,11 @@ unsafe extern "C" {
     fn auspex_touches_memory(instruction: LLVMValueRef) -> bool;
     fn auspex_is_atomic_or_volatile(instruction: LLVMValueRef) -> bool;
     fn auspex_is_always_readable(load: LLVMValueRef) -> bool;
+    fn auspex_access_other_types(first: LLVMValueRef, second: LLVMValueRef) -> bool;
+    fn auspex_is_own_object(pointer: LLVMValueRef) -> bool;
+    fn auspex_keeps_signed_value(instruction: LLVMValueRef) -> bool;
+    fn auspex_function_has_metadata(function: LLVMValueRef, name: *const u8, length: usize)
+    -> bool;
 }
 
 impl<'ir> Module<'ir> {
@@ -68,6 +73,11 @@ impl<'ir> Value<'ir> {
         unsafe { auspex_is_float(self.raw()) }
     }
 
+    /// A local variable, a fresh allocation or a `restrict` parameter.
+    pub fn is_own_object(self) -> bool {
+        unsafe { auspex_is_own_object(self.raw()) }
+    }
+
     pub fn is_label(self) -> bool {
         self.is(LLVMIsABasicBlock)
     }
@@ -80,6 +90,10 @@ impl<'ir> Function<'ir> {
 
     pub fn entry(self) -> Block<'ir> {
         self.blocks().next().expect("the function is defined")
+    }
+
+    pub fn has_metadata(self, name: &str) -> bool {
+        unsafe { auspex_function_has_metadata(self.raw(), name.as_ptr(), name.len()) }
     }
 
     pub fn display_name(self) -> Cow<'ir, str> {
@@ -156,6 +170,16 @@ impl<'ir> Instruction<'ir> {
     /// A load that cannot trap anywhere in its function.
     pub fn is_always_readable(self) -> bool {
         self.opcode() == Opcode::LLVMLoad && unsafe { auspex_is_always_readable(self.raw()) }
+    }
+
+    /// Whether the language's rules on types keep two loads or stores apart.
+    pub fn accesses_other_type_than(self, other: Instruction<'ir>) -> bool {
+        unsafe { auspex_access_other_types(self.raw(), other.raw()) }
+    }
+
+    /// Whether its flags rule out wrapping as a signed number, or make an `or` an addition.
+    pub fn keeps_signed_value(self) -> bool {
+        unsafe { auspex_keeps_signed_value(self.raw()) }
     }
 
     pub fn allocated_type(self) -> Option<Type<'ir>> {

@@ -1,16 +1,18 @@
 //! From a sketch to what the model is told about a region, and what it may choose.
 
+use super::captures::Capture;
 use super::foresight::Foresight;
 use super::layout::Layout;
 use super::length::{Length, Measurer};
-use super::library::written;
+use super::library::may_set_errno;
+use super::memory::Memory;
 use super::nest::Nest;
+use super::premise::Premise;
 use super::runtime::OUTLINED_CAPTURES;
 use super::slope::{Slope, Slopes};
-use super::state::State;
-use super::{Verdict, features, guard, state};
+use super::{Verdict, features, guard, independence, state};
 use crate::graph;
-use crate::llvm::{Builder, Function, Instruction, Opcode, Value};
+use crate::llvm::{Builder, Function, Value};
 use auspex_policy::fusion::graph::MAX_NODES;
 use auspex_policy::openmp::{Allowed, Region, WHOLE};
 
@@ -20,12 +22,22 @@ pub struct Analysis<'a, 'ir> {
     pub foresight: &'a Foresight<'a, 'ir>,
     /// One for each worksharing loop.
     pub nests: Vec<Nest<'ir>>,
+    /// What a guard has to test before iterations move to other threads.
+    pub premises: Vec<Premise<'ir>>,
+    /// Why no other schedule is allowed.
+    pub restraint: Option<&'static str>,
 }
 
+const ROUNDING: &str =
+    "another would round its sum differently (allow that with AUSPEX_REASSOCIATE=1)";
+const DEPENDENCE: &str = "its iterations may touch the same memory";
+const ERRNO: &str = "it may set its thread's errno (avoid that with -fno-math-errno)";
+
 /// Hands `then` a legal region.
-pub fn study<T>(
+pub fn study<'ir, T>(
     name: &str,
-    sketch: Function,
+    sketch: Function<'ir>,
+    captures: &[Capture<'ir>],
     reassociate: bool,
     then: impl FnOnce(&Analysis, Region) -> T,
 ) -> Verdict<T> {
@@ -33,13 +45,27 @@ pub fn study<T>(
     let layout = &Layout::of(sketch)?;
     let state = state::check(layout, reassociate)?;
     let slopes = &Slopes::new(layout, &state);
-    let overlaps = iterations_overlap(layout, slopes, &state);
-    let foresight = &Foresight::new(layout, slopes, overlaps);
+    let memory = &Memory::new(layout, captures);
+    let foresight = &Foresight::new(memory, slopes, !state.depends_on_order);
     let nest = |parallel| {
         Nest::of(&Measurer { flow: &layout.flow, slopes, foresight, parallel }, parallel)
     };
     let nests = layout.loops.iter().map(|parallel| nest(parallel.id)).collect();
-    let analysis = Analysis { layout, slopes, foresight, nests };
+    let prove = |&parallel| {
+        independence::of_iterations(memory, parallel, reassociate)
+            .filter(|it| foresight.can_test(it))
+    };
+    let proofs: Option<Vec<Premise>> = layout.loops.iter().map(prove).collect();
+    let may_move = proofs.is_some() && !state.depends_on_order;
+    let mut all_code = graph::with_callees(sketch).into_iter().flat_map(Function::instructions);
+    let restraint = match () {
+        () if state.depends_on_order => Some(ROUNDING),
+        () if !may_move => Some(DEPENDENCE),
+        () => all_code.any(may_set_errno).then_some(ERRNO),
+    };
+    let premises = proofs.into_iter().flatten().filter(|it| may_move && !it.clauses.is_empty());
+    let premises = premises.collect();
+    let analysis = Analysis { layout, slopes, foresight, nests, premises, restraint };
 
     let features = features::of(layout, slopes, &analysis.nests, state.reductions);
     let is_uneven = |nest: &Nest| nest.trend != Slope::Flat || nest.may_end_sooner;
@@ -50,7 +76,7 @@ pub fn study<T>(
         work_is_bounded: !analysis.holds(Nest::is_unbounded)
             && layout.loops.iter().all(|parallel| foresight.can_tell(parallel.last_index())),
         is_balanced: !analysis.holds(is_uneven) && features.conditional < WHOLE / 2,
-        allowed: Allowed { serial: true, schedules: !overlaps, smaller_teams: !overlaps },
+        allowed: Allowed { serial: true, schedules: restraint.is_none(), smaller_teams: may_move },
         work: analysis.constant_work(),
     };
     Ok(then(&analysis, region))
@@ -81,24 +107,4 @@ impl<'ir> Analysis<'_, 'ir> {
         }
         if let [only] = &self.nests[..] { pass(only) } else { None }
     }
-}
-
-/// Whether two iterations may well write to one place, as in `bits[i / 8] |= x`. Such a loop may
-/// work only thanks to where the static blocks end, so one thread is the only safe alternative.
-fn iterations_overlap<'ir>(
-    layout: &Layout<'ir>,
-    slopes: &Slopes<'_, 'ir>,
-    state: &State<'ir>,
-) -> bool {
-    let plain_write =
-        |it: Instruction<'ir>| written(it).filter(|_| it.opcode() != Opcode::LLVMAtomicRMW);
-    let overlaps = |store: Instruction<'ir>| {
-        let address = plain_write(store).filter(|address| !state.private.contains(address))?;
-        let slope = slopes.of(address, layout.parallel_around(store.block())?.id);
-        Some(matches!(slope, Slope::Flat | Slope::Coarse(_)))
-    };
-    let mut called =
-        graph::with_callees(layout.function).into_iter().skip(1).flat_map(Function::instructions);
-    layout.live_instructions().any(|store| overlaps(store) == Some(true))
-        || called.any(|store| plain_write(store).is_some_and(Value::is_constant))
 }

@@ -1,46 +1,92 @@
-//! Finds the shared variables that a region only reads and that nothing else can point to.
+//! What the function around a region shows of each value that the region captures.
 //!
-//! Clang passes each by address, so the optimiser reloads it after every store. Marked `noalias`,
-//! it stays in a register, as it would in the same loop without OpenMP.
+//! Clang passes a shared variable by address, so the optimiser reloads it after every store. If the
+//! region only reads it and nothing else can point to it, `noalias` keeps it in a register, as it
+//! would be in the same loop without OpenMP.
 
+use super::object::Object;
 use super::runtime::{FORK_CAPTURES, FORK_OUTLINED, OUTLINED_CAPTURES};
 use super::site::{Site, is_fork};
 use crate::llvm::{Function, Instruction, Opcode, Value};
 
 const MAX_DEPTH: u32 = 12;
 
-/// Indices of the outlined function's parameters.
-pub fn unaliased(site: &Site) -> Vec<usize> {
-    let parameters = site.outlined.parameters().enumerate().skip(OUTLINED_CAPTURES);
-    let is_unaliased = |&(variable, (_, parameter)): &(Value, (usize, Value))| {
-        variable.as_opcode(Opcode::LLVMAlloca).is_some()
-            && is_written(variable, 0).is_some()
-            && is_written(parameter, 0) == Some(false)
-            && site.captures().filter(|other| other.base_pointer() == variable).count() == 1
+#[derive(Clone, Copy)]
+pub struct Capture<'ir> {
+    pub object: Object<'ir>,
+    /// A sealed variable that the region does not write.
+    pub is_unaliased: bool,
+    /// Where such a variable is a pointer, what that points into.
+    pub pointee: Object<'ir>,
+}
+
+pub fn describe<'ir>(site: &Site<'ir>) -> Vec<Capture<'ir>> {
+    let parameters = site.outlined.parameters().skip(OUTLINED_CAPTURES);
+    let mut locals = Vec::new();
+    let describe = |(place, (variable, parameter)): (usize, (Value<'ir>, Value<'ir>))| {
+        let is_sealed = writes(variable).is_some()
+            && site.captures().filter(|other| other.base_pointer() == variable).count() == 1;
+        let is_unaliased = is_sealed && count_writes(parameter, true, 0) == Some(0);
+        let mut object = |pointer| object(pointer, &mut locals, 0);
+        let pointee = only_value(variable).filter(|_| is_unaliased);
+        Capture {
+            object: if is_sealed { Object::Sealed(place) } else { object(variable) },
+            is_unaliased,
+            pointee: pointee.map_or(Object::Unknown, object),
+        }
     };
-    site.captures().zip(parameters).filter(is_unaliased).map(|(_, (index, _))| index).collect()
+    site.captures().zip(parameters).enumerate().map(describe).collect()
 }
 
-/// Whether anything writes through `pointer`. None if it may be kept or passed out of sight.
-fn is_written(pointer: Value, depth: u32) -> Option<bool> {
+fn object<'ir>(pointer: Value<'ir>, locals: &mut Vec<Value<'ir>>, depth: u32) -> Object<'ir> {
+    let base = pointer.base_pointer();
+    if let Some(load) = base.as_opcode(Opcode::LLVMLoad) {
+        let stored = only_value(load.operand(0)).filter(|_| depth < MAX_DEPTH);
+        return stored.map_or(Object::Unknown, |stored| object(stored, locals, depth + 1));
+    }
+    match base.as_symbol() {
+        Some(symbol) if symbol.is_variable() => Object::Global(symbol.name()),
+        _ if base.is_own_object() => {
+            locals.push(base);
+            Object::Local(locals.iter().take_while(|&&local| local != base).count())
+        }
+        _ if base.parameter_of().is_some() => Object::Passed,
+        _ => Object::Unknown,
+    }
+}
+
+/// The pointer in a local variable that is written in just one place.
+fn only_value(variable: Value) -> Option<Value> {
+    let store = variable.users().find_map(|user| user.as_opcode(Opcode::LLVMStore))?;
+    let holds_one = variable.as_instruction()?.allocated_type()?.is_plain_pointer();
+    (holds_one && writes(variable) == Some(1) && store.operand(0).is_pointer())
+        .then(|| store.operand(0))
+}
+
+/// How many places write a local variable. None if any other variable may point to it.
+fn writes(variable: Value) -> Option<usize> {
+    count_writes(*variable.as_opcode(Opcode::LLVMAlloca)?, false, 0)
+}
+
+/// None if `pointer` may be kept or passed out of sight. An outlined function keeps each of its
+/// parameters in a slot.
+fn count_writes<'ir>(pointer: Value<'ir>, is_outlined: bool, depth: u32) -> Option<usize> {
     (depth < MAX_DEPTH).then_some(())?;
-    let through = |copy: Value| is_written(copy, depth + 1);
-    pointer.users().try_fold(false, |is_written, user| {
+    let in_outlined = |copies: Vec<Value>| -> Option<usize> {
+        copies.into_iter().map(|copy| count_writes(copy, true, depth + 1)).sum()
+    };
+    let count = |user: Value<'ir>| {
         let user = user.as_instruction()?;
-        let writes = match user.opcode() {
-            Opcode::LLVMLoad => false,
-            Opcode::LLVMGetElementPtr => through(*user)?,
-            Opcode::LLVMStore if user.operand(0) == pointer => any(reloads(user)?, through)?,
-            Opcode::LLVMStore => true,
-            _ if user.intrinsic_stem() == Some(b"lifetime") => false,
-            _ => any(receivers(user, pointer)?, through)?,
-        };
-        Some(is_written || writes)
-    })
-}
-
-fn any<'ir>(copies: Vec<Value<'ir>>, test: impl Fn(Value<'ir>) -> Option<bool>) -> Option<bool> {
-    copies.into_iter().try_fold(false, |found, copy| Some(test(copy)? || found))
+        match user.opcode() {
+            Opcode::LLVMLoad => Some(0),
+            Opcode::LLVMGetElementPtr => count_writes(*user, is_outlined, depth + 1),
+            Opcode::LLVMStore if user.operand(0) != pointer => Some(1),
+            Opcode::LLVMStore => in_outlined(reloads(user).filter(|_| is_outlined)?),
+            _ if user.intrinsic_stem() == Some(b"lifetime") => Some(0),
+            _ => in_outlined(receivers(user, pointer)?),
+        }
+    };
+    pointer.users().map(count).sum()
 }
 
 /// The loads of a parameter from the slot in which clang keeps it.

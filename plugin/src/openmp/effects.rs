@@ -9,7 +9,7 @@ use crate::llvm::{AtomicUpdate, Block, Function, Instruction, Opcode, Value};
 use std::collections::HashSet;
 
 pub const FLOAT_ORDER: &str = "it accumulates floating-point values, and a new order would round \
-    differently (allow that with -fassociative-math or AUSPEX_REASSOCIATE=1)";
+    differently (allow that with AUSPEX_REASSOCIATE=1)";
 
 /// The functions that the region runs, its own included.
 pub fn check<'ir>(site: &Site<'ir>, reassociate: bool) -> Verdict<Vec<Function<'ir>>> {

@@ -1,14 +1,17 @@
 //! Which values of a region a guard can compute before it starts, without any risk of a trap.
 //!
-//! A guard reads memory that is always readable, or that the region itself is certain to read
-//! under conditions which the guard tests first. An address that all iterations read cannot be
-//! written by one of them without a race, so it holds the same value for the guard.
+//! A guard reads only what the region is certain to read, under conditions which the guard tests
+//! first, and only if the region cannot have written it by then.
 
+use super::independence;
 use super::layout::{Layout, Parallel};
-use super::library::written;
+use super::library::{Known, known};
+use super::memory::Memory;
+use super::premise::Premise;
 use super::slope::{Slope, Slopes};
 use crate::flow::{LoopId, closure};
-use crate::llvm::{Block, Instruction, Opcode, Value};
+use crate::graph::with_callees;
+use crate::llvm::{Block, Function, Instruction, Opcode, Value};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
@@ -17,12 +20,12 @@ const MAX_DEPTH: u32 = 40;
 
 /// From the most to the least dependable.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Sight {
+enum Sight {
     /// Just what the region will compute at the same index.
     Exact,
     /// The same, but it depends on an inner loop's counter, so it is exact only at the start.
     ExactAtFirst,
-    /// It depends on memory that the region may write first. No address is made from it.
+    /// Good enough for an estimate. No address or condition is made from it.
     Likely,
     Unknown,
 }
@@ -30,29 +33,52 @@ pub enum Sight {
 /// Branch conditions, each with the value that it must have.
 pub type Conditions<'ir> = Vec<(Value<'ir>, bool)>;
 
+/// How a guard may make a load of the region's.
+#[derive(Clone)]
+pub enum Reading<'ir> {
+    /// At any time, as the value is a constant or in the caller's own variable.
+    AtHand,
+    /// Where the region would.
+    IfReached,
+    /// Only as the first iteration does, since a later one may find it overwritten.
+    AtFirst,
+    /// Where the region would, once a test has shown that the loop writes elsewhere.
+    IfUnwritten(Premise<'ir>),
+}
+
 pub struct Foresight<'a, 'ir> {
     layout: &'a Layout<'ir>,
     slopes: &'a Slopes<'a, 'ir>,
-    /// False where a store might change what a later address is made from.
-    trusts_memory: bool,
+    memory: &'a Memory<'a, 'ir>,
+    /// False where a choice must not depend on where the arrays lie.
+    compares_addresses: bool,
     found: RefCell<HashMap<Value<'ir>, Sight>>,
+    readings: RefCell<HashMap<Instruction<'ir>, Reading<'ir>>>,
     depth: Cell<u32>,
 }
 
 impl<'a, 'ir> Foresight<'a, 'ir> {
-    pub fn new(layout: &'a Layout<'ir>, slopes: &'a Slopes<'a, 'ir>, overwrites: bool) -> Self {
-        let stores_pointer = layout.live_instructions().any(|store| {
-            store.opcode() == Opcode::LLVMStore
-                && store.operand(0).is_pointer()
-                && written(store)
-                    .is_some_and(|it| it.base_pointer().as_opcode(Opcode::LLVMAlloca).is_none())
-        });
-        let trusts_memory = !overwrites && !stores_pointer;
-        Foresight { layout, slopes, trusts_memory, found: RefCell::default(), depth: Cell::new(0) }
+    pub fn new(
+        memory: &'a Memory<'a, 'ir>,
+        slopes: &'a Slopes<'a, 'ir>,
+        compares_addresses: bool,
+    ) -> Self {
+        let (layout, (found, readings, depth)) = (memory.layout, Default::default());
+        Foresight { layout, slopes, memory, compares_addresses, found, readings, depth }
     }
 
     pub fn can_tell(&self, value: Value<'ir>) -> bool {
         self.sight(value) != Sight::Unknown
+    }
+
+    pub fn can_test(&self, premise: &Premise<'ir>) -> bool {
+        let inputs = premise.inputs().chain([premise.parallel.last_index()]);
+        premise.clauses.is_empty() || self.worst(inputs) == Sight::Exact
+    }
+
+    /// Of a load that it can tell.
+    pub fn reading(&self, load: Instruction<'ir>) -> Reading<'ir> {
+        self.readings.borrow()[&load].clone()
     }
 
     fn sight(&self, value: Value<'ir>) -> Sight {
@@ -118,35 +144,58 @@ impl<'a, 'ir> Foresight<'a, 'ir> {
     }
 
     fn of_load(&self, load: Instruction<'ir>) -> Sight {
-        let (address, around) = (load.operand(0), self.layout.parallel_around(load.block()));
-        let is_safe = load.is_always_readable() || self.conditions(load.block()).is_some();
-        if !is_safe || self.sight(address) != Sight::Exact {
+        let (address, around) = (load.operand(0), self.memory.loop_of(load));
+        let is_flat = around.is_none_or(|it| self.slopes.of(address, it.id) == Slope::Flat);
+        let is_addressed = self.sight(address) == Sight::Exact;
+        let Some(reading) = is_addressed.then(|| self.choose_reading(load, is_flat)).flatten()
+        else {
             return Sight::Unknown;
-        }
-        let is_steady =
-            |it: Parallel| self.trusts_memory && self.slopes.of(address, it.id) == Slope::Flat;
-        if around.is_none_or(is_steady) && !self.follows_a_loop(load.block()) {
-            Sight::Exact
-        } else {
-            Sight::Likely
-        }
+        };
+        let is_exact = is_flat && matches!(reading, Reading::AtHand | Reading::IfReached);
+        self.readings.borrow_mut().insert(load, reading);
+        if is_exact { Sight::Exact } else { Sight::Likely }
     }
 
-    /// Whether another worksharing loop may have changed memory by now.
-    fn follows_a_loop(&self, block: Block<'ir>) -> bool {
-        let flow = &self.layout.flow;
-        let earlier = closure([block], |at| flow.predecessors(at).collect::<Vec<_>>());
-        let mut others = self.layout.loops.iter().filter(|it| !flow.contains(it.id, block));
-        others.any(|other| earlier.contains(&flow[other.id].header))
+    fn choose_reading(&self, load: Instruction<'ir>, is_flat: bool) -> Option<Reading<'ir>> {
+        let (memory, around) = (self.memory, self.memory.loop_of(load));
+        let is_unwritten = memory.is_unwritten(load);
+        if is_unwritten && memory.is_at_hand(load) {
+            return Some(Reading::AtHand);
+        }
+        // Without the real count, a sample may be of an iteration that never runs.
+        let is_counted = |it: Parallel<'ir>| self.sight(it.last_index()) == Sight::Exact;
+        (around.is_none_or(is_counted) && self.conditions(load.block()).is_some()).then_some(())?;
+        if is_unwritten {
+            return Some(Reading::IfReached);
+        }
+        if is_flat && around.is_some() && self.is_read_first(load)? {
+            return Some(Reading::AtFirst);
+        }
+        let premise = independence::of_load(memory, load)?;
+        (self.compares_addresses && self.can_test(&premise))
+            .then_some(Reading::IfUnwritten(premise))
+    }
+
+    /// Whether no write that may change it can run before a load does for the first time.
+    fn is_read_first(&self, load: Instruction<'ir>) -> Option<bool> {
+        let (memory, flow) = (self.memory, &self.layout.flow);
+        let before = |at: Block<'ir>| {
+            let is_around = flow.loops_around(load.block()).any(|id| flow[id].header == at);
+            flow.predecessors(at).filter(move |&from| !(is_around && flow.dominates(at, from)))
+        };
+        let earlier = closure(before(load.block()), before);
+        let comes_first = |write: Instruction<'ir>| match write.block() == load.block() {
+            true => memory.place(write) < memory.place(load),
+            false => earlier.contains(&write.block()),
+        };
+        Some(!memory.writers(memory.read_by(load)?).any(|write| comes_first(write.instruction)))
     }
 
     /// Conditions under which `block` is certain to run, in the first iteration of each inner
     /// loop around it. The outermost come first.
     pub fn conditions(&self, mut block: Block<'ir>) -> Option<Conditions<'ir>> {
         let (flow, mut conditions) = (&self.layout.flow, Vec::new());
-        if self.follows_a_loop(block) {
-            return None;
-        }
+        (!may_not_return(block)).then_some(())?;
         while let Some(above) = flow.immediate_dominator(block) {
             // After a loop, its counter is no longer at its start.
             if flow.loop_of(above).is_some_and(|id| !flow.contains(id, block)) {
@@ -158,6 +207,7 @@ impl<'a, 'ir> Foresight<'a, 'ir> {
                 continue;
             }
             if !self.always_leads(above, block) {
+                (!may_not_return(above)).then_some(())?;
                 let branch = above.terminator().as_opcode(Opcode::LLVMBr)?;
                 let condition = branch.condition().filter(|&it| self.is_testable(it, above))?;
                 (flow.predecessors(block).filter(|&it| !flow.dominates(block, it)).eq([above]))
@@ -192,7 +242,9 @@ impl<'a, 'ir> Foresight<'a, 'ir> {
         let flow = &self.layout.flow;
         let shared = || flow.loops_around(from).filter(|&id| flow.contains(id, to));
         let is_stop = |at: Block<'ir>| {
-            at.successors().len() == 0 || shared().any(|id| flow[id].latches.contains(&at))
+            at.successors().len() == 0
+                || may_not_return(at)
+                || shared().any(|id| flow[id].latches.contains(&at))
         };
         let next = |at: Block<'ir>| match at {
             _ if at == to || is_stop(at) => Vec::new(),
@@ -200,4 +252,11 @@ impl<'a, 'ir> Foresight<'a, 'ir> {
         };
         closure([from], next).into_iter().all(|at| at == to || !is_stop(at))
     }
+}
+
+/// A callee that was not inlined may end the program.
+fn may_not_return(block: Block) -> bool {
+    let may_fail = |call: Instruction| known(call) == Some(Known::Fatal);
+    let callees = block.instructions().filter_map(Instruction::callee).filter(|it| it.is_defined());
+    callees.flat_map(with_callees).flat_map(Function::instructions).any(may_fail)
 }

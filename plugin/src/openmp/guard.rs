@@ -1,17 +1,20 @@
-//! Writes the code that estimates a region's work before it starts. A load that the region might
-//! not make reads a zero on the stack instead.
+//! Writes the code that estimates a region's work, and tests its premises, before it starts. A load
+//! that the region might not make reads a zero on the stack instead.
 
 use super::analysis::Analysis;
+use super::foresight::Reading;
 use super::layout::Parallel;
 use super::length::Length;
 use super::linear::Linear;
 use super::nest::{ASSUMED_LENGTH, Nest};
+use super::premise::Premise;
 use super::runtime::OUTLINED_CAPTURES;
 use super::slope::Slope;
 use crate::flow::LoopId;
 use crate::llvm::Opcode::{self, *};
 use crate::llvm::Predicate::*;
 use crate::llvm::{Block, Builder, Instruction, Type, Value};
+use auspex_policy::openmp::ladder::MAX_WORK;
 use std::collections::HashMap;
 
 /// The iterations taken for a worksharing loop whose count no guard can tell.
@@ -49,6 +52,10 @@ struct Guard<'a, 'ir, 'to> {
     lengths: HashMap<(LoopId, Sample), Value<'to>>,
     written: HashMap<(Value<'ir>, At), Value<'to>>,
     zero: Option<Value<'to>>,
+    /// For each load that the loop might overwrite, whether it does not.
+    unwritten: Vec<(Instruction<'ir>, Value<'to>)>,
+    /// For each load that depends on a condition, whether it was made.
+    made: Vec<Value<'to>>,
 }
 
 /// Below `tally_limit`, the work of erratic loops is summed over every iteration, not sampled.
@@ -59,10 +66,8 @@ pub fn write<'to>(
     captures: &[Value<'to>],
     tally_limit: f64,
 ) -> Estimate<'to> {
-    let (trips, lengths, written) = (out.integer(64, 0), HashMap::new(), HashMap::new());
-    let mut guard =
-        Guard { analysis, out, captures, trips, current: trips, lengths, written, zero: None };
-    let (mut work, mut most_trips) = (None, trips);
+    let mut guard = Guard::new(analysis, out, captures);
+    let (mut work, mut most_trips) = (None, guard.trips);
     for (&parallel, nest) in analysis.layout.loops.iter().zip(&analysis.nests) {
         guard.trips = guard.count_trips(parallel);
         most_trips = out.pick(LLVMIntSGT, guard.trips, most_trips);
@@ -70,12 +75,51 @@ pub fn write<'to>(
         if tally_limit > 0.0 && nest.holds(&Nest::is_erratic) {
             part = guard.tally(nest, part, tally_limit);
         }
+        // Without its lengths, a loop counts as too long to leave any core idle.
+        for (_, is_unwritten) in std::mem::take(&mut guard.unwritten) {
+            let is_short = out.compare(LLVMIntSLE, guard.trips, guard.number(1));
+            let is_told = out.binary(LLVMOr, is_unwritten, is_short);
+            part = out.select(is_told, part, out.real(2.0 * MAX_WORK));
+        }
         work = Some(work.map_or(part, |work| out.binary(LLVMFAdd, work, part)));
     }
     Estimate { work: work.expect("a region has a loop"), trips: out.to_real(most_trips) }
 }
 
-impl<'ir, 'to> Guard<'_, 'ir, 'to> {
+/// Whether the region's iterations may run on any thread.
+pub fn write_independence<'to>(
+    analysis: &Analysis,
+    out: &Builder<'to>,
+    captures: &[Value<'to>],
+) -> Value<'to> {
+    analysis.premises.iter().fold(out.integer(1, 1), |all, premise| {
+        out.binary(LLVMAnd, all, Guard::new(analysis, out, captures).test(premise))
+    })
+}
+
+impl<'a, 'ir, 'to> Guard<'a, 'ir, 'to> {
+    fn new(
+        analysis: &'a Analysis<'a, 'ir>,
+        out: &'a Builder<'to>,
+        captures: &'a [Value<'to>],
+    ) -> Self {
+        let (trips, (lengths, written, zero, unwritten, made)) =
+            (out.integer(64, 0), Default::default());
+        let current = trips;
+        Guard { analysis, out, captures, trips, current, lengths, written, zero, unwritten, made }
+    }
+
+    /// It fails if the middle iteration does not read one of its inputs.
+    fn test(mut self, premise: &Premise<'ir>) -> Value<'to> {
+        let (out, at) = (self.out, At { sample: Sample::Middle, is_half_way: false });
+        if premise.clauses.is_empty() {
+            return out.integer(1, 1);
+        }
+        self.trips = self.count_trips(premise.parallel);
+        let holds = premise.write(out, self.trips, |input| self.value(input, at));
+        self.made.iter().fold(holds, |all, &is_made| out.binary(LLVMAnd, all, is_made))
+    }
+
     fn number(&self, number: i64) -> Value<'to> {
         self.out.integer(64, number)
     }
@@ -117,7 +161,7 @@ impl<'ir, 'to> Guard<'_, 'ir, 'to> {
         let work = out.slot(sampled);
         let least = self.scaled(out.to_real(self.trips), nest.own_work());
         // What is written from here on may not run.
-        let before = (self.written.clone(), self.zero);
+        let before = (self.written.clone(), self.zero, self.unwritten.clone());
         out.when(out.is_below(least, limit), || {
             let (index, sum) = (out.slot(self.number(0)), out.slot(out.real(0.0)));
             let [test, add, done] = [(); 3].map(|()| out.new_block());
@@ -137,7 +181,7 @@ impl<'ir, 'to> Guard<'_, 'ir, 'to> {
             let at_least = out.select(out.is_below(sampled, limit), so_far, sampled);
             out.store(out.select(has_more, at_least, so_far), work);
         });
-        (self.written, self.zero) = before;
+        (self.written, self.zero, self.unwritten) = before;
         out.load(sampled.type_of(), work)
     }
 
@@ -184,7 +228,7 @@ impl<'ir, 'to> Guard<'_, 'ir, 'to> {
     fn is_reached(&mut self, block: Block<'ir>, at: At) -> Option<Value<'to>> {
         let (out, at) = (self.out, At { is_half_way: false, ..at });
         let conditions = self.analysis.foresight.conditions(block)?;
-        // A lone iteration may write what it reads, and race with no other.
+        // Premises speak of two iterations or more, and one needs no estimate.
         let in_loop = self.analysis.layout.parallel_around(block).is_some();
         let first = if in_loop {
             out.compare(LLVMIntSGT, self.trips, self.number(1))
@@ -311,14 +355,31 @@ impl<'ir, 'to> Guard<'_, 'ir, 'to> {
         out.binary(LLVMAdd, first, out.resize(moved, first.integer_bits(), true))
     }
 
-    fn load(&mut self, load: Instruction<'ir>, at: At) -> Value<'to> {
-        let (out, of) = (self.out, self.type_of(*load));
-        let mut address = self.value(load.operand(0), at);
-        if !load.is_always_readable() {
-            let is_read = self.is_reached(load.block(), at).expect("foresight found conditions");
-            let zero = *self.zero.get_or_insert_with(|| out.slot(out.integer(64, 0)));
-            address = out.select(is_read, address, zero);
+    fn load(&mut self, load: Instruction<'ir>, mut at: At) -> Value<'to> {
+        let (out, of, reading) =
+            (self.out, self.type_of(*load), self.analysis.foresight.reading(load));
+        if matches!(reading, Reading::AtFirst) {
+            at.sample = Sample::First;
         }
-        out.peek(of, address)
+        let address = self.value(load.operand(0), at);
+        if matches!(reading, Reading::AtHand) {
+            return out.peek(of, address);
+        }
+        let mut is_made = self.is_reached(load.block(), at).expect("foresight found conditions");
+        if let Reading::IfUnwritten(premise) = &reading {
+            is_made = out.binary(LLVMAnd, is_made, self.is_unwritten(load, premise));
+        }
+        self.made.push(is_made);
+        let zero = *self.zero.get_or_insert_with(|| out.slot(out.integer(64, 0)));
+        out.peek(of, out.select(is_made, address, zero))
+    }
+
+    fn is_unwritten(&mut self, load: Instruction<'ir>, premise: &Premise<'ir>) -> Value<'to> {
+        if let Some(&(_, holds)) = self.unwritten.iter().find(|(other, _)| *other == load) {
+            return holds;
+        }
+        let holds = Guard::new(self.analysis, self.out, self.captures).test(premise);
+        self.unwritten.push((load, holds));
+        holds
     }
 }

@@ -1,7 +1,8 @@
 //! Replaces a fork with a choice among ways to start the region.
 
 use super::analysis::Analysis;
-use super::runtime::FORK_OUTLINED;
+use super::captures::Capture;
+use super::runtime::{FORK_OUTLINED, OUTLINED_CAPTURES};
 use super::site::{CHANGED, Site, debug_call};
 use super::{body, guard, shape};
 use crate::llvm::Predicate::*;
@@ -18,16 +19,31 @@ const SURVEY_TALLY_LIMIT: f64 = 65536.0;
 
 pub struct Launch<'a, 'ir> {
     pub site: &'a Site<'ir>,
-    /// The parameters to mark `noalias`.
-    pub unaliased: &'a [usize],
+    pub captures: Vec<Capture<'ir>>,
+    /// Whether the optimiser may regroup its arithmetic, and would do so otherwise if it knew more.
+    pub has_fast_math: bool,
     pub cores: u32,
 }
 
 impl<'ir> Launch<'_, 'ir> {
     pub fn follow(&self, plan: &Plan, analysis: &Analysis) -> Result<()> {
-        let entries = self.prepare(plan.configs().map(|config| config.schedule).collect())?;
+        let is_tested = |config: Config| config.moves_iterations() && !analysis.premises.is_empty();
+        let fallback = plan.configs().any(is_tested).then_some(Config::DEFAULT);
+        let entries =
+            self.prepare(plan.configs().chain(fallback).map(|it| it.schedule).collect())?;
         let (out, rest) = Builder::splitting(self.site.fork);
         let captures: Vec<Value> = self.site.captures().collect();
+        let default = fallback.map(|config| (out.new_block(), config));
+        let start = |config: Config| {
+            if let Some((otherwise, _)) = default.filter(|_| is_tested(config)) {
+                let (holds, then) =
+                    (guard::write_independence(analysis, &out, &captures), out.new_block());
+                out.branch(holds, then, otherwise);
+                out.enter(then);
+            }
+            self.start(&out, config, &entries);
+            out.jump(rest);
+        };
         // Only leaving cores idle needs the work to be certain.
         let idling = plan.below.iter().filter(|(_, config)| config.idles_cores());
         let tally_limit = idling.map(|&(bound, _)| bound).fold(0.0, f64::max);
@@ -37,12 +53,14 @@ impl<'ir> Launch<'_, 'ir> {
             let (then, otherwise) = (out.new_block(), out.new_block());
             out.branch(out.is_below(work, bound), then, otherwise);
             out.enter(then);
-            self.start(&out, config, &entries);
-            out.jump(rest);
+            start(config);
             out.enter(otherwise);
         }
-        self.start(&out, plan.otherwise, &entries);
-        out.jump(rest);
+        start(plan.otherwise);
+        if let Some((block, config)) = default {
+            out.enter(block);
+            start(config);
+        }
         self.site.fork.erase();
         Ok(())
     }
@@ -57,8 +75,10 @@ impl<'ir> Launch<'_, 'ir> {
         let (out, rest) = Builder::splitting(self.site.fork);
         let captures: Vec<Value> = self.site.captures().collect();
         let estimate = guard::write(analysis, &out, &captures, SURVEY_TALLY_LIMIT);
-        let arguments =
-            [out.text(&self.site.name), estimate.work, estimate.trips, out.integer(32, mask)];
+        let unmoved = mask & (1 << Schedule::Default as i64 | 1 << Schedule::Serial as i64);
+        let may_move = guard::write_independence(analysis, &out, &captures);
+        let mask = out.select(may_move, out.integer(32, mask), out.integer(32, unmoved));
+        let arguments = [out.text(&self.site.name), estimate.work, estimate.trips, mask];
         let picked =
             out.call_library("__auspex_region_begin", Some(out.integer_type(32)), &arguments);
         for schedule in schedules {
@@ -82,11 +102,15 @@ impl<'ir> Launch<'_, 'ir> {
         let loops = shape::find(outlined).map_err(|reason| anyhow!("internal error: {reason}"))?;
         body::generalise(outlined, &loops, &schedules);
         outlined.mark(CHANGED);
-        self.unaliased.iter().for_each(|&parameter| outlined.set_noalias(parameter));
+        for (parameter, capture) in (OUTLINED_CAPTURES..).zip(&self.captures) {
+            if capture.is_unaliased && !self.has_fast_math {
+                outlined.set_noalias(parameter);
+            }
+        }
         let is_chunked = |schedule: &&Schedule| schedule.chunks_per_thread().is_some();
         let chunked = schedules.iter().filter(is_chunked).filter(|_| schedules.len() > 1);
         let entries = chunked.map(|&schedule| (schedule, entry(outlined, schedule))).collect();
-        if schedules.len() > 1 {
+        if schedules.len() > 1 || self.has_fast_math {
             outlined.forbid_inlining();
         }
         Ok(entries)

@@ -68,6 +68,12 @@ pub fn known(call: Instruction) -> Option<Known> {
     }
 }
 
+/// False under `-fno-math-errno`, where clang declares that libm touches no memory.
+pub fn may_set_errno(call: Instruction) -> bool {
+    let name = call.callee_name();
+    (lists_math(QUICK_MATH, name) || lists_math(SLOW_MATH, name)) && call.touches_memory()
+}
+
 /// The address that an instruction writes to, where it is the only one.
 pub fn written(instruction: Instruction) -> Option<crate::llvm::Value> {
     use crate::llvm::Opcode::*;

@@ -6,17 +6,25 @@
 mod analysis;
 mod body;
 mod captures;
+mod comparisons;
 pub mod cost;
 mod effects;
+mod eligibility;
+mod extent;
 mod features;
 mod foresight;
 mod guard;
+mod independence;
 mod launch;
 mod layout;
 mod length;
 mod library;
 mod linear;
+mod memory;
 mod nest;
+mod object;
+mod polynomial;
+mod premise;
 mod reduction;
 mod remarks;
 mod runtime;
@@ -27,7 +35,7 @@ pub mod slope;
 mod state;
 
 use crate::environment::Environment;
-use crate::llvm::{Draft, Host, Module};
+use crate::llvm::{Draft, Function, Host, Instruction, Module};
 use crate::logbook::Logbook;
 use crate::run::Run;
 use crate::{bisect, exclusion};
@@ -60,12 +68,18 @@ pub fn run(host: &Host, module: Module, parameters: &str) -> Result<bool> {
     }
     exclusion::mark(module, parameters)?;
     let logbook = Logbook::new(&SCHEMA, module, settings, "start")?;
-    let screen = |site: &Site| {
-        site.check()?;
-        effects::check(site, settings.reassociate)?;
-        shape::find(site.body()).map(|_| captures::unaliased(site))
+    let eligible = eligibility::check(host, module);
+    let screen = |site| {
+        eligible.clone()?;
+        Site::check(site)?;
+        let functions = effects::check(site, settings.reassociate)?;
+        shape::find(site.body())?;
+        let mut code = functions.into_iter().flat_map(Function::instructions);
+        let has_fast_math = !settings.reassociate && code.any(Instruction::may_reassociate);
+        let (captures, cores) = (captures::describe(site), environment.machine.cores);
+        Ok(Launch { site, captures, has_fast_math, cores })
     };
-    let screened: Vec<Verdict<Vec<usize>>> = sites.iter().map(screen).collect();
+    let screened: Vec<Verdict<Launch>> = sites.iter().map(screen).collect();
     let passed = sites.iter().zip(&screened).filter(|(_, verdict)| verdict.is_ok());
     let draft = sketches(host, module, passed.map(|(site, _)| site))?;
 
@@ -74,16 +88,16 @@ pub fn run(host: &Host, module: Module, parameters: &str) -> Result<bool> {
         || module.function(b"__kmpc_threadprivate_cached").is_some();
     let (mut regions, mut changed) = (Vec::new(), false);
     for (site, verdict) in sites.iter().zip(screened) {
-        let outcome = verdict.and_then(|unaliased| {
+        let outcome = verdict.and_then(|launch| {
             let sketch = draft.as_ref().and_then(|it| it.module().function(site.outlined.name()));
-            let launch = Launch { site, unaliased: &unaliased, cores: environment.machine.cores };
             let act = |analysis: &Analysis, mut region: Region| {
                 region.allowed.smaller_teams &= !keeps_team;
                 let acted = act(&environment, &launch, analysis, &region);
                 regions.extend(logbook.is_kept().then_some(region));
                 acted
             };
-            analysis::study(&site.name, sketch.ok_or(UNFAMILIAR)?, settings.reassociate, act)
+            let sketch = sketch.ok_or(UNFAMILIAR)?;
+            analysis::study(&site.name, sketch, &launch.captures, settings.reassociate, act)
         });
         match outcome {
             Ok(acted) => changed |= acted?,
@@ -146,10 +160,10 @@ fn act(
                 "its work is unknown until it has run, and no schedule is sure to beat the default"
             }
         };
-        remarks::left_alone(launch.site, reason);
+        remarks::left_alone(launch.site, &format!("{reason}{}", remarks::restraint(analysis)));
         return Ok(false);
     }
-    let text = remarks::describe_plan(&plan, analysis.iteration_work(), machine.cores);
+    let text = remarks::describe_plan(&plan, analysis, machine.cores);
     let Site { fork, name, .. } = launch.site;
     if !bisect::admits(fork.function().module(), || bisect::region(*fork, name, &text))? {
         return Ok(false);

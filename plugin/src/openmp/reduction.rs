@@ -2,7 +2,7 @@
 //! thread runs which iteration.
 
 use super::effects::FLOAT_ORDER;
-use super::layout::Layout;
+use super::layout::{Layout, Parallel};
 use super::sketch::Marker;
 use super::{Verdict, require};
 use crate::flow::closure;
@@ -23,12 +23,18 @@ enum Operation {
     Greatest { unsigned: bool },
 }
 
-/// All that computes a reduction, from the `phi` that carries it to the stores that publish it.
+pub struct Reduction<'ir> {
+    /// All that computes it, from the `phi` that carries it to the stores that publish it.
+    pub members: Vec<Instruction<'ir>>,
+    /// Whether its bits depend on the order, which the user has not given up.
+    pub depends_on_order: bool,
+}
+
 pub fn chain<'ir>(
     layout: &Layout<'ir>,
     carried: Instruction<'ir>,
     reassociate: bool,
-) -> Verdict<Vec<Instruction<'ir>>> {
+) -> Verdict<Reduction<'ir>> {
     let members = closure([carried], |member| layout.users(*member).collect::<Vec<_>>());
     let chain = Chain { layout, values: members.iter().map(|member| **member).collect() };
     let mut operations = Vec::new();
@@ -37,17 +43,20 @@ pub fn chain<'ir>(
     }
     let &(_, operation) = operations.first().ok_or(CARRIED)?;
     let is_sound = operations.iter().all(|&(_, other)| other == operation)
-        && members.iter().all(|&member| chain.starts_afresh(member, operation));
+        && members.iter().all(|&member| chain.starts_afresh(member, operation))
+        && layout.loops.iter().all(|&parallel| chain.is_one_variable_in(parallel));
     require(is_sound, CARRIED)?;
 
+    let is_real = |member: Instruction| member.integer_bits() == 0;
     let keeps_result = |&(member, _): &(Instruction, Operation)| {
         let test = member.operands().next().and_then(|it| it.as_opcode(Opcode::LLVMFCmp));
-        !member.is_float_or_vector()
+        !is_real(member)
             || member.may_reassociate()
             || test.is_some_and(Instruction::may_reassociate)
             || layout.parallel_around(member.block()).is_none()
     };
-    require(reassociate || operations.iter().all(keeps_result), FLOAT_ORDER).map(|()| members)
+    require(reassociate || operations.iter().all(keeps_result), FLOAT_ORDER)?;
+    Ok(Reduction { members, depends_on_order: is_real(carried) && !reassociate })
 }
 
 struct Chain<'a, 'ir> {
@@ -73,8 +82,8 @@ impl<'ir> Chain<'_, 'ir> {
             _ => {
                 let (operation, [left, right]) = operation(member)?;
                 let (running, other) = if self.holds(left) { (left, right) } else { (right, left) };
-                let is_subtracted =
-                    matches!(member.opcode(), LLVMSub | LLVMFSub) && running != left;
+                let is_subtracted = matches!(member.opcode(), LLVMSub | LLVMFSub)
+                    && (running != left || is_in_combiner(member));
                 let inputs = member.operands().filter(|&operand| self.holds(operand)).count();
                 let is_own_input = inputs == if member.opcode() == LLVMSelect { 2 } else { 1 };
                 let is_placed = self.layout.parallel_around(member.block()).is_some()
@@ -84,6 +93,23 @@ impl<'ir> Chain<'_, 'ir> {
             }
         };
         passes.then_some(None)
+    }
+
+    /// Whether each iteration starts from just what the one before left. With two variables, or
+    /// the result of an earlier loop, it matters where a thread's iterations begin and end.
+    fn is_one_variable_in(&self, parallel: Parallel<'ir>) -> bool {
+        let flow = &self.layout.flow;
+        let is_inside = |value: Value<'ir>| {
+            value.as_instruction().is_some_and(|it| flow.contains(parallel.id, it.block()))
+        };
+        let is_carried = |value: Value<'ir>| flow.carrier(value) == Some(parallel.id);
+        let takes_from_outside = |member: Value<'ir>| match is_carried(member) {
+            true => !flow.next_value(member).is_some_and(is_inside),
+            false => member.operands().any(|input| self.holds(input) && !is_inside(input)),
+        };
+        let members = || self.values.iter().copied().filter(|&member| is_inside(member));
+        members().filter(|&member| is_carried(member)).count() <= 1
+            && !members().any(takes_from_outside)
     }
 
     fn is_only_published(&self, combined: Instruction<'ir>, other: Value<'ir>) -> bool {

@@ -1,5 +1,6 @@
 //! What `-Rpass=auspex` and `-Rpass-missed=auspex` say about a region.
 
+use super::analysis::Analysis;
 use super::site::Site;
 use auspex_policy::openmp::{Config, Plan, Schedule};
 
@@ -13,8 +14,14 @@ pub fn changed(site: &Site, plan: &str) {
     site.fork.remark(c"auspex-openmp", true, &format!("auspex openmp: {plan}"));
 }
 
-/// Thresholds are in iterations where each does `iteration_work`, else in estimated cycles.
-pub fn describe_plan(plan: &Plan, iteration_work: Option<f64>, cores: u32) -> String {
+/// What to add to a remark on a region that runs by default at some sizes.
+pub fn restraint(analysis: &Analysis) -> String {
+    analysis.restraint.map(|why| format!("; it keeps its schedule, as {why}")).unwrap_or_default()
+}
+
+/// Thresholds are in iterations where each does the same work, else in estimated cycles.
+pub fn describe_plan(plan: &Plan, analysis: &Analysis, cores: u32) -> String {
+    let iteration_work = analysis.iteration_work();
     let amount = |work: f64| match iteration_work {
         Some(each) => format!("{:.0} iterations", (work / each).ceil()),
         None => format!("{:.0} estimated cycles", (work / WORK_PER_CYCLE).ceil()),
@@ -24,7 +31,14 @@ pub fn describe_plan(plan: &Plan, iteration_work: Option<f64>, cores: u32) -> St
     };
     let steps: String = plan.below.iter().map(step).collect();
     let rest = if steps.is_empty() { "" } else { "otherwise: " };
-    format!("{steps}{rest}{}", describe(plan.otherwise, cores))
+    let note = match () {
+        () if !analysis.premises.is_empty() && plan.configs().any(Config::moves_iterations) => {
+            "; iterations move only if the guard finds their memory apart".to_owned()
+        }
+        () if plan.otherwise == Config::DEFAULT => restraint(analysis),
+        () => String::new(),
+    };
+    format!("{steps}{rest}{}{note}", describe(plan.otherwise, cores))
 }
 
 fn describe(config: Config, cores: u32) -> String {

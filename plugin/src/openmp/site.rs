@@ -66,7 +66,6 @@ impl<'ir> Site<'ir> {
         require(!is_excluded(self.fork.function()), "its function is excluded")?;
         require(!has(Attribute::OptNone), "it is not optimised")?;
         require(!has(Attribute::OptSize) && !has(Attribute::MinSize), "it is optimised for size")?;
-        require(!has(Attribute::StrictFp), "it may read the floating-point environment")?;
         for push in self.fork.function().instructions() {
             if let Some(clause) = push.callee_name().strip_prefix(b"__kmpc_push_")
                 && self.is_next_fork_after(push)

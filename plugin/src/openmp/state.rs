@@ -11,18 +11,22 @@ use std::collections::HashSet;
 
 pub struct State<'ir> {
     pub reductions: usize,
+    /// Whether some reduction rounds differently with any other sharing of the iterations.
+    pub depends_on_order: bool,
     /// Every pointer into a thread's own stack.
     pub private: HashSet<Value<'ir>>,
 }
 
 pub fn check<'ir>(layout: &Layout<'ir>, reassociate: bool) -> Verdict<State<'ir>> {
-    let (mut reductions, mut reducing) = (0, HashSet::new());
+    let (mut reductions, mut reducing, mut depends_on_order) = (0, HashSet::new(), false);
     for parallel in &layout.loops {
         let is_inside = |user: Instruction<'ir>| layout.flow.contains(parallel.id, user.block());
         for carried in layout.flow[parallel.id].header.phis() {
             let is_read = *carried != parallel.index && layout.users(*carried).any(is_inside);
             if is_read && !reducing.contains(&carried) {
-                reducing.extend(reduction::chain(layout, carried, reassociate)?);
+                let reduction = reduction::chain(layout, carried, reassociate)?;
+                reducing.extend(reduction.members);
+                depends_on_order |= reduction.depends_on_order;
                 reductions += 1;
             }
         }
@@ -40,7 +44,7 @@ pub fn check<'ir>(layout: &Layout<'ir>, reassociate: bool) -> Verdict<State<'ir>
     let is_outside = |it: &Instruction<'ir>| layout.parallel_around(it.block()).is_none();
     let mut outside = layout.live_instructions().filter(is_outside);
     require(outside.all(|it| reducing.contains(&it) || is_idle(layout, it)), OUTSIDE)?;
-    Ok(State { reductions, private })
+    Ok(State { reductions, depends_on_order, private })
 }
 
 /// What a loop leaves in its variables may be acted on only as `lastprivate` does.

@@ -81,6 +81,11 @@ impl Config {
         if self == Config::SERIAL { 1 } else { cores / self.team_divisor }
     }
 
+    /// Whether iterations that shared a thread may now run at the same time.
+    pub fn moves_iterations(self) -> bool {
+        self != Config::DEFAULT && self != Config::SERIAL
+    }
+
     pub fn idles_cores(self) -> bool {
         self == Config::SERIAL || self.team_divisor > 1
     }
