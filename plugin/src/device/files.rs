@@ -1,9 +1,9 @@
 //! Writes a module's manifest and header to the advice folder.
 
 use anyhow::{Result, ensure};
-use auspex_policy::device::advice::{Manifest, file_name};
+use auspex_policy::device::advice::{FORMAT, Manifest, file_name};
 use auspex_policy::device::{Advisor, Kernel};
-use auspex_policy::files::write_whole;
+use auspex_policy::files::{back_up_unless_marked, held_by, write_whole};
 use std::path::Path;
 
 pub fn write(folder: &Path, source: &str, kernels: &[Kernel], advisor: &Advisor) -> Result<()> {
@@ -13,7 +13,7 @@ pub fn write(folder: &Path, source: &str, kernels: &[Kernel], advisor: &Advisor)
     let [json, header] =
         ["json", "h"].map(|it| folder.join(format!("{}.device.{it}", file_name(source))));
 
-    let earlier = std::fs::read(&json).ok().and_then(|bytes| Manifest::parse(&bytes));
+    let earlier = held_by(&json)?.and_then(|bytes| Manifest::parse(&bytes));
     if let Some(earlier) = earlier {
         let [theirs, ours] = [&earlier.source, source].map(|it| Path::new(it).canonicalize().ok());
         ensure!(
@@ -29,6 +29,9 @@ pub fn write(folder: &Path, source: &str, kernels: &[Kernel], advisor: &Advisor)
 
 /// A source that includes its own header would be out of date forever if each compile touched it.
 fn update(path: &Path, text: &str) -> Result<()> {
-    let is_current = std::fs::read(path).is_ok_and(|old| old == text.as_bytes());
-    if is_current { Ok(()) } else { write_whole(path, text.as_bytes()) }
+    if held_by(path)?.is_some_and(|old| old == text.as_bytes()) {
+        return Ok(());
+    }
+    back_up_unless_marked(path, FORMAT)?;
+    write_whole(path, text.as_bytes())
 }

@@ -5,7 +5,7 @@ use super::table::Labels;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
-const FORMAT: &str = "auspex-device-advice";
+pub const FORMAT: &str = "auspex-device-advice";
 const VERSION: u32 = 1;
 const PARAMETERS: &str = "unsigned long long bytes, unsigned long long group";
 
