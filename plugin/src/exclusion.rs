@@ -137,7 +137,7 @@ fn is_file_excluded(module: Module, settings: &Settings) -> Result<bool> {
         return Ok(false);
     }
     let folder = std::env::current_dir().context("cannot find the working folder")?;
-    Ok(settings.excluded_files.matches(&folder.join(&*file)))
+    settings.excluded_files.matches(&folder.join(&*file)).context("AUSPEX_EXCLUDE_FILES")
 }
 
 /// The excluded functions, and all that they call or refer to at any remove. What stock inlines

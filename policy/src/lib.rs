@@ -12,6 +12,7 @@ pub mod files;
 pub mod frozen;
 pub mod fusion;
 pub mod inline;
+mod lists;
 pub mod log;
 pub mod machine;
 pub mod merge;

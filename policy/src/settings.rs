@@ -1,6 +1,6 @@
 //! The plugin's settings, from `AUSPEX_*` variables and from the parameters of a named pass.
 
-use crate::patterns;
+use crate::{lists, patterns};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
@@ -124,7 +124,7 @@ impl Settings {
 
     pub(crate) fn set(&mut self, name: &str, value: &OsStr) -> Result<()> {
         let text = value.to_string_lossy();
-        let text = text.trim();
+        let text = text.trim_start_matches('\u{feff}').trim();
         match name {
             "policies" => self.policies = Some(list(text, "policy", &POLICIES)?),
             "effort" => {
@@ -169,7 +169,7 @@ impl Settings {
             "replay" => self.replay = Some(value.into()),
             "disable" => self.disabled = list(text, "action", &switches())?,
             "exclude" => self.excluded_functions = patterns::Functions::parse(text)?,
-            "exclude-files" => self.excluded_files = patterns::Files::parse(text),
+            "exclude-files" => self.excluded_files = patterns::Files::parse(text)?,
             "budget" => {
                 let compiles = text.parse().ok().filter(|compiles| BUDGETS.contains(compiles));
                 let (least, most) = BUDGETS.into_inner();
@@ -205,11 +205,14 @@ fn switches() -> Vec<&'static str> {
 }
 
 fn list(text: &str, kind: &str, known: &[&str]) -> Result<Vec<String>> {
-    if text == "none" {
+    let text = lists::visible(text)?;
+    let names: Vec<&str> = lists::words(&text).collect();
+    if names == ["none"] {
         return Ok(Vec::new());
     }
-    let names = text.split(',').map(str::trim).filter(|name| !name.is_empty());
+    ensure!(!names.is_empty(), "the list names no {kind}; write none if that is meant");
     names
+        .into_iter()
         .map(|name| {
             ensure!(
                 known.contains(&name),
@@ -234,6 +237,11 @@ mod tests {
         let enabled = ["", "policies=tune, inline,", "policies=tune", "policies=none"]
             .map(|parameters| parse(parameters).unwrap().enables("inline"));
         assert_eq!(enabled, [true, true, false, false]);
+        for list in ["tune inline", "\u{feff}tune\r\ninline\r\n", "'tune';'inline'"] {
+            let mut settings = Settings::default();
+            settings.set("policies", list.as_ref()).unwrap();
+            assert_eq!(settings.policies.unwrap(), ["tune", "inline"]);
+        }
     }
 
     #[test]
@@ -241,6 +249,7 @@ mod tests {
         for (parameters, named) in [
             ("policies=inline,inlin", "'inlin'"),
             ("policies=none,inline", "'none'"),
+            ("policies=,", "names no policy"),
             ("effort=hard", "'hard'"),
             ("max-frame-growth=-1", "'-1'"),
             ("explore=NaN", "'NaN'"),
