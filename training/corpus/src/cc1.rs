@@ -1,30 +1,46 @@
 //! Cuts a `clang -cc1` command in two: source to bitcode, and bitcode to object.
 
+use crate::options::{Filter, Options};
 use std::path::Path;
 
 /// Ends every list of back-end flags, so that a truncated `.cmd` file is noticed.
 pub const LAST_FLAG: &str = "-emit-obj";
 
-/// A set of options, by how each is spelled.
-struct Options {
-    alone: &'static [&'static str],
-    with_next: &'static [&'static str],
-    by_prefix: &'static [&'static str],
-}
-
-/// What neither half may have: options that write files, print reports, or choose the output.
+/// Options that write files.
 #[rustfmt::skip]
-const OUTPUTS: Options = Options {
-    alone: &["-emit-obj", "-emit-llvm", "-emit-llvm-bc", "-emit-llvm-uselists", "-S", "-sys-header-deps", "-MP", "-MV",
-        "-module-file-deps", "-H", "-v", "-w", "-flto-unit", "-fsplit-lto-unit", "-funified-lto",
-        "-ffat-lto-objects", "-fwhole-program-vtables", "-fvirtual-function-elimination"],
+pub const FILES: Options = Options {
+    alone: &["-sys-header-deps", "-MP", "-MV", "-module-file-deps", "-emit-symbol-graph"],
     with_next: &["-o", "-dependency-file", "-dependency-dot", "-MT", "-header-include-file",
         "-split-dwarf-file", "-split-dwarf-output", "-stack-usage-file", "-opt-record-file",
         "-opt-record-format", "-opt-record-passes", "-serialize-diagnostic-file",
-        "-diagnostic-log-file", "-module-dependency-dir", "-dumpdir"],
-    by_prefix: &["-W", "-R", "-flto", "-fthinlto-index=", "-fthin-link-bitcode=", "-fembed-bitcode",
-        "-ftime-trace", "-ftime-report", "-stats-file=", "-coverage-notes-file=", "-save-temps",
-        "-fmodule-output=", "-fmodules-cache-path=", "-object-file-name=", "-fcolor-diagnostics"],
+        "-diagnostic-log-file", "-module-dependency-dir", "-dumpdir", "-as-secure-log-file",
+        "-coverage-notes-file", "-analyzer-dump-egraph"],
+    by_prefix: &["-fthin-link-bitcode=", "-ftime-trace", "-stats-file=", "-coverage-notes-file=",
+        "-save-temps", "-fmodule-output=", "-fmodules-cache-path=", "-fixit", "--symbol-graph-dir=",
+        "-dump-minimization-hints=", "-analyzer-dump-egraph="],
+};
+
+/// The same among the values of `-mllvm`, without their dashes.
+#[rustfmt::skip]
+pub const LLVM_FILES: Options = Options {
+    alone: &[],
+    with_next: &["info-output-file", "ir-dump-directory", "print-on-crash-path", "dot-cfg-dir",
+        "opt-bisect-print-ir-path", "pass-remarks-output", "lto-pass-remarks-output", "training-log",
+        "regalloc-training-log"],
+    by_prefix: &["info-output-file=", "ir-dump-directory=", "print-on-crash-path=", "dot-cfg-dir=",
+        "opt-bisect-print-ir-path=", "pass-remarks-output=", "lto-pass-remarks-output=",
+        "training-log=", "regalloc-training-log=", "print-changed=dot-cfg"],
+};
+
+/// What else neither half may have: options that print reports, or choose the output.
+#[rustfmt::skip]
+const OUTPUTS: Options = Options {
+    alone: &["-emit-obj", "-emit-llvm", "-emit-llvm-bc", "-emit-llvm-uselists", "-S", "-H", "-v", "-w",
+        "-flto-unit", "-fsplit-lto-unit", "-funified-lto", "-ffat-lto-objects",
+        "-fwhole-program-vtables", "-fvirtual-function-elimination"],
+    with_next: &[],
+    by_prefix: &["-W", "-R", "-flto", "-fthinlto-index=", "-fembed-bitcode", "-ftime-report",
+        "-object-file-name=", "-fcolor-diagnostics"],
 };
 
 /// What only the front end reads. Most of these name paths of the original machine.
@@ -47,30 +63,42 @@ pub const INPUT_FILES: &[&str] = &[
     "-fsanitize-ignorelist=",
 ];
 
-impl Options {
-    fn remove_from(&self, flags: &[String]) -> Vec<String> {
-        let mut kept = Vec::new();
-        let mut flags = flags.iter();
-        while let Some(flag) = flags.next() {
-            if flag == "-mllvm" || flag == "-target-feature" {
-                // The value may look like an option: RISC-V has the feature `-v`.
-                let value = flags.next().filter(|value| !is_dropped_llvm_option(value));
-                kept.extend(value.into_iter().flat_map(|value| [flag.clone(), value.clone()]));
-            } else if self.with_next.contains(&flag.as_str()) {
-                flags.next();
-            } else if !self.alone.contains(&flag.as_str())
-                && !self.by_prefix.iter().any(|prefix| flag.starts_with(prefix))
-            {
-                kept.push(flag.clone());
-            }
+fn without(sets: &[&'static Options], flags: &[String]) -> Vec<String> {
+    let mut filters: Vec<Filter> = sets.iter().map(|set| Filter::new(set)).collect();
+    let (mut llvm_files, mut kept) = (Filter::new(&LLVM_FILES), Vec::new());
+    let mut is_wanted = |value: &&String| {
+        let name = value.trim_start_matches('-');
+        llvm_files.keeps(name)
+            && !name.starts_with("auspex")
+            && !name.starts_with("lto-embed-bitcode")
+    };
+    let mut flags = flags.iter();
+    while let Some(flag) = flags.next() {
+        if flag == "-mllvm" || flag == "-target-feature" {
+            // The value may look like an option: RISC-V has the feature `-v`.
+            let value = flags.next().filter(&mut is_wanted);
+            kept.extend(value.into_iter().flat_map(|value| [flag.clone(), value.clone()]));
+        } else if filters.iter_mut().all(|filter| filter.keeps(flag)) {
+            kept.push(flag.clone());
         }
-        kept
     }
+    kept
 }
 
-fn is_dropped_llvm_option(option: &str) -> bool {
-    let name = option.trim_start_matches('-');
-    name.starts_with("auspex") || name.starts_with("lto-embed-bitcode")
+pub fn triple(command: &[String]) -> &str {
+    let position = command.iter().rposition(|flag| flag == "-triple");
+    position.and_then(|at| command.get(at + 1)).map_or("", String::as_str)
+}
+
+/// The processor of a triple, with all versions of 32-bit Arm as one and those of x86 as another.
+pub fn architecture(triple: &str) -> &str {
+    match triple.split('-').next().unwrap_or_default() {
+        "arm64" => "aarch64",
+        "i386" | "i486" | "i586" | "i686" => "x86",
+        name if name.starts_with("armeb") || name.starts_with("thumbeb") => "armeb",
+        name if name.starts_with("arm") || name.starts_with("thumb") => "arm",
+        name => name,
+    }
 }
 
 /// The file that `flag` has the back end read, if any.
@@ -86,7 +114,7 @@ pub fn language(command: &[String]) -> Option<&str> {
 
 /// The command that writes unoptimised `bitcode`, and nothing outside the folder of that file.
 pub fn front_end_flags(command: &[String], directory: &Path, bitcode: &Path) -> Vec<String> {
-    let mut flags = without_auspex(OUTPUTS.remove_from(command));
+    let mut flags = without_auspex(without(&[&FILES, &OUTPUTS], command));
     read_headers_from_source(&mut flags, directory);
     // The order of uses sways the optimiser, so the object is the same only if it is kept.
     flags
@@ -106,7 +134,7 @@ pub fn back_end_flags(command: &[String], directory: &Path) -> Vec<String> {
         [options @ .., x, _language, _input] if x == "-x" => options,
         options => options,
     };
-    let mut flags = without_auspex(FRONT_END.remove_from(&OUTPUTS.remove_from(options)));
+    let mut flags = without_auspex(without(&[&FILES, &OUTPUTS, &FRONT_END], options));
     for flag in &mut flags {
         if let Some(option) = INPUT_FILES.iter().find(|option| flag.starts_with(**option)) {
             let file = directory.join(&flag[option.len()..]);

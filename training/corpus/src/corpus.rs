@@ -1,9 +1,11 @@
 //! A corpus as the trainer sees it.
 
+use crate::cc1;
 use crate::layout::{self, Description, ProjectEntry};
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -43,6 +45,8 @@ impl FromStr for Split {
 #[derive(Clone, Debug)]
 pub struct Corpus {
     pub projects: Vec<Project>,
+    /// The files with code that did not become modules, each with the reason.
+    pub left_out: BTreeMap<String, String>,
 }
 
 /// Modules that are linked together.
@@ -75,6 +79,8 @@ pub struct Extraction {
     pub modules: usize,
     /// Each skipped file, with the reason.
     pub skipped: Vec<(String, String)>,
+    /// By module, for a user's build.
+    pub sources: BTreeMap<String, PathBuf>,
 }
 
 impl Corpus {
@@ -104,6 +110,38 @@ impl Corpus {
             })
         };
         let projects = description.projects(&folder).into_iter().map(open_project);
-        Ok(Corpus { projects: projects.collect::<Result<_>>()? })
+        let projects: Vec<Project> = projects.collect::<Result<_>>()?;
+        let projects = projects.into_iter().flat_map(Project::by_target).collect();
+        Ok(Corpus { projects, left_out: description.auspex_left_out })
+    }
+}
+
+impl Module {
+    pub fn triple(&self) -> &str {
+        cc1::triple(&self.flags)
+    }
+
+    /// The processor and the system. Modules can be linked together only if they agree in both.
+    pub fn platform(&self) -> (&str, &str) {
+        (cc1::architecture(self.triple()), self.triple().split('-').nth(2).unwrap_or_default())
+    }
+}
+
+impl Project {
+    /// A build may hold both firmware and a tool for the host. Each then is `NAME@TRIPLE`.
+    fn by_target(self) -> Vec<Project> {
+        let mut parts: Vec<Project> = Vec::new();
+        for module in &self.modules {
+            match parts.iter_mut().find(|part| part.modules[0].platform() == module.platform()) {
+                Some(part) => part.modules.push(module.clone()),
+                None => parts.push(Project {
+                    name: format!("{}@{}", self.name, module.triple()),
+                    split: self.split,
+                    group: self.group.clone(),
+                    modules: vec![module.clone()],
+                }),
+            }
+        }
+        if parts.len() > 1 { parts } else { vec![self] }
     }
 }

@@ -1,12 +1,16 @@
 //! Runs clang's front end on the arguments of a compiler driver.
 
 use crate::layout::Compiled;
-use crate::{cc1, llvm_tool, process};
+use crate::{cc1, llvm_tool, process, without_side_outputs};
 use anyhow::{Context, Result, bail, ensure};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
+
+/// The reasons for which a command that is skipped adds nothing to a program.
+pub const PRECOMPILED_HEADER: &str = "a precompiled header";
+pub const NO_CODE: &str = "the command generates no code";
 
 pub struct Clang {
     path: PathBuf,
@@ -42,7 +46,11 @@ impl Clang {
     /// The `-cc1` command that the driver would run.
     pub fn cc1_command(&self, arguments: &[String], directory: &Path) -> Result<Vec<String>> {
         ensure!(directory.is_dir(), "the folder {} does not exist", directory.display());
+        // Even a dry run deletes the file of the last -MJ, which a configuration file may name.
+        let decoy = tempfile::tempdir().context("cannot create a temporary folder")?;
         let mut arguments = arguments.to_vec();
+        let end = arguments.iter().position(|it| it == "--").unwrap_or(arguments.len());
+        arguments.insert(end, format!("-MJ{}", decoy.path().join("entry.json").display()));
         let plan = loop {
             let mut command = self.command(directory);
             command.args(["-###", "-c", "-w"]).args(&arguments);
@@ -65,21 +73,29 @@ impl Clang {
             Some(
                 "c" | "c++" | "cpp-output" | "c++-cpp-output" | "objective-c" | "objective-c++",
             ) if is_cc1 => {}
-            Some(language) if language.ends_with("-header") => bail!("a precompiled header"),
+            Some(language) if language.ends_with("-header") => bail!("{PRECOMPILED_HEADER}"),
             Some("assembler-with-cpp") => bail!("an assembly file"),
             _ if command.iter().any(|mode| mode == "-cc1as") => bail!("an assembly file"),
             _ => bail!("not a C or C++ source file"),
         }
         ensure!(jobs.len() == 1, "the command has several inputs or targets");
+        // The one option for another processor that the driver ignores.
+        let triple = cc1::triple(&command);
+        let is_arm = cc1::architecture(triple).starts_with("arm");
+        ensure!(
+            is_arm || !arguments.iter().any(|it| it == "-mthumb"),
+            "-mthumb is not for {triple}"
+        );
         let makes_code = |flag: &String| {
             matches!(flag.as_str(), "-emit-obj" | "-S" | "-emit-llvm" | "-emit-llvm-bc")
         };
-        ensure!(command.iter().any(makes_code), "the command generates no code");
+        ensure!(command.iter().any(makes_code), "{NO_CODE}");
         Ok(command)
     }
 
     /// The same for flags that name no input. They were written for clang, so it must know them all.
     pub fn cc1_command_for_flags(&self, flags: &[String], directory: &Path) -> Result<Vec<String>> {
+        let flags = &without_side_outputs(flags, directory)?[..];
         let arguments = [flags, &["-x", "c", "/dev/null"].map(String::from)].concat();
         process::run(
             self.command(directory).args(["-###", "-c"]).args(&arguments),
@@ -100,5 +116,6 @@ fn unknown_option(line: &str) -> Option<&str> {
     let (_, error) = line.split_once("error: ")?;
     let is_unknown =
         error.starts_with("unknown argument") || error.starts_with("unsupported option");
-    is_unknown.then(|| error.split('\'').nth(1))?
+    // Without that one, the file would be compiled for this machine.
+    error.split('\'').nth(1).filter(|&option| is_unknown && option != "-arch")
 }

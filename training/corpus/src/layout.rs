@@ -3,10 +3,10 @@
 
 use crate::mlgo::{self, Commands};
 use crate::{Split, cc1};
-use anyhow::{Context, Result, ensure};
-use auspex_policy::files::{create_folder, write_whole};
+use anyhow::{Context, Result, bail, ensure};
+use auspex_policy::files::{create_folder, held_by, write_whole};
 use serde::{Deserialize, Serialize};
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -26,6 +26,15 @@ pub struct Description {
     modules: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     auspex_projects: Vec<ProjectEntry>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub auspex_left_out: BTreeMap<String, String>,
+}
+
+/// The two kinds of corpus that Auspex writes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    Build,
+    Standard,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -37,13 +46,44 @@ pub struct ProjectEntry {
 }
 
 impl Description {
-    pub fn new(projects: Vec<ProjectEntry>) -> Description {
+    pub fn new(projects: Vec<ProjectEntry>, left_out: BTreeMap<String, String>) -> Description {
         Description {
             auspex_version: FORMAT_VERSION,
             has_thinlto: false,
             global_command_override: None,
             modules: projects.iter().flat_map(|project| project.modules.clone()).collect(),
             auspex_projects: projects,
+            auspex_left_out: left_out,
+        }
+    }
+
+    /// The modules of the corpus that a new one in `folder` would replace. It is an error if the
+    /// same command would not have written that corpus.
+    pub fn replaced_in(folder: &Path, origin: Origin) -> Result<HashSet<String>> {
+        let path = folder.join(DESCRIPTION);
+        let Some(text) = held_by(&path)? else { return Ok(HashSet::new()) };
+        let earlier = Description::read(folder).ok();
+        let is_ours = match &earlier {
+            Some(earlier) => earlier.origin() == Some(origin),
+            None => String::from_utf8_lossy(&text).contains("\"auspex_version\": 1,"),
+        };
+        ensure!(
+            is_ours,
+            "{} describes another kind of corpus, or one that was edited; \
+             choose another folder, or remove that file",
+            path.display()
+        );
+        Ok(earlier.into_iter().flat_map(|earlier| earlier.modules).collect())
+    }
+
+    fn origin(&self) -> Option<Origin> {
+        if self.auspex_version == 0 || self.global_command_override.is_some() {
+            return None;
+        }
+        match &self.auspex_projects[..] {
+            [only] if only.split.is_none() && only.group.is_empty() => Some(Origin::Build),
+            all if all.iter().all(|project| !project.group.is_empty()) => Some(Origin::Standard),
+            _ => None,
         }
     }
 
@@ -83,7 +123,8 @@ impl Description {
     }
 
     pub fn commands(&self, folder: &Path) -> Result<Commands> {
-        Commands::of(self.global_command_override.as_deref(), folder).with_context(|| {
+        let first = checked_bitcode(folder, &self.modules[0])?;
+        Commands::of(self.global_command_override.as_deref(), &first, folder).with_context(|| {
             format!("cannot use global_command_override in {}", folder.join(DESCRIPTION).display())
         })
     }
@@ -93,7 +134,10 @@ impl Description {
         let command = match commands {
             Commands::OwnFile if self.auspex_version > 0 => return self.recorded(folder, name),
             Commands::OwnFile => self.recorded(folder, name)?,
-            Commands::Shared(command) => command.clone(),
+            Commands::Shared(command) => {
+                mlgo::check_target(command, &bitcode_path(folder, name))?;
+                command.clone()
+            }
             Commands::Bitcode => mlgo::command_from_bitcode(&bitcode_path(folder, name))?,
         };
         Ok(mlgo::back_end_flags(&command, folder))
@@ -145,9 +189,41 @@ pub struct Compiled {
     pub flags: Vec<String>,
 }
 
+/// The command comes first, because it is what marks the bitcode as ours.
 pub fn write_module(folder: &Path, name: &str, module: &Compiled) -> Result<()> {
-    write_atomically(&bitcode_path(folder, name), &module.bitcode)?;
-    write_atomically(&command_path(folder, name), module.flags.join("\0").as_bytes())
+    write_atomically(&command_path(folder, name), module.flags.join("\0").as_bytes())?;
+    write_atomically(&bitcode_path(folder, name), &module.bitcode)
+}
+
+fn is_our_command(text: &[u8]) -> bool {
+    text.starts_with(b"-cc1\0") && text.ends_with(format!("\0-w\0{}", cc1::LAST_FLAG).as_bytes())
+}
+
+/// An error if writing the module would replace a file that is no part of a corpus of ours.
+pub fn check_module_is_ours(folder: &Path, name: &str, listed: &HashSet<String>) -> Result<()> {
+    let (command, bitcode) = (command_path(folder, name), bitcode_path(folder, name));
+    let foreign = match held_by(&command)? {
+        _ if listed.contains(name) => None,
+        Some(text) => Some(command).filter(|_| !is_our_command(&text)),
+        None => held_by(&bitcode)?.map(|_| bitcode),
+    };
+    match foreign {
+        Some(file) => bail!("{} is in the way; choose another folder, or move it", file.display()),
+        None => Ok(()),
+    }
+}
+
+/// Removes the modules under `folder`, and nothing else.
+pub fn remove_modules(folder: &Path) -> Result<()> {
+    let pattern = format!("{}/**/*.cmd", glob::Pattern::escape(&folder.to_string_lossy()));
+    for command in glob::glob(&pattern)? {
+        let command = command?;
+        if held_by(&command)?.is_some_and(|text| is_our_command(&text)) {
+            let files = [command.with_extension("bc"), command];
+            files.iter().filter(|file| file.exists()).try_for_each(fs::remove_file)?;
+        }
+    }
+    Ok(())
 }
 
 pub fn has_module(folder: &Path, name: &str) -> bool {

@@ -158,6 +158,84 @@ fn the_compilers_name_gives_language_and_target() {
 }
 
 #[test]
+fn a_compiler_with_no_triple_in_its_name_is_asked_or_refused() {
+    let wrapper = "#!/bin/sh\ntouch litter\necho riscv32-unknown-elf\n";
+    let tree = Tree::with(&[("a.c", C), ("wrapper.txt", wrapper)]);
+    // A file that this process had open for writing could be busy when another test forks.
+    let mut install = Command::new("install");
+    assert!(
+        install.current_dir(tree.root()).args(["wrapper.txt", "cc"]).status().unwrap().success()
+    );
+    for (compiler, triple) in [
+        ("../cc", "riscv32"),
+        ("ccache /absent/em++", "wasm32"),
+        ("avr-gcc-7.3.0 -mmcu=atmega328p", "avr"),
+        ("msp430-gcc", "msp430"),
+        ("/absent/aarch64-none-elf-gcc", "aarch64"),
+        ("absent-wrapper -target thumbv6m-none-eabi", "thumbv6m"),
+    ] {
+        tree.extract(&[("../a.c", &format!("{compiler} -c ../a.c"))]).unwrap();
+        assert!(tree.modules()[0].triple().starts_with(triple), "{compiler}");
+    }
+    for (compiler, named) in [
+        ("absent-wrapper", "is unknown"),
+        ("/absent/bin/gcc", "is unknown"),
+        ("env PATH=/absent gcc", "is unknown"),
+        ("true", "is unknown"),
+        ("clang --target=x86_64-linux-gnu -mthumb", "-mthumb is not for"),
+        ("clang --target=x86_64-linux-gnu -arch arm64", "-arch"),
+    ] {
+        let error = tree.extract(&[("../a.c", &format!("{compiler} -c ../a.c"))]).unwrap_err();
+        assert!(error.to_string().contains(named), "{compiler}: {error}");
+    }
+}
+
+#[test]
+fn the_dry_run_deletes_no_database_entry() {
+    let files = [("a.c", C), ("build/a.json", "{}"), ("build/own.cfg", "-MJa.json")];
+    let tree = Tree::with(&files);
+    for flags in ["-MJa.json", "--config=./own.cfg", "-Xarch_host -MJa.json -DA"] {
+        tree.extract(&[("../a.c", &format!("clang {flags} -c ../a.c"))]).unwrap();
+    }
+}
+
+#[test]
+fn a_corpus_replaces_only_one_of_its_own_kind() {
+    let tree = extracted();
+    let description = tree.corpus().join("corpus_description.json");
+    let own = fs::read_to_string(&description).unwrap();
+    let again = || tree.extract(&[("../a.c", "cc -Os -c ../a.c")]);
+    for other in [r#"{"modules": ["a.c"]}"#, &own.replace("\"split\": null", "\"split\": \"test\"")]
+    {
+        fs::write(&description, other).unwrap();
+        assert!(again().unwrap_err().to_string().contains("another kind of corpus"));
+    }
+    // As after a kill.
+    fs::remove_file(&description).unwrap();
+    again().unwrap();
+
+    fs::remove_file(&description).unwrap();
+    fs::remove_file(tree.corpus().join("a.c.cmd")).unwrap();
+    assert!(again().unwrap_err().to_string().contains("a.c.bc is in the way"));
+}
+
+#[test]
+fn flags_for_all_modules_keep_the_target_of_their_bitcode() {
+    let tree = Tree::with(&[("a.c", C)]);
+    tree.extract(&[("../a.c", "cc --target=riscv32-none-elf -c ../a.c")]).unwrap();
+    let describe = |flags: &[&str]| {
+        let description = json!({"modules": ["a.c"], "global_command_override": flags});
+        fs::write(tree.corpus().join("corpus_description.json"), description.to_string()).unwrap();
+    };
+    for flags in [["-Oz", "-c"], ["-cc1", "-Oz"]] {
+        describe(&flags);
+        assert!(tree.modules()[0].triple().starts_with("riscv32"));
+    }
+    describe(&["-Oz", "--target=aarch64-linux-gnu"]);
+    assert!(tree.open_error().contains("a.c.bc is for riscv32"));
+}
+
+#[test]
 fn precompiled_headers_need_not_be_built() {
     let tree = Tree::with(&[("a.c", "number n;"), ("build/pch.h", "typedef int number;")]);
     let pch = "cc -Xclang -include-pch -Xclang pch.h.pch";

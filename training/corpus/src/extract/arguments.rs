@@ -1,22 +1,19 @@
 //! Turns a recorded compiler command, perhaps GCC's, into arguments for our clang.
 
 use super::database::Entry;
-use anyhow::{Context, Result, ensure};
-use std::fs;
-use std::path::Path;
+use super::target::{Recorded, Targets};
+use crate::without_side_outputs;
+use anyhow::{Context, Result};
 
 const LAUNCHERS: &[&str] = &["ccache", "sccache", "distcc", "icecc", "buildcache", "env"];
-const RESPONSE_FILE_DEPTH: usize = 16;
 
-/// Outputs are dropped here so that entries which differ only in them count as duplicates.
-const DROPPED_WITH_NEXT: &[&str] = &["-o", "-MF", "-MT", "-MQ", "-MJ"];
 /// These would split the compile into several jobs, or end it before code generation.
-const DROPPED_BY_PREFIX: &[&str] =
-    &["-save-temps", "--save-temps", "-fembed-bitcode", "-fno-integrated-as", "-no-integrated-as"];
+const DROPPED_BY_PREFIX: &[&str] = &["-fembed-bitcode", "-fno-integrated-as", "-no-integrated-as"];
 const LTO_BY_PREFIX: &[&str] =
     &["-flto", "-ffat-lto-objects", "-fwhole-program-vtables", "-fvirtual-function-elimination"];
 
-pub fn for_clang(entry: &Entry) -> Result<Vec<String>> {
+/// Without outputs, so that entries which differ only in them count as duplicates.
+pub fn for_clang(entry: &Entry, targets: &mut Targets) -> Result<Vec<String>> {
     let words = match (&entry.arguments, &entry.command) {
         (Some(arguments), _) => arguments.clone(),
         (None, command) => {
@@ -24,18 +21,24 @@ pub fn for_clang(entry: &Entry) -> Result<Vec<String>> {
             shlex::split(command).context("its command has an unclosed quote")?
         }
     };
-    let mut words = words.into_iter().skip_while(|word| is_launcher(word));
-    let compiler = words.next().context("its command names no compiler")?;
-    let mut arguments = implied_by_name(&compiler);
+    let start = words.iter().position(|word| !is_launcher(word));
+    let (launchers, command) = words.split_at(start.context("its command names no compiler")?);
+    let flags = without_side_outputs(&command[1..], &entry.directory)?;
 
-    let mut words = expand_response_files(words.collect(), &entry.directory, 0)?.into_iter();
+    let mut arguments = Vec::new();
+    if program_name(&command[0]).contains("++") {
+        arguments.push("--driver-mode=g++".into());
+    }
+    if !flags.iter().any(|flag| flag == "-target" || flag.starts_with("--target=")) {
+        let target = targets.of(&recorded(&command[0], launchers, entry))?;
+        arguments.extend(target.map(|triple| format!("--target={triple}")));
+    }
+    let mut words = flags.into_iter();
     while let Some(word) = words.next() {
         let mut prefixes = DROPPED_BY_PREFIX.iter().chain(LTO_BY_PREFIX);
         if word == "-Xclang" || word == "-mllvm" {
             arguments.push(word);
             arguments.extend(words.next());
-        } else if DROPPED_WITH_NEXT.contains(&word.as_str()) {
-            words.next();
         } else if !prefixes.any(|prefix| word.starts_with(prefix)) {
             arguments.push(word);
         }
@@ -53,48 +56,14 @@ fn is_launcher(word: &str) -> bool {
     is_assignment || LAUNCHERS.contains(&program_name(word))
 }
 
-/// What a name such as `arm-none-eabi-g++-12` says: the language and the target.
-fn implied_by_name(compiler: &str) -> Vec<String> {
-    let name = program_name(compiler);
-    let mut arguments = Vec::new();
-    if name.contains("++") {
-        arguments.push("--driver-mode=g++".into());
+fn recorded(compiler: &str, launchers: &[String], entry: &Entry) -> Recorded {
+    let variables = launchers.iter().filter_map(|word| word.split_once('='));
+    Recorded {
+        program: if compiler.contains('/') {
+            entry.directory.join(compiler)
+        } else {
+            compiler.into()
+        },
+        variables: variables.map(|(name, value)| (name.into(), value.into())).collect(),
     }
-    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
-    if let Some((target, _)) = unversioned.rsplit_once('-')
-        && target.contains('-')
-    {
-        arguments.push(format!("--target={target}"));
-    }
-    arguments
-}
-
-fn expand_response_files(
-    words: Vec<String>,
-    directory: &Path,
-    depth: usize,
-) -> Result<Vec<String>> {
-    let mut expanded = Vec::new();
-    for word in words {
-        let Some(name) = word.strip_prefix('@') else {
-            expanded.push(word);
-            continue;
-        };
-        let path = directory.join(name);
-        // CMake names a map of C++ modules for every file, but writes it only when building.
-        if name.ends_with(".modmap") && !path.exists() {
-            continue;
-        }
-        ensure!(
-            depth < RESPONSE_FILE_DEPTH,
-            "the response file {} includes itself",
-            path.display()
-        );
-        let text = fs::read_to_string(&path)
-            .with_context(|| format!("cannot read the response file {}", path.display()))?;
-        let words = shlex::split(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
-            .with_context(|| format!("{} has an unclosed quote", path.display()))?;
-        expanded.extend(expand_response_files(words, directory, depth + 1)?);
-    }
-    Ok(expanded)
 }

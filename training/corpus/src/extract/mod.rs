@@ -2,16 +2,20 @@
 
 mod arguments;
 mod database;
+mod target;
 
-use crate::driver::Clang;
-use crate::layout::{self, Description, ProjectEntry};
+use crate::driver::{Clang, NO_CODE, PRECOMPILED_HEADER};
+use crate::layout::{self, Description, Origin, ProjectEntry};
 use crate::{Extraction, process, progress};
 use anyhow::{Result, bail};
 use database::Entry;
 use indicatif::ParallelProgressIterator;
 use rayon::prelude::*;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Component, Path, PathBuf};
+use target::Targets;
+
+const DUPLICATE: &str = "a duplicate of an earlier entry";
 
 /// Writes to `output` a corpus of what `build` compiles. The tree need only be configured.
 pub fn extract(build: &Path, output: &Path) -> Result<Extraction> {
@@ -39,6 +43,9 @@ fn extract_with(clang: &Clang, build: &Path, output: &Path) -> Result<Extraction
     let root = common_folder(&entries);
     let (jobs, mut skipped) = plan(&entries, &root);
 
+    let earlier = Description::replaced_in(output, Origin::Build)?;
+    jobs.iter().try_for_each(|job| layout::check_module_is_ours(output, &job.name, &earlier))?;
+
     // A file that does not compile is skipped, but a corpus that cannot be written is an error.
     let run = |job: &Job| match process::unless_disk_is_full(
         clang.compile(&job.arguments, &job.directory),
@@ -49,10 +56,13 @@ fn extract_with(clang: &Clang, build: &Path, output: &Path) -> Result<Extraction
     let bar = progress::bar(jobs.len(), "files");
     let failures: Vec<_> = jobs.par_iter().progress_with(bar).map(run).collect::<Result<_>>()?;
 
-    let mut modules = Vec::new();
+    let (mut modules, mut sources) = (Vec::new(), BTreeMap::new());
     for (job, failure) in jobs.into_iter().zip(failures) {
         match failure {
-            None => modules.push(job.name),
+            None => {
+                sources.insert(job.name.clone(), job.source);
+                modules.push(job.name);
+            }
             Some(reason) => skipped.push((job.source.display().to_string(), reason)),
         }
     }
@@ -66,20 +76,23 @@ fn extract_with(clang: &Clang, build: &Path, output: &Path) -> Result<Extraction
         );
     }
     let count = modules.len();
-    Description::new(vec![ProjectEntry::of_user(&root, modules)]).write(output)?;
-    Ok(Extraction { modules: count, skipped })
+    let has_code = |reason: &str| ![DUPLICATE, PRECOMPILED_HEADER, NO_CODE].contains(&reason);
+    let left_out = skipped.iter().filter(|(_, reason)| has_code(reason)).cloned().collect();
+    Description::new(vec![ProjectEntry::of_user(&root, modules)], left_out).write(output)?;
+    Ok(Extraction { modules: count, skipped, sources })
 }
 
 /// One job for each distinct command, and the entries that got none, with the reason.
 fn plan(entries: &[Entry], root: &Path) -> (Vec<Job>, Vec<(String, String)>) {
     let (mut jobs, mut skipped) = (Vec::new(), Vec::new());
     let (mut commands, mut names) = (HashSet::new(), HashSet::new());
+    let mut targets = Targets::default();
     for entry in entries {
         let mut skip = |reason| skipped.push((entry.file.display().to_string(), reason));
-        match arguments::for_clang(entry) {
+        match arguments::for_clang(entry, &mut targets) {
             Err(reason) => skip(format!("{reason:#}")),
             Ok(arguments) if !commands.insert((&entry.directory, arguments.clone())) => {
-                skip("a duplicate of an earlier entry".into());
+                skip(DUPLICATE.into());
             }
             Ok(arguments) => jobs.push(Job {
                 name: unique_name(entry.file.strip_prefix(root).unwrap_or(&entry.file), &mut names),

@@ -5,9 +5,11 @@ use super::{rust, source};
 use crate::driver::Clang;
 use crate::layout::{self, ProjectEntry};
 use anyhow::{Context, Result, ensure};
+use auspex_policy::files::back_up_unless_marked;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -86,20 +88,29 @@ impl<'a> Build<'a> {
         })
     }
 
-    /// Compiles the modules that `corpus` lacks, from the sources in `root`.
-    pub fn run(&self, clang: &Clang, root: &Path, corpus: &Path) -> Result<()> {
+    /// Compiles the modules that `corpus` lacks, from the sources in `root`. Its description has
+    /// those that are `listed`.
+    pub fn run(
+        &self,
+        clang: &Clang,
+        root: &Path,
+        corpus: &Path,
+        listed: &HashSet<String>,
+    ) -> Result<()> {
         let mut state = State { compiled_with: self.compiled_with(), ..State::default() };
         let old = self.read_state(corpus).compiled_with;
         if old != state.compiled_with && !old.is_null() {
             let folder = corpus.join(&self.name);
-            fs::remove_dir_all(&folder)
+            layout::remove_modules(&folder)
                 .with_context(|| format!("cannot remove the outdated {}", folder.display()))?;
         }
+        back_up_unless_marked(&self.state_path(corpus), "\"compiled_with\"")?;
         self.write_state(corpus, &state)?;
 
         let compile = |file: &String| {
             let name = format!("{}/{file}", self.name);
             if old != state.compiled_with || !layout::has_module(corpus, &name) {
+                layout::check_module_is_ours(corpus, &name, listed)?;
                 let mut arguments = self.flags();
                 arguments.push(file.clone());
                 let module = match self.recipe.language {

@@ -7,7 +7,7 @@ mod selection;
 mod source;
 
 use crate::driver::Clang;
-use crate::layout::Description;
+use crate::layout::{Description, Origin};
 use crate::{Extraction, process, progress};
 use anyhow::{Context, Result, bail};
 use build::Build;
@@ -23,6 +23,7 @@ pub fn build_standard(output: &Path, only: &[String]) -> Result<Extraction> {
     let manifest = Manifest::embedded()?;
     let builds = Build::all(&manifest)?;
     let mut pending = selection::select(&builds, only, output)?;
+    let listed = Description::replaced_in(output, Origin::Standard)?;
     pending.retain(|build| build.finished(output).is_none());
     pending.iter().try_for_each(|build| build.check_headers())?;
 
@@ -30,8 +31,8 @@ pub fn build_standard(output: &Path, only: &[String]) -> Result<Extraction> {
     let sources = tempfile::tempdir().context("cannot create a temporary folder")?;
     let mut skipped = Vec::new();
     for build in pending.iter().progress_with(progress::bar(pending.len(), "projects")) {
-        let root = source::unpack(build.recipe, sources.path())?;
-        match process::unless_disk_is_full(build.run(&clang, &root, output))? {
+        let root = source::unpack(build.recipe, sources.path(), false)?;
+        match process::unless_disk_is_full(build.run(&clang, &root, output, &listed))? {
             Ok(()) => {}
             // A missing tool or a folder that cannot be written is no fault of the project.
             Err(error) if error.is::<std::io::Error>() => return Err(error),
@@ -44,11 +45,11 @@ pub fn build_standard(output: &Path, only: &[String]) -> Result<Extraction> {
         bail!("the corpus would be empty: {reason}");
     }
     let modules = projects.iter().map(|project| project.modules.len()).sum();
-    Description::new(projects).write(output)?;
-    Ok(Extraction { modules, skipped })
+    Description::new(projects, skipped.iter().cloned().collect()).write(output)?;
+    Ok(Extraction { modules, skipped, sources: Default::default() })
 }
 
 /// Unpacks the checksummed sources of a standard project under `folder`, and returns their root.
 pub fn fetch_source(project: &str, folder: &Path) -> Result<PathBuf> {
-    source::unpack(Manifest::embedded()?.project(project)?, folder)
+    source::unpack(Manifest::embedded()?.project(project)?, folder, true)
 }

@@ -4,6 +4,7 @@ use super::manifest::{Archive, Recipe};
 use crate::layout::write_atomically;
 use crate::process::{self, TIME_LIMIT};
 use anyhow::{Context, Result, ensure};
+use auspex_policy::files::{back_up, held_by};
 use glob::Pattern;
 use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
@@ -11,9 +12,16 @@ use std::process::Command;
 use std::{env, fs};
 
 /// Unpacks a project under `folder`, unless it is there, and returns the project's root.
-pub fn unpack(recipe: &Recipe, folder: &Path) -> Result<PathBuf> {
+pub fn unpack(recipe: &Recipe, folder: &Path, is_users_folder: bool) -> Result<PathBuf> {
     let folder = std::path::absolute(folder)?;
     let unpacked = folder.join(recipe.archive.stem());
+    let may_be_edited = is_users_folder && unpacked.is_dir();
+    let generate = |path: &Path, text: &str| {
+        if may_be_edited && held_by(path)?.is_some_and(|old| old != text.as_bytes()) {
+            back_up(path)?;
+        }
+        write_atomically(path, text.as_bytes())
+    };
     if !unpacked.is_dir() {
         let archive = download(&recipe.archive)?;
         // Moved into place when whole, so that a killed run leaves nothing that looks finished.
@@ -29,7 +37,7 @@ pub fn unpack(recipe: &Recipe, folder: &Path) -> Result<PathBuf> {
     }
     let root: PathBuf = unpacked.join(&recipe.root).components().collect();
     for (name, text) in &recipe.generated {
-        write_atomically(&root.join(name), text.as_bytes())?;
+        generate(&root.join(name), text)?;
     }
     for (name, template) in &recipe.templates {
         let path = root.join(template);
@@ -37,7 +45,7 @@ pub fn unpack(recipe: &Recipe, folder: &Path) -> Result<PathBuf> {
             fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
         let is_blank = |line: &str| line.starts_with("#cmakedefine") || line.ends_with('@');
         let lines: Vec<_> = text.lines().filter(|line| !is_blank(line)).collect();
-        write_atomically(&root.join(name), lines.join("\n").as_bytes())?;
+        generate(&root.join(name), &lines.join("\n"))?;
     }
     Ok(root)
 }
