@@ -1,8 +1,7 @@
 //! The table of run times that `auspex sweep` writes and `auspex train openmp` reads.
 
-use crate::files::write_whole;
 use crate::openmp::Schedule;
-use crate::table::{self, Cells};
+use crate::table::{self, Cells, Update};
 use anyhow::{Result, ensure};
 use std::path::Path;
 
@@ -45,13 +44,16 @@ pub fn read(path: &Path) -> Result<Vec<Row>> {
     table::read(path, &COLUMNS, Row::parse)
 }
 
+/// The rows replace those that their program has on their machine.
 pub fn write(path: &Path, rows: &[Row]) -> Result<()> {
-    let mut table = csv::Writer::from_writer(Vec::new());
-    table.write_record(COLUMNS)?;
-    for row in rows {
-        table.write_record(row.cells())?;
-    }
-    write_whole(path, &table.into_inner()?)
+    let update = Update {
+        columns: &COLUMNS,
+        owner: &["program", "machine"],
+        key: &["region", "trips", "threads", "schedule"],
+        fractions: &["work", "trips", "ns", "noise"],
+        rows: rows.iter().map(|row| row.cells().into()).collect(),
+    };
+    update.apply(path).map(drop)
 }
 
 /// The schedule that a table's column of that name holds.

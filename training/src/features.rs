@@ -3,6 +3,7 @@
 use crate::measure::{Compiler, CompilerOptions, Setup};
 use crate::table::{self, plain};
 use anyhow::{Context, Result};
+use auspex_corpus::without_side_outputs;
 use auspex_policy::inline::SCHEMA;
 use auspex_policy::log::Decision;
 use auspex_policy::schema::Schema;
@@ -45,7 +46,10 @@ pub fn run(options: &Options) -> Result<()> {
     };
     let compiler = Compiler::new(&options.compiler)?;
     let mut command = compiler.clang();
-    command.args(["-Oz", "-c"]).args(&options.flags).arg(std::path::absolute(file)?);
+    command
+        .args(["-Oz", "-c"])
+        .args(without_side_outputs(&options.flags, ".".as_ref())?)
+        .arg(std::path::absolute(file)?);
     let compiled = compiler.compile(command, &Setup::plugin().logged());
     let decisions =
         compiled.with_context(|| format!("cannot compile '{}'", file.display()))?.decisions()?;

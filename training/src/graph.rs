@@ -3,7 +3,7 @@
 use crate::ir::{Reader, is_ir};
 use crate::measure::CompilerOptions;
 use anyhow::{Context, Result, ensure};
-use auspex_corpus::process;
+use auspex_corpus::{process, without_side_outputs};
 use auspex_policy::fusion::graph::{Flow, Kind, Named};
 use std::io::Write;
 use std::path::PathBuf;
@@ -53,13 +53,19 @@ fn read(options: &Options) -> Result<Vec<Named>> {
     if is_ir(&options.file) {
         return reader.graphs(&options.file);
     }
-    let bitcode = tempfile::NamedTempFile::new().context("cannot create a temporary file")?;
+    let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
+    let bitcode = scratch.path().join("module.bc");
     let mut clang = reader.compiler.clang();
     clang.args(["-O2", "-fopenmp", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c"]);
-    clang.args(&options.flags).arg("-o").arg(bitcode.path()).arg("--").arg(&options.file);
+    clang
+        .args(without_side_outputs(&options.flags, ".".as_ref())?)
+        .arg("-o")
+        .arg(&bitcode)
+        .arg("--")
+        .arg(&options.file);
     process::run(&mut clang, reader.compiler.timeout)
         .with_context(|| format!("cannot compile '{}'", options.file.display()))?;
-    reader.graphs(bitcode.path())
+    reader.graphs(&bitcode)
 }
 
 /// Names come from users' code, and must not end their string or become one of DOT's escapes.

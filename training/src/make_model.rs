@@ -1,13 +1,14 @@
 //! `auspex make-model`: untrained models, for showing that no weights can break a build.
 
 use crate::learn::{Perceptron, Scaler};
+use crate::models::{Model, save};
+use crate::{device, numa};
 use anyhow::Result;
-use auspex_policy::files::{create_folder, write_whole};
 use auspex_policy::network::{Layer, Network, UNIT};
 use auspex_policy::openmp::{inputs::DESIGN, untrained};
 use auspex_policy::random::Random;
 use auspex_policy::schema::{SIZE_POLICIES, Schema};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -31,19 +32,18 @@ pub enum Kind {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let write = |schema: &&'static Schema| {
-        save(&options.output, schema, &network(options, schema).to_onnx(schema))
-    };
-    SIZE_POLICIES.iter().try_for_each(write)?;
-    crate::device::untrained::write(options.kind, options.seed, &options.output)?;
-    crate::numa::untrained::write(options.kind, options.seed, &options.output)?;
+    let of_size = |schema| Model::untrained(schema, network(options, schema).to_onnx(schema));
+    let mut models = Vec::from(SIZE_POLICIES.map(of_size));
+    models.push(device::untrained::of(options.kind, options.seed));
+    models.push(numa::untrained::of(options.kind, options.seed));
     let weights = match options.kind {
         Kind::Always => untrained::constant(1.0),
         Kind::Never => untrained::constant(-1.0),
         Kind::Neutral => untrained::constant(0.0),
         Kind::Random => untrained::random(&mut Random::new(options.seed)),
     };
-    save(&options.output, DESIGN.schema, &weights.to_onnx(&DESIGN))
+    models.push(Model::untrained(DESIGN.schema, weights.to_onnx(&DESIGN)));
+    save(&options.output, &models)
 }
 
 /// A model that gives this score to everything.
@@ -67,9 +67,4 @@ fn network(options: &Options, schema: &'static Schema) -> Network {
             Perceptron::random(schema, Scaler::typical(schema), &mut random).to_network()
         }
     }
-}
-
-pub fn save(folder: &Path, schema: &Schema, model: &[u8]) -> Result<()> {
-    create_folder(folder)?;
-    write_whole(&folder.join(schema.model_file_name()), model)
 }

@@ -119,6 +119,12 @@ fn a_source_that_cannot_be_swept_is_named_with_the_cause() {
 }
 
 #[test]
+fn a_size_with_a_thousands_comma_is_not_two_sizes() {
+    let (_, message) = Folder::new().auspex("sweep device kernels.cl --sizes 1,024 -o runs", 2);
+    assert!(message.contains("thousands"), "{message}");
+}
+
+#[test]
 fn the_simulated_gpu_is_close_to_the_measured_one() {
     let folder = Folder::new();
     let measurements = repository().join("measurements");

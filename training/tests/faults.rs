@@ -279,11 +279,12 @@ fn device_sweeps_and_trains_through_any_fault() {
 
     // A table that cannot be written loses no launch that was timed for it.
     let sweep = format!("sweep device -o blocked {arguments}");
-    rig.write("blocked/ir/a.bc/in the way", "");
+    std::fs::create_dir_all(rig.0.path("blocked/ir")).unwrap();
+    std::os::unix::fs::symlink("absent/a.bc", rig.0.path("blocked/ir/a.bc")).unwrap();
     assert!(!rig.run(&sweep, "kill", NEVER).0.status.success());
     let timed = files_in(&rig.0.path("blocked")).into_iter().filter(|file| is_done(file));
     timed.for_each(|file| std::fs::write(file, "[[1234.5, 0]]").unwrap());
-    std::fs::remove_dir_all(rig.0.path("blocked/ir/a.bc")).unwrap();
+    std::fs::remove_file(rig.0.path("blocked/ir/a.bc")).unwrap();
     rig.succeed(&sweep, "kill");
     let rows = auspex_policy::device::table::read(&rig.0.path("blocked/device.csv")).unwrap();
     assert_eq!(Vec::from_iter(rows.iter().map(|row| row.cpu)), [Some(1234.5); 3]);

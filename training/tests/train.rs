@@ -33,6 +33,24 @@ fn workspace_with_a_poor_model() -> Workspace {
 }
 
 #[test]
+fn a_model_that_is_replaced_stays_with_its_card() {
+    let workspace = Workspace::new("-Oz");
+    workspace.succeed("make-model never -o models");
+    workspace.succeed("make-model always -o models");
+    let train = "train inline --corpus corpus -o models --budget 0";
+    workspace.succeed(train);
+    workspace.succeed(train);
+    assert!(!workspace.path("models/earlier").exists(), "nothing was lost so far");
+
+    let trained = (model(&workspace, "models"), card(&workspace, "models"));
+    assert!(workspace.succeed("make-model always -o models").1.contains("models/earlier/1"));
+    assert!(
+        (model(&workspace, "models/earlier/1"), card(&workspace, "models/earlier/1")) == trained
+    );
+    assert!(card(&workspace, "models").contains("Untrained"));
+}
+
+#[test]
 fn no_budget_gives_the_embedded_model() {
     let workspace = Workspace::new("-Oz");
     workspace.succeed("train inline --corpus corpus -o models --budget 0");

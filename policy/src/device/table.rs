@@ -68,11 +68,6 @@ pub fn check_version(cells: &Cells) -> Result<()> {
 impl Row {
     fn parse(cells: &Cells) -> Result<Row> {
         check_version(cells)?;
-        let whole = |column| {
-            let number = cells.number(column)?;
-            let is_whole = number.fract() == 0.0;
-            is_whole.then_some(number as u64).ok_or_else(|| cells.mistake(column, "a whole number"))
-        };
         let time = |column| match cells.optional_number(column)? {
             Some(0.0) => Err(cells.mistake(column, "a time above 0; leave a failed run empty")),
             time => Ok(time),
@@ -85,8 +80,8 @@ impl Row {
             ir_file: cells.required_text("ir_file")?.to_owned(),
             program: first_of(["program", "ir_file"]),
             kernel: first_of(["kernel", "benchmark"]),
-            transfer: whole("transfer")?,
-            group: whole("wgsize")?,
+            transfer: cells.whole_number("transfer")?,
+            group: cells.whole_number("wgsize")?,
             cpu: time("runtime_cpu")?,
             gpu: time("runtime_gpu")?,
             is_simulated: cells.text("origin").eq_ignore_ascii_case(Labels::Simulated.name()),

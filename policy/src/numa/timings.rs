@@ -1,8 +1,7 @@
 //! The table of run times: a row for each region, and a column for each configuration.
 
 use super::Config;
-use crate::files::write_whole;
-use crate::table::{self, Cells};
+use crate::table::{self, Cells, Update};
 use anyhow::{Context, Result, ensure};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -70,18 +69,26 @@ impl Table {
         Ok(Table { default, configs, rows })
     }
 
+    /// The rows replace those of their program.
     pub fn write(&self, path: &Path) -> Result<()> {
-        let mut table = csv::Writer::from_writer(Vec::new());
-        let names = self.configs.iter().map(Config::to_string);
-        table.write_record(COLUMNS.into_iter().map(String::from).chain(names))?;
+        let names: Vec<String> = self.configs.iter().map(Config::to_string).collect();
+        let names: Vec<&str> = names.iter().map(String::as_str).collect();
+        let mut rows = Vec::new();
         for Row { program, ir_file, region, input, calls, times } in &self.rows {
             let labels: [&dyn ToString; COLUMNS.len()] =
                 [&VERSION, program, ir_file, region, input, calls, &self.default];
             let time = |config| times.get(config).map(f64::to_string).unwrap_or_default();
             let cells = labels.into_iter().map(ToString::to_string);
-            table.write_record(cells.chain(self.configs.iter().map(time)))?;
+            rows.push(cells.chain(self.configs.iter().map(time)).collect());
         }
-        write_whole(path, &table.into_inner()?)
+        let update = Update {
+            columns: &[&COLUMNS[..], &names].concat(),
+            owner: &["program"],
+            key: &["region", "input"],
+            fractions: &[&["calls"], &names[..]].concat(),
+            rows,
+        };
+        update.apply(path).map(drop)
     }
 }
 

@@ -3,10 +3,10 @@
 use super::dataset::{Case, Dataset, programs};
 use super::scorecard::Scorecard;
 use crate::learn::command_line;
+use crate::models::{Model, save};
 use crate::table::plain;
 use anyhow::Result;
 use auspex_policy::device::{SCHEMA, inputs::DESIGN, model};
-use auspex_policy::files::write_whole;
 use sha2::{Digest, Sha256};
 use std::path::Path;
 
@@ -62,6 +62,7 @@ impl Card<'_> {
         }
     }
 
+    /// Writes the model too.
     pub fn write(&self, folder: &Path, model: &[u8]) -> Result<()> {
         let cases = self.dataset.all();
         let simulated = cases.iter().filter(|case| case.row.is_simulated).count();
@@ -85,6 +86,6 @@ impl Card<'_> {
             facts.into_iter().chain(skipped).map(|(name, value)| format!("- {name}: {value}\n")),
         );
         text.extend(self.trials.iter().map(Trial::section));
-        write_whole(&folder.join(format!("{}.card.md", SCHEMA.policy)), text.as_bytes())
+        save(folder, &[Model { schema: &SCHEMA, bytes: model.to_vec(), card: text, curve: None }])
     }
 }

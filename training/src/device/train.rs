@@ -6,9 +6,8 @@ use super::dataset::{self, Case, Dataset};
 use super::folds::Split;
 use super::learner::{self, Learner};
 use super::scorecard::{Scorecard, choices};
-use crate::make_model::save;
 use anyhow::{Result, ensure};
-use auspex_policy::device::{Advisor, SCHEMA};
+use auspex_policy::device::Advisor;
 use auspex_policy::files::create_folder;
 use std::path::PathBuf;
 
@@ -38,7 +37,6 @@ pub fn run(options: &Options) -> Result<()> {
         true => learner.learn(&dataset.all())?.joined(dataset.labels()),
         false => learner.starting_model,
     };
-    save(&options.output, &SCHEMA, &model)?;
     card.write(&options.output, &model)?;
     eprintln!("kept {}", card.verdict());
     Ok(())

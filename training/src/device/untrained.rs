@@ -1,18 +1,17 @@
 //! Models that have learned nothing, for showing that any advice is harmless and well formed.
 
-use crate::make_model::{Kind, save};
-use anyhow::Result;
+use crate::make_model::Kind;
+use crate::models::Model;
 use auspex_policy::device::inputs::DESIGN;
 use auspex_policy::device::model::{self, Tree};
 use auspex_policy::device::{SCHEMA, table::Labels};
 use auspex_policy::fusion::weights::Weights;
 use auspex_policy::random::Random;
-use std::path::Path;
 
 const RANDOM_TREES: usize = 4;
 const RANDOM_DEPTH: usize = 4;
 
-pub fn write(kind: Kind, seed: u64, folder: &Path) -> Result<()> {
+pub fn of(kind: Kind, seed: u64) -> Model {
     let (mut network, mut trees) = (Weights::zero(&DESIGN), Vec::new());
     match kind {
         Kind::Always => network.scores.biases_mut().fill(1.0),
@@ -23,7 +22,7 @@ pub fn write(kind: Kind, seed: u64, folder: &Path) -> Result<()> {
             trees.resize_with(RANDOM_TREES, || random_tree(RANDOM_DEPTH, random));
         }
     }
-    save(folder, &SCHEMA, &model::encode(&network, &trees, 1.0, Labels::Untrained))
+    Model::untrained(&SCHEMA, model::encode(&network, &trees, 1.0, Labels::Untrained))
 }
 
 /// It splits on the query, so that its answer changes with the launch.

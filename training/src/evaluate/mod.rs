@@ -41,6 +41,7 @@ pub struct Options {
     lto: bool,
     /// Also measure stock clang with these values of -inline-threshold
     #[arg(long, value_name = "N,...", value_delimiter = ',', allow_hyphen_values = true)]
+    #[arg(value_parser = crate::listed::number::<i32>)]
     thresholds: Vec<i32>,
     /// Print JSON
     #[arg(long)]

@@ -6,13 +6,11 @@ mod rows;
 mod training_logger;
 
 use anyhow::{Context, Result, bail, ensure};
-use auspex_policy::files::create_folder;
+use auspex_policy::files::{Output, back_up_unless_marked, create_folder};
 use columns::{LAYOUTS, Layout};
 use rows::Row;
 use serde_json::{Value, json};
-use std::fs::Permissions;
 use std::io::{BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 /// Raised when a column or a tensor changes its meaning.
@@ -97,22 +95,20 @@ fn export(layout: &Layout, logs: &[&PathBuf], options: &Options) -> Result<()> {
     };
     let path = options.output.join(format!("{}.{extension}", layout.schema.policy));
     create_folder(&options.output)?;
-    let write = || {
-        let staged = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(&options.output)?;
-        let mut out = BufWriter::new(staged.as_file());
+    let mut output = Output::create(&path)?;
+    let mut write = || {
+        let mut out = BufWriter::new(&mut output);
         let batches = logs.iter().map(|log| read(layout, log));
         let count = match options.format {
             Format::TrainingLogger => training_logger::write(layout, batches, &mut out)?,
             Format::Parquet => parquet::write(layout, batches, &mut out)?,
         };
         out.flush()?;
-        drop(out);
-        staged.persist(&path)?;
         anyhow::Ok(count)
     };
     let count = write().with_context(|| format!("cannot write '{}'", path.display()))?;
+    back_up_unless_marked(&path, &format!(r#""policy":"{}","schema":"#, layout.schema.policy))?;
+    output.finish()?;
     let said = format!("wrote {}: {count} decisions from {} logs", path.display(), logs.len());
     Ok(writeln!(std::io::stdout(), "{said}")?)
 }

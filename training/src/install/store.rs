@@ -72,7 +72,7 @@ impl Store {
     fn change(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
         let locked = || {
             create_folder(&self.0)?;
-            let lock = File::create(self.0.join("lock"))?;
+            let lock = File::options().append(true).create(true).open(self.0.join("lock"))?;
             lock.lock()?;
             work()
         };

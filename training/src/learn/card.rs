@@ -3,15 +3,13 @@
 pub use crate::report::curve::Round;
 
 use crate::measure::Lab;
+use crate::models::Model;
 use crate::report::curve::Curve;
 use crate::table::{self, plain};
-use anyhow::Result;
 use auspex_corpus::Project;
-use auspex_policy::files::write_whole;
 use auspex_policy::schema::Schema;
 use sha2::{Digest, Sha256};
 use std::fmt;
-use std::path::Path;
 
 pub struct Card {
     facts: Vec<(&'static str, String)>,
@@ -85,14 +83,13 @@ impl Card {
     }
 
     /// `start` is the model that training began with, unless that was new.
-    pub fn write(
+    pub fn attach_to(
         &self,
-        folder: &Path,
-        schema: &Schema,
+        schema: &'static Schema,
         start: Option<&[u8]>,
         model: &[u8],
         lab: &Lab,
-    ) -> Result<()> {
+    ) -> Model {
         let mut text = format!("# Model card: {}\n\n", schema.model_file_name());
         let checksum = |model| format!("{:x}", Sha256::digest(model));
         let results = [
@@ -127,7 +124,7 @@ impl Card {
                 table::render(&rows)
             );
         }
-        Curve::new(schema.policy, command_line(), &self.rounds, self.best).write(folder)?;
-        write_whole(&folder.join(format!("{}.card.md", schema.policy)), text.as_bytes())
+        let curve = Curve::new(schema.policy, command_line(), &self.rounds, self.best);
+        Model { schema, bytes: model.to_vec(), card: text, curve: Some(curve) }
     }
 }

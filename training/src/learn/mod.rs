@@ -20,8 +20,8 @@ pub use perceptron::{Perceptron, Scaler, add_scaled};
 
 use crate::Policy;
 use crate::evaluate::model_in;
-use crate::make_model::save;
 use crate::measure::{Compiler, CompilerOptions, Lab, Setup, survey_cost};
+use crate::models::save;
 use crate::table::plain;
 use anyhow::{Result, anyhow, bail, ensure};
 use auspex_corpus::{Corpus, Module, Project, Split};
@@ -232,13 +232,13 @@ pub fn run(options: &Options) -> Result<()> {
     for (module, reason) in lab.failures() {
         eprintln!("skipped {}: {}", plain(&module), plain(&reason));
     }
-    let mut files = Vec::new();
+    let (mut models, mut files) = (Vec::new(), Vec::new());
     for ((policy, start), model) in policies.iter().zip(&starts).zip(outcome?) {
         let schema = policy.schema();
-        save(&options.output, schema, &model)?;
-        card.write(&options.output, schema, start.as_deref(), &model, &lab)?;
+        models.push(card.attach_to(schema, start.as_deref(), &model, &lab));
         files.push(options.output.join(schema.model_file_name()).display().to_string());
     }
+    save(&options.output, &models)?;
     println!(
         "wrote {}: {}; {} compiles, {} of them remembered",
         files.join(", "),

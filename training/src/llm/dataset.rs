@@ -9,9 +9,9 @@ use super::tune::Tune;
 use super::unit::Bench;
 use anyhow::{Context, Result, ensure};
 use auspex_corpus::{Project, Split};
+use auspex_policy::files::{Output, back_up_unless_marked};
 use serde::Serialize;
 use serde_json::json;
-use std::fs::File;
 use std::io::Write;
 
 #[derive(clap::Args)]
@@ -86,11 +86,9 @@ fn write<T: Task>(
         return Ok(None);
     }
     let name = format!("{}.{split}.jsonl", T::NAME);
-    // The file gets its name only once it is whole.
     let path = options.questions.output.join(&name);
-    let partial = path.with_extension("partial");
-    let cannot_write = || format!("cannot write '{}'", partial.display());
-    let mut file = File::create(&partial).with_context(cannot_write)?;
+    let cannot_write = || format!("cannot write '{}'", path.display());
+    let mut file = Output::create(&path)?;
     let mut examiner = Examiner::new(&options.questions, bench, task, Nobody);
     let (mut pairs, mut too_large) = (0, 0);
     for project in projects {
@@ -115,7 +113,8 @@ fn write<T: Task>(
         })?;
         file.write_all(lines.as_bytes()).with_context(cannot_write)?;
     }
-    std::fs::rename(&partial, path).with_context(cannot_write)?;
+    back_up_unless_marked(&path, r#""functions":[""#)?;
+    file.finish()?;
     examiner.coverage.too_large += too_large;
     Ok(Some(Written { file: name, pairs, coverage: examiner.coverage }))
 }

@@ -5,7 +5,7 @@ use super::endpoint::Reply;
 use super::questions::{self, Examiner, Piece, Prompt, Question, Task, tokens};
 use super::report::{self, Findings};
 use super::sandbox::Sandbox;
-use super::unit::{Function, Plan, Unit, total, triple};
+use super::unit::{Function, Plan, Unit, total};
 use super::{passes, text};
 use anyhow::{Result, ensure};
 use auspex_corpus::Split;
@@ -90,7 +90,7 @@ impl Task for Emulate {
              These steps are now applied in order, to each function that has what they work on:\n\n{}\n\
              Predict the result. Reply with a line \"{SIZE_LABEL} N\" for the new size, \
              and then the whole new IR in a fenced block.",
-            triple(piece.unit.module),
+            piece.unit.module.triple(),
             total(&piece.unit.sizes, &piece.functions)?,
             text::fenced("llvm", &piece.ir),
             passes::describe(self.steps(piece)),

@@ -5,7 +5,7 @@ use super::questions::{self, Examiner, Piece, Prompt, Question, Task, tokens};
 use super::report::{self, Findings};
 use super::sandbox::Sandbox;
 use super::text;
-use super::unit::{Unit, triple};
+use super::unit::Unit;
 use anyhow::{Result, ensure};
 use auspex_corpus::Split;
 use auspex_policy::target::Target;
@@ -30,7 +30,7 @@ pub struct Lift(pub Sandbox);
 impl Lift {
     /// The question and the reply go the same way, so the true IR is sure to match.
     fn assembly(&self, piece: &Piece, ir: &str) -> Result<String> {
-        Ok(bare(&self.0.assembly(ir, triple(piece.unit.module))?))
+        Ok(bare(&self.0.assembly(ir, piece.unit.module.triple())?))
     }
 
     fn judge(&self, Question { piece, replies, .. }: &Question) -> Result<Row> {
@@ -89,7 +89,7 @@ impl Task for Lift {
             "LLVM compiled this assembly for {} at -Oz.\n\n{}\n\n\
              Write LLVM IR that compiles to the same assembly. Keep the names, declare what it uses, \
              and use no inline assembly. Reply with only the IR, in a fenced block.",
-            triple(piece.unit.module),
+            piece.unit.module.triple(),
             text::fenced("asm", &assembly),
         );
         Ok(Prompt { text, reply_tokens: 4 * tokens(&assembly) + 256 })

@@ -2,7 +2,7 @@
 //! the module does not fit the model's context.
 
 use super::endpoint::Reply;
-use super::unit::{Bench, Function, Unit, triple};
+use super::unit::{Bench, Function, Unit};
 use crate::evaluate::models_in;
 use crate::measure::{Compiler, CompilerOptions, Lab};
 use anyhow::{Context, Result, ensure};
@@ -232,7 +232,7 @@ impl<'a, T: Task, R: Respondent> Examiner<'a, T, R> {
     where
         'a: 'm,
     {
-        if !self.task.suits_target(triple(module)) {
+        if !self.task.suits_target(module.triple()) {
             return Ok(None);
         }
         let mut functions = self.bench.functions(module)?;

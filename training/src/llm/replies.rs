@@ -1,7 +1,7 @@
 //! Keeps each reply as it arrives, by the hash of its request.
 
 use super::endpoint::Reply;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::io::{ErrorKind, Write};
@@ -27,6 +27,9 @@ impl Replies {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             read => read.with_context(|| format!("cannot read '{}'", path.display()))?,
         };
+        let start = b"{\"request\":".iter();
+        let is_ours = start.zip(bytes.trim_ascii_start()).all(|(ours, found)| ours == found);
+        ensure!(is_ours, "'{}' is not a file of replies, so none is added to it", path.display());
         let lines = bytes.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice::<Line>);
         let known = lines.map(|line| (line.request, line.reply)).collect();
         Ok(Replies { path, known, ends_mid_line: bytes.last().is_some_and(|&last| last != b'\n') })

@@ -4,7 +4,7 @@ use super::client::Client;
 use super::questions::{Coverage, Examiner, Task};
 use crate::table::{self, plain};
 use anyhow::{Result, bail, ensure};
-use auspex_policy::files::write_whole;
+use auspex_policy::files::{back_up_unless_marked, write_whole};
 use serde::Serialize;
 use serde_json::json;
 use std::io::Write;
@@ -56,7 +56,9 @@ pub fn finish<T: Task>(examiner: &Examiner<T, Client>, findings: &impl Findings)
         _ => letter.to_string(),
     };
     let json = json.chars().map(escape).collect::<String>() + "\n";
-    write_whole(&examiner.options.output.join(format!("{}.json", T::NAME)), json.as_bytes())?;
+    let file = examiner.options.output.join(format!("{}.json", T::NAME));
+    back_up_unless_marked(&file, &format!(r#""task": "{}""#, T::NAME))?;
+    write_whole(&file, json.as_bytes())?;
 
     coverage.print_skipped();
     let Coverage { functions, questions, too_large, unanswered, .. } = coverage;

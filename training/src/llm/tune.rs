@@ -4,7 +4,7 @@ use super::client::{self, Client};
 use super::questions::{self, Examiner, Piece, Prompt, Question, Task};
 use super::report::{self, Findings};
 use super::trials::Trials;
-use super::unit::{Function, Unit, triple};
+use super::unit::{Function, Unit};
 use super::winners::{Confirmation, Winners};
 use super::{passes, text};
 use crate::table::plain;
@@ -40,7 +40,7 @@ impl Task for Tune {
              These steps can be applied first:\n\n{}\n\
              Which steps give the smallest machine code? Reply with only their names, \
              separated by commas, or with the word none.",
-            triple(piece.unit.module),
+            piece.unit.module.triple(),
             text::fenced("llvm", &piece.ir),
             passes::describe(piece.legal()),
         );

@@ -66,10 +66,6 @@ pub fn replay_text(lines: impl Iterator<Item = GivenAction>) -> Result<String> {
     lines.map(|line| Ok(serde_json::to_string(&line)? + "\n")).collect()
 }
 
-pub fn triple(module: &Module) -> &str {
-    module.flags.iter().skip_while(|&flag| flag != "-triple").nth(1).map_or("", |triple| triple)
-}
-
 impl Bench {
     pub fn new(lab: Lab, plugin: Setup, replays: PathBuf) -> Result<Bench> {
         create_folder(&replays)?;

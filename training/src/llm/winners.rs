@@ -6,7 +6,7 @@ use crate::measure::{Linking, Setup, Size, link};
 use crate::table::plain;
 use anyhow::Result;
 use auspex_corpus::{Module, Project, Split};
-use auspex_policy::files::{create_folder, digest, write_whole};
+use auspex_policy::files::{back_up, create_folder, digest, held_by, write_whole};
 use auspex_policy::log::{Action, Log};
 use auspex_policy::replay::GivenAction;
 use auspex_policy::tune::{SCHEMA, Set};
@@ -90,7 +90,7 @@ impl<'a> Winners<'a> {
         let name = format!("{}.replay.jsonl", self.project.name.replace('/', "_"));
         let file = std::path::absolute(self.output.join(name))?;
         if self.replays.is_empty() {
-            return write_whole(&file, b"").map(|()| None);
+            return write_replay(&file, "").map(|()| None);
         }
         let build = |modules: &[&Module], setup: &Setup| -> Result<Vec<Option<Vec<u8>>>> {
             modules.par_iter().map(|module| bench.lab.object(module, setup)).collect()
@@ -116,7 +116,7 @@ impl<'a> Winners<'a> {
                 break (text, objects.collect::<Result<Vec<_>>>()?);
             }
         };
-        write_whole(&file, text.as_bytes())?;
+        write_replay(&file, &text)?;
         let linked = |objects| link(&bench.lab.compiler, objects, &bench.plugin, Linking::Plain);
         let sized =
             |(module, object): (&&Module, &Vec<u8>)| Ok((module.name.clone(), bytes(object)?));
@@ -140,6 +140,14 @@ impl<'a> Winners<'a> {
         }
         Ok(())
     }
+}
+
+/// The earlier file may be what a build relies on, with the user's own lines.
+fn write_replay(file: &Path, text: &str) -> Result<()> {
+    if held_by(file)?.is_some_and(|old| old != text.as_bytes()) {
+        back_up(file)?;
+    }
+    write_whole(file, text.as_bytes())
 }
 
 fn place(line: &Action) -> usize {

@@ -1,5 +1,6 @@
 //! `auspex machine`: describes this machine for `AUSPEX_MACHINE`.
 
+use crate::named_output::{self, Kind};
 use anyhow::{Context, Result, ensure};
 use auspex_corpus::{llvm_tool, process};
 use auspex_policy::files::write_whole;
@@ -7,6 +8,8 @@ use auspex_policy::machine::Machine;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+const MACHINE_FILE: Kind = Kind { name: "a machine file", endings: &[".json"], start: b"{" };
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -20,6 +23,9 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     let clang = options.clang.clone().map_or_else(|| llvm_tool("clang"), Ok)?;
+    if let Some(file) = &options.output {
+        named_output::check(file, &MACHINE_FILE, [&*clang])?;
+    }
     let json = measure(Command::new(clang))?.to_json();
     match &options.output {
         Some(file) => write_whole(file, json.as_bytes()),

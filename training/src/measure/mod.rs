@@ -12,7 +12,7 @@ pub use auspex_policy::sizes::Size;
 pub use compiler::{Compiled, Compiler, CompilerOptions, Setup};
 pub use job::Job;
 pub use lab::{Lab, SEARCH_COST, Searched, survey_cost};
-pub use link::{Linking, link, linked_program, roots};
+pub use link::{Linking, duplicate_definition, link, linked_program, roots};
 pub use shelf::{Object, Shelf};
 
 /// The geometric mean of `after / before`, as a percentage saved.

@@ -4,9 +4,9 @@ use super::dataset::{Dataset, programs};
 use super::learner::{Learned, Trial};
 use super::scorecard::Scorecard;
 use crate::learn::command_line;
+use crate::models::{Model, save};
 use crate::table::plain;
 use anyhow::Result;
-use auspex_policy::files::write_whole;
 use auspex_policy::numa::{Menu, Origin, SCHEMA, inputs::DESIGN};
 use sha2::{Digest, Sha256};
 use std::path::Path;
@@ -56,6 +56,7 @@ fn trial_section(trial: &Trial, dataset: &Dataset) -> String {
     format!("\n## Trial\n\n{method}\n\n{}\n", Vec::from_iter(rows).join("\n"))
 }
 
+/// Writes the model too.
 pub fn write(folder: &Path, learned: &Learned, dataset: &Dataset) -> Result<()> {
     let menu = Menu::from_onnx(&learned.model)?;
     let configs = Vec::from_iter(menu.configs.iter().map(|config| format!("`{config}`")));
@@ -75,5 +76,8 @@ pub fn write(folder: &Path, learned: &Learned, dataset: &Dataset) -> Result<()> 
         text += &format!("- {name}: {}\n", plain(&value));
     }
     text.extend(learned.trial.as_ref().map(|trial| trial_section(trial, dataset)));
-    write_whole(&folder.join(format!("{}.card.md", SCHEMA.policy)), text.as_bytes())
+    save(
+        folder,
+        &[Model { schema: &SCHEMA, bytes: learned.model.clone(), card: text, curve: None }],
+    )
 }

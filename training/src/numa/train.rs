@@ -1,10 +1,8 @@
 //! `auspex train numa`.
 
 use super::{card, dataset, learner};
-use crate::make_model::save;
 use anyhow::Result;
 use auspex_policy::files::create_folder;
-use auspex_policy::numa::SCHEMA;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -25,7 +23,6 @@ pub fn run(Options { data, output, learner }: &Options) -> Result<()> {
         data.read(if learner.budget > 0 { learner.sequences } else { 0 }, learner.seed)?;
     create_folder(output)?;
     let learned = learner.learn(&start, &dataset, &Vec::from_iter(&dataset.cases))?;
-    save(output, &SCHEMA, &learned.model)?;
     card::write(output, &learned, &dataset)?;
     eprintln!("kept {}", card::verdict(&learned, &dataset));
     Ok(())

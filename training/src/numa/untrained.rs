@@ -1,12 +1,11 @@
 //! Models that have learned nothing, for showing that no weights can break a build.
 
 use super::simulator::DEFAULT;
-use crate::make_model::{Kind, save};
-use anyhow::Result;
+use crate::make_model::Kind;
+use crate::models::Model;
 use auspex_policy::fusion::weights::Weights;
 use auspex_policy::numa::{Config, Menu, Origin, SCHEMA, inputs::DESIGN, probes};
 use auspex_policy::random::Random;
-use std::path::Path;
 
 pub fn model(weights: &Weights) -> Vec<u8> {
     let [one_node, hyperthreads, balanced] = probes(DEFAULT);
@@ -14,7 +13,7 @@ pub fn model(weights: &Weights) -> Vec<u8> {
     Menu::new(configs, Origin::Untrained).to_onnx(weights)
 }
 
-pub fn write(kind: Kind, seed: u64, folder: &Path) -> Result<()> {
+pub fn of(kind: Kind, seed: u64) -> Model {
     let mut weights = Weights::zero(&DESIGN);
     match kind {
         Kind::Always => weights.scores.biases_mut().fill(1.0),
@@ -22,5 +21,5 @@ pub fn write(kind: Kind, seed: u64, folder: &Path) -> Result<()> {
         Kind::Neutral => {}
         Kind::Random => weights = Weights::random(&DESIGN, &mut Random::new(seed)),
     }
-    save(folder, &SCHEMA, &model(&weights))
+    Model::untrained(&SCHEMA, model(&weights))
 }

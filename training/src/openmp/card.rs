@@ -4,9 +4,9 @@ use super::dataset::{Case, Dataset, programs};
 use super::lesson::{MEASURED, SIMULATED};
 use super::scorecard::Scorecard;
 use crate::learn::command_line;
+use crate::models::{Model, save};
 use crate::table::plain;
 use anyhow::Result;
-use auspex_policy::files::write_whole;
 use auspex_policy::openmp::{SCHEMA, inputs::DESIGN};
 use sha2::{Digest, Sha256};
 use std::collections::BTreeSet;
@@ -94,6 +94,7 @@ impl<'a> Card<'a> {
         )
     }
 
+    /// Writes the model too.
     pub fn write(&self, folder: &Path, model: &[u8]) -> Result<()> {
         let [measured, simulated] =
             [MEASURED, SIMULATED].map(|counts| counts.iter().sum::<usize>());
@@ -122,6 +123,6 @@ impl<'a> Card<'a> {
             text += &format!("- {name}: {}\n", plain(&value));
         }
         text.extend(self.trial.as_ref().map(Trial::section));
-        write_whole(&folder.join(format!("{}.card.md", SCHEMA.policy)), text.as_bytes())
+        save(folder, &[Model { schema: &SCHEMA, bytes: model.to_vec(), card: text, curve: None }])
     }
 }

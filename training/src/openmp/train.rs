@@ -6,7 +6,6 @@ use super::dataset::{self, Case, Dataset};
 use super::lesson::Lesson;
 use super::scorecard::{Briefing, Scorecard, outcomes};
 use crate::fusion::{self, Course, View};
-use crate::make_model::save;
 use anyhow::{Context, Result, ensure};
 use auspex_policy::files::create_folder;
 use auspex_policy::fusion::weights::Weights;
@@ -85,7 +84,6 @@ pub fn run(options: &Options) -> Result<()> {
         }
         card.trial = Some(trial);
     }
-    save(&options.output, &SCHEMA, &model)?;
     card.write(&options.output, &model)?;
     eprintln!("kept {}", card.verdict());
     Ok(())

@@ -42,6 +42,9 @@ pub struct Report {
     pub notes: Vec<String>,
     /// Files left out of both sides, each with the reason.
     pub skipped: BTreeMap<String, String>,
+    /// Why the sizes may not be those of the whole build.
+    #[serde(skip)]
+    pub doubts: Vec<String>,
 }
 
 impl Report {

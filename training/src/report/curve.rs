@@ -34,9 +34,9 @@ impl Curve {
         Curve { format, version: VERSION, policy, command, rounds, kept }
     }
 
-    pub fn write(&self, folder: &Path) -> Result<()> {
+    pub fn write(&self, file: &Path) -> Result<()> {
         let text = serde_json::to_string_pretty(self)? + "\n";
-        write_whole(&file_in(folder, &self.policy), text.as_bytes())
+        write_whole(file, text.as_bytes())
     }
 
     fn parse(text: &str) -> Result<Curve> {

@@ -1,6 +1,7 @@
 //! The sizes past which the command fails, for a user's CI.
 
 use super::comparison::Bytes;
+use crate::table::plain;
 use anyhow::{Context, Result};
 
 #[derive(clap::Args)]
@@ -33,8 +34,8 @@ impl Growth {
 }
 
 impl Options {
-    /// A sentence for each.
-    pub fn exceeded(&self, total: &Bytes) -> Vec<String> {
+    /// A sentence for each. No limit is met while there are `doubts` about the total.
+    pub fn exceeded(&self, total: &Bytes, doubts: &[String]) -> Vec<String> {
         let (change, size, share) = (total.change(), total.auspex(), total.percent(total.change()));
         let growth = self.max_growth.and_then(|limit| match limit {
             Growth::Bytes(most) => (change > most).then(|| most.to_string()),
@@ -48,6 +49,10 @@ impl Options {
         let size = self.max_size.filter(|&most| size > most).map(|most| {
             format!("the Auspex build has {size} bytes, {} past --max-size {most}", size - most)
         });
-        growth.into_iter().chain(size).collect()
+        let given = [self.max_growth.map(|_| "--max-growth"), self.max_size.map(|_| "--max-size")];
+        let given = Vec::from_iter(given.into_iter().flatten()).join(" and ");
+        let doubts = doubts.iter().filter(|_| !given.is_empty());
+        let unchecked = doubts.map(|doubt| format!("{given} cannot be checked: {}", plain(doubt)));
+        growth.into_iter().chain(size).chain(unchecked).collect()
     }
 }

@@ -26,6 +26,12 @@ pub struct Options {
     step: Vec<(String, PathBuf)>,
 }
 
+impl Options {
+    pub fn steps(&self) -> impl Iterator<Item = &Path> {
+        self.step.iter().map(|(_, program)| program.as_path())
+    }
+}
+
 fn parse_step(text: &str) -> Result<(String, PathBuf)> {
     let (policy, program) = text.split_once('=').context("expected POLICY=PROGRAM")?;
     Ok((policy.into(), program.into()))
@@ -60,6 +66,10 @@ fn read_programs(files: &[PathBuf], notes: &mut Vec<String>) -> Result<Vec<Progr
         let (file, first, expected) = (file.display(), files[0].display(), &programs[0].target);
         let found = &program.target;
         ensure!(found == expected, "'{file}' is for {found}, but '{first}' is for {expected}");
+        ensure!(
+            !program.sections.is_empty(),
+            "'{file}' has no section with code or data to measure"
+        );
         notes.extend(program.warnings.iter().map(|warning| format!("'{file}': {warning}.")));
     }
     Ok(programs)

@@ -8,6 +8,7 @@ pub mod curve;
 mod decisions;
 mod dwarf;
 mod excerpts;
+mod exclusions;
 mod folders;
 mod limits;
 mod linked;
@@ -22,6 +23,7 @@ mod terminal;
 
 use crate::evaluate::Selection;
 use crate::measure::CompilerOptions;
+use crate::named_output::{self, Kind};
 use anyhow::{Result, ensure};
 use auspex_policy::files::write_whole;
 use contents::Report;
@@ -30,6 +32,8 @@ use std::path::PathBuf;
 
 /// Apart from 1 for an error, and 2 for a wrong command line.
 const PAST_THE_LIMIT: i32 = 3;
+
+const PAGE: Kind = Kind { name: "a page", endings: &[".html", ".htm"], start: b"<!doctype html" };
 
 const EXAMPLES: &str = "\
 Examples:
@@ -78,22 +82,23 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     if let Some(file) = &options.html {
-        // Found out now, not after the builds.
-        let folder = std::path::absolute(file)?.with_file_name("");
-        ensure!(folder.is_dir(), "cannot write '{}': its folder does not exist", file.display());
+        let inputs = options.first.iter().chain(&options.second).map(PathBuf::as_path);
+        named_output::check(file, &PAGE, inputs.chain(options.linked.steps()))?;
     }
     // Never freed, because a large program's report has millions of strings.
     let report = Box::leak(Box::new(gather(options)?));
-    if let Some(file) = &options.html {
-        write_whole(file, page::render(report)?.as_bytes())?;
-    }
-    let printed = print(report, options);
-    // Even if the reader of the output has left, which is otherwise a success.
+    let write = |file: &PathBuf| write_whole(file, page::render(report)?.as_bytes());
+    let written = options.html.as_ref().map_or(Ok(()), write);
+    let printed = written.and_then(|()| Ok(print(report, options)?));
+    // Even if the reader of the page or the output has left, which is otherwise a success.
     if !report.exceeded_limits.is_empty() {
         report.exceeded_limits.iter().for_each(|limit| eprintln!("error: {limit}"));
+        if let Err(error) = printed {
+            eprintln!("error: {error:#}");
+        }
         std::process::exit(PAST_THE_LIMIT);
     }
-    Ok(printed?)
+    printed
 }
 
 fn gather(options: &Options) -> Result<Report> {
@@ -127,7 +132,7 @@ fn gather(options: &Options) -> Result<Report> {
     models.explain(&mut report);
     excerpts::add(&mut report.decisions);
     if let Some(comparison) = &report.comparison {
-        report.exceeded_limits = options.limits.exceeded(&comparison.total);
+        report.exceeded_limits = options.limits.exceeded(&comparison.total, &report.doubts);
     }
     Ok(report)
 }

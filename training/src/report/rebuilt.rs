@@ -3,10 +3,11 @@
 use super::comparison::Comparison;
 use super::contents::Report;
 use super::decisions::Journal;
+use super::exclusions::Exclusions;
 use super::program::Program;
 use super::{origins, remarks};
 use crate::evaluate::Builds;
-use crate::measure::{Compiler, Lab, Setup, Size};
+use crate::measure::{Compiler, Lab, Setup, Size, duplicate_definition};
 use anyhow::{Context, Result, bail, ensure};
 use auspex_corpus::{Corpus, Module, Project};
 use auspex_policy::files::{create_folder, digest};
@@ -14,8 +15,8 @@ use auspex_policy::schema::SIZE_POLICIES;
 use auspex_policy::settings::{self, Settings};
 use auspex_policy::{device, numa, openmp};
 use rayon::prelude::*;
-use std::collections::HashMap;
-use std::path::Path;
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
 
 /// Those that mean nothing for two programs.
 pub const OWN_OPTIONS: [&str; 9] =
@@ -52,10 +53,15 @@ pub fn compare(
     let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
     let (settings, compiler) = (Settings::from_environment()?, Compiler::new(&options.compiler)?);
     let plugin = plugin_setup(models, &options.rebuilt)?;
-    let corpus = open(input, &scratch.path().join("corpus"), report)?;
+    let (corpus, sources) = open(input, &scratch.path().join("corpus"), report)?;
     let projects = options.selection.projects(&corpus)?;
     let modules: Vec<&Module> = projects.iter().flat_map(|project| &project.modules).collect();
     let has_flag = |flag: &str| modules.iter().any(|it| it.flags.iter().any(|it| it == flag));
+    let exclusions = Exclusions::of(&settings, &sources)?;
+    for sentence in exclusions.idle(&settings, &modules)? {
+        eprintln!("warning: {sentence}");
+        report.notes.push(sentence);
+    }
     let series = Series::new(&plugin, &settings, has_flag("-fopenmp"), options.rebuilt.lto);
 
     let compiles = modules.len() * (series.setups.len() + usize::from(series.lto));
@@ -63,7 +69,8 @@ pub fn compare(
     let lab = Lab::new(compiler, &cache, compiles)?;
     let mut remarks = Vec::new();
     for (number, project) in projects.iter().enumerate() {
-        let built = series.build(&lab, project, &scratch.path().join(number.to_string()), report);
+        let folder = scratch.path().join(number.to_string());
+        let built = series.build(&lab, project, &exclusions, &folder, report);
         remarks.extend(built.with_context(|| format!("project '{}'", project.name))?);
     }
     lab.progress.finish_and_clear();
@@ -71,9 +78,19 @@ pub fn compare(
     if let (None, Some((module, reason))) = (&report.comparison, lab.failures().first_key_value()) {
         bail!("no module compiles; the first is {module}: {reason}");
     }
-    report.skipped.extend(lab.failures());
+    for (file, reason) in corpus.left_out.clone().into_iter().chain(lab.failures()) {
+        report.doubts.push(format!("{file} is left out: {reason}"));
+        report.skipped.insert(file, reason);
+    }
 
     let names: Vec<&str> = projects.iter().map(|project| project.name.as_str()).collect();
+    if modules.iter().any(|module| module.platform() != modules[0].platform()) {
+        let doubt = "the sizes of several targets are added up; choose one with --project";
+        report.doubts.push(format!("{doubt}: {}", names.join(", ")));
+        report
+            .notes
+            .push("The sizes of several targets are added up. --project chooses one.".into());
+    }
     let files = numa::counted((modules.len() - lab.failures().len()) as u32, "file");
     let linking = if series.lto { "with LTO" } else { "without libraries" };
     report.subject = format!("{}: {files}, linked {linking}", names.join(", "));
@@ -85,17 +102,23 @@ pub fn compare(
     Ok(())
 }
 
-fn open(input: &Path, extracted: &Path, report: &mut Report) -> Result<Corpus> {
+/// With the source of each module, which only a build folder tells.
+fn open(
+    input: &Path,
+    extracted: &Path,
+    report: &mut Report,
+) -> Result<(Corpus, BTreeMap<String, PathBuf>)> {
     if input.join("corpus_description.json").exists() {
-        return Corpus::open(input);
+        return Ok((Corpus::open(input)?, BTreeMap::new()));
     }
     ensure!(
         !input.is_file() || input.extension().is_some_and(|extension| extension == "json"),
         "'{}' is no build folder or corpus; to compare programs, name both",
         input.display()
     );
-    report.skipped.extend(auspex_corpus::extract_with_lines(input, extracted)?.skipped);
-    Corpus::open(extracted)
+    let extraction = auspex_corpus::extract_with_lines(input, extracted)?;
+    report.skipped.extend(extraction.skipped);
+    Ok((Corpus::open(extracted)?, extraction.sources))
 }
 
 /// The plugin as the user's own build would have it.
@@ -153,6 +176,7 @@ impl Series {
         &self,
         lab: &Lab,
         project: &Project,
+        exclusions: &Exclusions,
         scratch: &Path,
         report: &mut Report,
     ) -> Result<Vec<remarks::Remark>> {
@@ -168,11 +192,19 @@ impl Series {
             let file = record(module).display().to_string();
             let recording = ["-opt-record-file", &file, "-opt-record-passes", &passes];
             let is_logged = setup.settings.iter().any(|(name, _)| name == "AUSPEX_LOG");
-            setup.clone().flags(if is_logged { &recording } else { &[] })
+            exclusions.adapt(module, setup.clone().flags(if is_logged { &recording } else { &[] }))
         };
         let Some(builds) = Builds::of(lab, project, &setups, self.lto, adapt)? else {
             return Ok(Vec::new());
         };
+
+        if let Some(natives) = builds.objects.get(setups.len())
+            && let Some(symbol) = duplicate_definition(natives)?
+        {
+            let doubt = format!("several files define '{symbol}', and --lto keeps only the first");
+            report.notes.push(format!("The build holds several programs: {doubt}."));
+            report.doubts.push(doubt);
+        }
 
         let mut journal = Journal::read(&logs)?;
         let name = |module: &Module| (module.bitcode.display().to_string(), module.name.clone());

@@ -6,6 +6,7 @@ use crate::evaluate::{Selection, models_in};
 use crate::measure::{Compiler, CompilerOptions, Setup};
 use crate::table::{self, plain};
 use anyhow::{Context, Result};
+use auspex_corpus::without_side_outputs;
 use auspex_policy::log::Action;
 use auspex_policy::tune::SCHEMA;
 use serde::Serialize;
@@ -131,7 +132,10 @@ pub fn run(options: &Options) -> Result<()> {
             let file = file.as_ref().context("name a file or a corpus")?;
             let log = |setup: Setup| {
                 let mut command = compiler.clang();
-                command.args(["-Oz", "-c"]).args(&options.flags).arg(std::path::absolute(file)?);
+                command
+                    .args(["-Oz", "-c"])
+                    .args(without_side_outputs(&options.flags, ".".as_ref())?)
+                    .arg(std::path::absolute(file)?);
                 let compiled = compiler.compile(command, &setup.logged());
                 compiled
                     .with_context(|| format!("cannot compile '{}'", file.display()))?

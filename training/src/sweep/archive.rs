@@ -1,8 +1,8 @@
 //! The output folder, which gathers the rows, bitcode and machines of many sweeps.
 
-use super::results::{Module, Results};
+use super::results::Results;
 use anyhow::{Context, Result};
-use auspex_policy::files::{create_folder, write_whole};
+use auspex_policy::files::{create_folder, held_by, write_whole};
 use auspex_policy::machine::Machine;
 use auspex_policy::timings::{self, Row};
 use std::fs::File;
@@ -63,7 +63,9 @@ impl Archive {
                 let has = |rows: &[Row]| rows.iter().any(|row| row.ir_file == *name);
                 has(&replaced) && !has(&rows) && !written.contains(name)
             };
-            let ir_file = self.add_bitcode(module, is_outdated)?;
+            let bitcode = std::fs::read(&module.bitcode)
+                .with_context(|| format!("cannot read '{}'", module.bitcode.display()))?;
+            let ir_file = add_bitcode(&self.0, &module.stem, &bitcode, is_outdated)?;
             rows.extend(module.rows.iter().map(|row| Row {
                 program: results.program.clone(),
                 ir_file: ir_file.clone(),
@@ -73,7 +75,7 @@ impl Archive {
             written.push(ir_file);
         }
         let table = self.0.join(TABLE);
-        timings::write(&table, &rows)?;
+        timings::write(&table, &rows[kept..])?;
         eprintln!("wrote {} rows of {} to {}", rows.len() - kept, results.program, table.display());
         Ok(())
     }
@@ -97,22 +99,22 @@ impl Archive {
         }
         unreachable!("the names have no end")
     }
+}
 
-    fn add_bitcode(
-        &self,
-        module: &Module,
-        is_outdated: impl Fn(&String) -> bool,
-    ) -> Result<String> {
-        let bitcode = std::fs::read(&module.bitcode)
-            .with_context(|| format!("cannot read '{}'", module.bitcode.display()))?;
-        let path = |name: &str| self.0.join("ir").join(name);
-        let is_usable = |name: &String| {
-            !path(name).exists()
-                || is_outdated(name)
-                || std::fs::read(path(name)).is_ok_and(|old| old == bitcode)
-        };
-        let name =
-            numbered_names(&module.stem, "bc").find(is_usable).expect("the names have no end");
-        write_whole(&path(&name), &bitcode).map(|()| name)
-    }
+/// Writes it in the `ir/` of `folder`, and gives its name there. It replaces only a file that
+/// `is_outdated`: any other may be the user's, or that of other rows.
+pub fn add_bitcode(
+    folder: &Path,
+    stem: &str,
+    bitcode: &[u8],
+    is_outdated: impl Fn(&String) -> bool,
+) -> Result<String> {
+    let path = |name: &str| folder.join("ir").join(name);
+    let is_usable = |name: &String| {
+        !path(name).exists()
+            || is_outdated(name)
+            || held_by(&path(name)).is_ok_and(|old| old.as_deref() == Some(bitcode))
+    };
+    let name = numbered_names(stem, "bc").find(is_usable).expect("the names have no end");
+    write_whole(&path(&name), bitcode).map(|()| name)
 }

@@ -4,7 +4,7 @@ use super::plan::{PROGRAM, Source};
 use super::unfinished::CANNOT_WRITE;
 use crate::measure::Compiler;
 use anyhow::{Context, Result, bail, ensure};
-use auspex_corpus::process;
+use auspex_corpus::{process, without_side_outputs};
 use auspex_policy::files::{create_folder, write_whole};
 use rayon::prelude::*;
 use std::path::Path;
@@ -28,6 +28,7 @@ pub fn build(
     folder: &Path,
     add_recorder: impl FnOnce(&mut Command, &Path) -> Result<()> + Send,
 ) -> Result<Vec<Source>> {
+    let arguments = &without_side_outputs(arguments, ".".as_ref())?;
     let driver = || {
         let mut clang = compiler.clang();
         clang.args(COMPILE_FLAGS).args(arguments);

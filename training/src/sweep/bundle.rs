@@ -1,15 +1,17 @@
 //! Packs a sweep with all that it needs on a machine that has only a shell and glibc.
 
-use super::plan::{LIBRARIES, PROBE, PROGRAM};
+use super::plan::{LIBRARIES, PROBE, PROGRAM, SCRIPT};
+use crate::named_output::Kind;
 use anyhow::{Context, Result, bail, ensure};
 use auspex_corpus::process;
-use auspex_policy::files::{create_folder, write_whole};
+use auspex_policy::files::{back_up, create_folder, write_whole};
 use std::os::unix::fs::symlink;
 use std::path::{Component, Path};
 use std::process::Command;
 
 /// The folder that the bundled program runs in.
 pub const DATA: &str = "data";
+pub const KIND: Kind = Kind { name: "a bundle", endings: &[".tar.gz", ".tgz"], start: b"\x1f\x8b" };
 const MAX_BYTES: u64 = 50_000_000;
 /// These must match the other machine's loader, so they stay behind.
 const GLIBC: [&str; 8] =
@@ -62,6 +64,15 @@ fn add_libraries(folder: &Path, program: &str) -> Result<()> {
     Ok(())
 }
 
+/// Whether the archive is an earlier bundle that has not been run, and so holds nothing dear.
+fn is_unused(bundle: &Path, name: &str) -> bool {
+    let listing =
+        Command::new("tar").args(["--list", "--force-local", "--file"]).arg(bundle).output();
+    let listing =
+        listing.map(|it| String::from_utf8_lossy(&it.stdout).into_owned()).unwrap_or_default();
+    listing.lines().any(|file| file == format!("{name}/{SCRIPT}")) && !listing.contains(".status\n")
+}
+
 pub fn pack(folder: &Path, bundle: &Path) -> Result<()> {
     create_folder(&folder.join(LIBRARIES))?;
     add_libraries(folder, PROGRAM)?;
@@ -80,6 +91,9 @@ pub fn pack(folder: &Path, bundle: &Path) -> Result<()> {
         megabytes(bytes),
         megabytes(MAX_BYTES)
     );
+    if bundle.is_file() && !is_unused(bundle, name) {
+        back_up(bundle)?;
+    }
     write_whole(bundle, &std::fs::read(packed.path())?)?;
     eprintln!(
         "wrote {} ({:.1} MB). Unpack it on the other machine and run `sh {name}/run.sh`.\n\

@@ -11,10 +11,12 @@ pub mod plan;
 mod results;
 pub mod unfinished;
 
+pub use archive::add_bitcode;
 pub use results::with_end_of_log;
 
 use crate::machine;
 use crate::measure::{Compiler, CompilerOptions};
+use crate::named_output;
 use anyhow::{Context, Result, ensure};
 use archive::Archive;
 use auspex_policy::files::create_folder;
@@ -75,6 +77,7 @@ fn write_bundle(options: &Options, file: &Path) -> Result<()> {
     let compiler = Compiler::new(&options.compiler)?;
     let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
     let folder = scratch.path().join(bundle::folder_name(file)?);
+    named_output::check(file, &bundle::KIND, options.file.iter().map(PathBuf::as_path))?;
     create_folder(&folder)?;
     bundle::add_data(&folder, &options.file)?;
     prepare(options, &compiler, &folder, Path::new(bundle::DATA))?;

@@ -76,6 +76,22 @@ fn a_corpus_follows_the_settings_and_says_what_it_lacks() {
 }
 
 #[test]
+fn exclusions_apply_as_in_the_build_and_an_idle_list_is_named() {
+    let workspace = Workspace::new("-Oz");
+    let with = |functions: &str, files: &str| {
+        let mut command = workspace.command("report build --json");
+        command.env("AUSPEX_EXCLUDE", functions).env("AUSPEX_EXCLUDE_FILES", files);
+        let output = command.output().unwrap();
+        (serde_json::from_slice(&output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+    };
+    let (report, warnings) = with("once3", "build/");
+    assert_eq!((change(&report), &*warnings), (0, ""));
+    let (report, warnings) = with("onec3", "biuld/");
+    assert!(change(&report) < 0);
+    assert!(warnings.contains("no function") && warnings.contains("no file"), "{warnings}");
+}
+
+#[test]
 fn growth_past_a_limit_has_its_own_exit_status() {
     let workspace = Workspace::new("-Oz");
     workspace.succeed("make-model never -o never");
@@ -97,8 +113,11 @@ fn growth_past_a_limit_has_its_own_exit_status() {
     }
     assert!(workspace.path("page.html").exists());
 
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let unread = workspace.command("report stock auspex --max-growth 0").stdout(writer).output();
-    assert_eq!(unread.unwrap().status.code(), Some(3));
+    std::os::unix::fs::symlink("/proc/self/fd/1", workspace.path("stdout")).unwrap();
+    for page in ["", " --html stdout"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut unread = workspace.command(&format!("report stock auspex --max-growth 0{page}"));
+        assert_eq!(unread.stdout(writer).output().unwrap().status.code(), Some(3));
+    }
 }

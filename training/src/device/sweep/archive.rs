@@ -1,9 +1,11 @@
 //! The folder that sweeps add to: the training table, every device's times, and the IR.
 
-use anyhow::Result;
+use crate::sweep::add_bitcode;
+use anyhow::{Context, Result};
 use auspex_policy::device::table::{Labels, VERSION, check_version};
-use auspex_policy::files::{create_folder, write_whole};
-use auspex_policy::table::{self, Cells};
+use auspex_policy::files::create_folder;
+use auspex_policy::table::{self, Cells, Update};
+use std::fs::File;
 use std::path::Path;
 
 const TRAINING: &str = "device.csv";
@@ -13,6 +15,8 @@ const TRAINING_COLUMNS: [&str; 6] =
     ["runtime_cpu", "runtime_gpu", "ir_file", "origin", "cpu", "gpu"];
 const DEVICE_COLUMNS: [&str; 5] = ["device", "kind", "name", "runtime", "noise"];
 const FRACTIONS: [&str; 4] = ["runtime_cpu", "runtime_gpu", "runtime", "noise"];
+/// With the devices, so that times from another machine or a simulation are never just replaced.
+const KEY: [&str; 8] = ["kernel", "n", "wgsize", "origin", "cpu", "gpu", "device", "name"];
 
 /// One launch on every device.
 pub struct Measurement {
@@ -41,13 +45,21 @@ impl Archive<'_> {
     /// Finds a table that could not be added to before any time is spent.
     pub fn check(&self) -> Result<()> {
         create_folder(&self.folder.join("ir"))?;
-        self.rows(TRAINING, &TRAINING_COLUMNS)?;
-        self.rows(EVERY_DEVICE, &DEVICE_COLUMNS).map(drop)
+        self.ir_files(TRAINING, &TRAINING_COLUMNS)?;
+        self.ir_files(EVERY_DEVICE, &DEVICE_COLUMNS).map(drop)
     }
 
     /// Replaces what the folder has of this program, and tells how many rows that was.
     pub fn add(&self, program: &str, bitcode: &[u8], measured: &[Measurement]) -> Result<usize> {
-        let ir_file = format!("{program}.bc");
+        // Another sweep may finish at the same time.
+        let lock = File::open(self.folder)?;
+        lock.lock().with_context(|| format!("cannot lock '{}'", self.folder.display()))?;
+        let earlier = self.ir_files(TRAINING, &TRAINING_COLUMNS)?;
+        let is_outdated = |name: &String| {
+            let mut users = earlier.iter().filter(|(_, file)| file == name).peekable();
+            users.peek().is_some() && users.all(|(user, _)| user == program)
+        };
+        let ir_file = add_bitcode(self.folder, program, bitcode, is_outdated)?;
         let [cpu, gpu] = self.pair.map(|device| device.map_or("", |it| self.devices[it].1));
         let (mut training, mut every_device) = (Vec::new(), Vec::new());
         for Measurement { kernel, size, transfer, group, times } in measured {
@@ -62,39 +74,29 @@ impl Archive<'_> {
                 every_device.push([&launch[..], &own].concat());
             }
         }
-        write_whole(&self.folder.join("ir").join(ir_file), bitcode)?;
-        self.replace(EVERY_DEVICE, &DEVICE_COLUMNS, program, every_device)?;
-        self.replace(TRAINING, &TRAINING_COLUMNS, program, training)
+        self.replace(EVERY_DEVICE, &DEVICE_COLUMNS, every_device)?;
+        self.replace(TRAINING, &TRAINING_COLUMNS, training)
     }
 
-    fn rows(&self, file: &str, own_columns: &[&str]) -> Result<Vec<Vec<String>>> {
+    /// The program and the IR of each row, once all of the table is seen to be readable.
+    fn ir_files(&self, file: &str, own_columns: &[&str]) -> Result<Vec<(String, String)>> {
         let (path, columns) = (self.folder.join(file), [&LAUNCH_COLUMNS, own_columns].concat());
         if !path.exists() {
             return Ok(Vec::new());
         }
         table::read(&path, &columns, |cells: &Cells| {
             check_version(cells)?;
-            let text = |column: &&str| match FRACTIONS.contains(column) {
-                true => {
-                    Ok(cells.optional_number(column)?.map(|it| it.to_string()).unwrap_or_default())
-                }
-                false => Ok(cells.text(column).to_owned()),
-            };
-            columns.iter().map(text).collect()
+            for column in FRACTIONS.iter().filter(|column| columns.contains(column)) {
+                cells.optional_number(column)?;
+            }
+            Ok((cells.text("program").into(), cells.text("ir_file").into()))
         })
     }
 
-    fn replace(
-        &self,
-        file: &str,
-        own_columns: &[&str],
-        program: &str,
-        new: Vec<Vec<String>>,
-    ) -> Result<usize> {
-        let mut rows = self.rows(file, own_columns)?;
-        let replaced = rows.extract_if(.., |row| row[1] == program).count();
-        rows.extend(new);
-        table::write(&self.folder.join(file), &[&LAUNCH_COLUMNS, own_columns].concat(), &rows)?;
-        Ok(replaced)
+    fn replace(&self, file: &str, own_columns: &[&str], rows: Vec<Vec<String>>) -> Result<usize> {
+        let columns = &[&LAUNCH_COLUMNS, own_columns].concat();
+        let key = &Vec::from_iter(KEY.into_iter().filter(|column| columns.contains(column)));
+        let update = Update { columns, owner: &["program"], key, fractions: &FRACTIONS, rows };
+        update.apply(&self.folder.join(file))
     }
 }

@@ -11,6 +11,7 @@ mod roofline;
 mod source;
 
 use crate::ir::Reader;
+use crate::listed::number_in;
 use crate::measure::CompilerOptions;
 use crate::table::plain;
 use anyhow::{Context, Result, ensure};
@@ -38,11 +39,11 @@ pub struct Options {
     #[arg(long, value_name = "PROGRAM")]
     name: Option<String>,
     /// The values of n [default: doubling or quadrupling, up to the two limits]
-    #[arg(long, value_name = "N,..", value_delimiter = ',', value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N,..", value_delimiter = ',', value_parser = number_in::<1, { u64::MAX }>)]
     sizes: Vec<u64>,
     /// Work-items in a work-group; 0 leaves it to the driver
     #[arg(long, value_name = "N,..", value_delimiter = ',', default_value = "16,64,256")]
-    #[arg(value_parser = clap::value_parser!(u64).range(..=65_536))]
+    #[arg(value_parser = number_in::<0, 65_536>)]
     groups: Vec<u64>,
     /// Stop at the size at which the fastest device takes this long
     #[arg(long, value_name = "MS", default_value_t = 50.0)]

@@ -5,7 +5,7 @@ use crate::device::dataset::kernels_in;
 use crate::ir::Reader;
 use crate::table::plain;
 use anyhow::{Context, Result, ensure};
-use auspex_corpus::process;
+use auspex_corpus::{process, without_side_outputs};
 use auspex_policy::device::Kernel;
 use std::path::{Path, PathBuf};
 
@@ -29,6 +29,7 @@ impl Source {
             !launches.is_empty(),
             "it has no comment such as `// {MARKER} scale[n](float 2, inout float[n])`"
         );
+        let flags = &without_side_outputs(flags, ".".as_ref())?;
         let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
         let ir = scratch.path().join("kernels.bc");
         let mut clang = reader.compiler.clang();

@@ -207,15 +207,18 @@ fn summarise(
     samples[&default][0].iter().filter_map(row).collect()
 }
 
-/// Replaces the program's earlier rows.
+/// Replaces the program's earlier rows. Their times under other configurations stay, unless they are
+/// those of other code.
 fn add(path: &Path, mut table: Table) -> Result<()> {
     // Another sweep may finish at the same time.
     let lock = File::open(path.with_file_name("."))?;
     lock.lock().with_context(|| format!("cannot lock the folder of '{}'", path.display()))?;
     let (program, count) = (table.rows[0].program.clone(), table.rows.len());
     if let Some(earlier) = earlier_table(path, table.default)? {
-        table.configs.extend(earlier.configs);
-        table.rows.splice(..0, earlier.rows.into_iter().filter(|row| row.program != program));
+        let is_current = |old: &Row| table.rows.iter().any(|row| row.ir_file == old.ir_file);
+        if !earlier.rows.iter().filter(|row| row.program == program).all(is_current) {
+            table.configs.extend(earlier.configs);
+        }
     }
     table.write(path)?;
     eprintln!("wrote {count} rows of {program} to {}", path.display());

@@ -1,7 +1,14 @@
 //! Reads a CSV table by its column names, however an editor or a spreadsheet has saved it.
 
+mod numbers;
+mod update;
+
+pub use update::Update;
+
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use csv::{ReaderBuilder, StringRecord, Trim};
+use csv::{Reader, ReaderBuilder, StringRecord};
+use numbers::{Marks, could_be_thousands};
+use std::cell::RefCell;
 use std::path::Path;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -11,6 +18,7 @@ pub struct Cells<'a> {
     header: &'a [String],
     record: &'a StringRecord,
     separator: u8,
+    marks: &'a RefCell<Marks>,
 }
 
 /// Gives each row of a table that has all of `columns` to `parse_row`.
@@ -28,38 +36,48 @@ pub fn parse<T>(
     columns: &[&str],
     mut parse_row: impl FnMut(&Cells) -> Result<T>,
 ) -> Result<Vec<T>> {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    // The csv crate counts rows by their line feeds.
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = with_line_feeds(&encoding_rs::UTF_8.decode(bytes).0);
     let (separator, header_index, header) = find_header(&text, columns)?;
-    let mut rows = Vec::new();
+    let (mut rows, marks, mut unclear) = (Vec::new(), RefCell::<Marks>::default(), None);
     for record in records(&text, separator).skip(header_index + 1) {
         let record = record?;
         if record.iter().all(str::is_empty) || column_names(&record) == header {
             continue;
         }
-        let row = if record.iter().skip(header.len()).all(str::is_empty) {
-            parse_row(&Cells { header: &header, record: &record, separator })
+        let row = if fits(&record, header.len(), separator) {
+            parse_row(&Cells { header: &header, record: &record, separator, marks: &marks })
         } else {
             Err(anyhow!("it has {} cells, and the header has {}", record.len(), header.len()))
         };
-        rows.push(row.with_context(|| format!("row {}", row_number(&text, &record)))?);
+        let place = || format!("row {}", row_number(&text, &record));
+        rows.push(row.with_context(place)?);
+        unclear = unclear.or_else(|| Some(marks.borrow_mut().unclear.take()?.context(place())));
     }
-    Ok(rows)
+    unclear.filter(|_| !marks.borrow().is_point_decimal(separator)).map_or(Ok(rows), Err)
 }
 
-/// Replaces the file with a plain table.
-pub fn write(path: &Path, columns: &[&str], rows: &[Vec<String>]) -> Result<()> {
-    let mut table = csv::Writer::from_writer(Vec::new());
-    table.write_record(columns)?;
-    rows.iter().try_for_each(|row| table.write_record(row))?;
-    crate::files::write_whole(path, &table.into_inner()?)
+/// The csv crate counts rows by their line feeds.
+fn with_line_feeds(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// Empty cells may follow the last column, unless a number such as `1,250` has pushed them there.
+fn fits(record: &StringRecord, columns: usize, separator: u8) -> bool {
+    let mut pairs = record.iter().zip(record.iter().skip(1));
+    let may_be_split = separator == b',' && pairs.any(|(one, next)| could_be_thousands(one, next));
+    record.len() <= columns || (record.iter().skip(columns).all(str::is_empty) && !may_be_split)
+}
+
+fn reader(text: &[u8], separator: u8) -> Reader<&[u8]> {
+    ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text)
 }
 
 fn records(text: &str, separator: u8) -> impl Iterator<Item = csv::Result<StringRecord>> {
-    let mut builder = ReaderBuilder::new();
-    builder.delimiter(separator).has_headers(false).flexible(true).trim(Trim::All);
-    builder.from_reader(text.as_bytes()).into_records()
+    reader(text.as_bytes(), separator).into_records().map(|record| {
+        let mut record = record?;
+        record.trim();
+        Ok(record)
+    })
 }
 
 /// As an editor shows it. A record's position is that of the empty lines before it.
@@ -117,31 +135,6 @@ impl Cells<'_> {
     pub fn mistake(&self, column: &str, expected: &str) -> anyhow::Error {
         anyhow!("column '{column}' has '{}', which is not {expected}", self.text(column))
     }
-
-    /// A finite number that is not negative.
-    pub fn number(&self, column: &str) -> Result<f64> {
-        let mut text = self.required_text(column)?.to_owned();
-        if let Some((whole, fraction)) = text.split_once(',') {
-            let could_be_thousands =
-                fraction.len() == 3 && whole.len() <= 3 && !whole.starts_with('0');
-            if could_be_thousands || self.separator == b',' {
-                return Err(self.mistake(column, "a number with only a decimal point"));
-            }
-            text = format!("{whole}.{fraction}");
-        }
-        let number = text.parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0);
-        number.ok_or_else(|| self.mistake(column, "a number of 0 or more"))
-    }
-
-    pub fn optional_number(&self, column: &str) -> Result<Option<f64>> {
-        (!self.text(column).is_empty()).then(|| self.number(column)).transpose()
-    }
-
-    pub fn count(&self, column: &str) -> Result<u32> {
-        let number = self.number(column)?;
-        let is_whole = f64::from(number as u32) == number;
-        is_whole.then_some(number as u32).ok_or_else(|| self.mistake(column, "a whole number"))
-    }
 }
 
 #[cfg(test)]
@@ -171,6 +164,16 @@ mod tests {
     }
 
     #[test]
+    fn a_point_is_decimal_where_the_table_shows_it() {
+        for table in ["ir_file,ns\na,1.250", "ir_file;ns\na;1.250\nb;0.980", "ir_file;ns\na;1,2500"]
+        {
+            assert_eq!(pairs(table.as_bytes()).unwrap()[0].1, 1.25, "{table}");
+        }
+        let counts = parse(b"n,ns\n1.000,0.5", &["n"], |cells| cells.count("n"));
+        assert!(format!("{:#}", counts.unwrap_err()).contains("write 1000"));
+    }
+
+    #[test]
     fn a_mistake_is_named_with_its_place() {
         for (table, named) in [
             ("", "it is empty"),
@@ -180,6 +183,16 @@ mod tests {
             ("ir_file,ns\na,NaN", "row 2: column 'ns' has 'NaN'"),
             ("ir_file,ns\na,-1", "row 2: column 'ns' has '-1'"),
             ("ir_file;ns\na;1,234", "row 2: column 'ns' has '1,234'"),
+            ("ir_file;ns\na;1.250\nb;980,5", "row 2: column 'ns' has '1.250', which may"),
+            ("ir_file;ns\na;980\nb;1.250", "write 1250 or 1.2500"),
+            ("ir_file\tns\tnote\na\t1.250\t2.5", "row 2: column 'ns' has '1.250'"),
+            ("ir_file|ns\na|0.5\nb|0,5\nc|+1.250", "row 4: column 'ns' has '+1.250'"),
+            ("ir_file,ns\na,\"1,250\"", "row 2: column 'ns' has '1,250'"),
+            ("ir_file;ns\na;1 250", "has '1 250'"),
+            ("ir_file;ns\na;1\u{202f}250", "no thousands mark"),
+            ("ir_file,ns\na,1'250", "has '1'250'"),
+            ("ir_file;ns\na;1.250,5", "has '1.250,5'"),
+            ("ir_file,ns,note\na,1,250,", "row 2: it has 4 cells"),
             ("ir_file,ns\na,1,5", "row 2: it has 3 cells"),
             ("ir_file,ns\na", "row 2: column 'ns' is empty"),
         ] {
