@@ -18,6 +18,15 @@ run_make install DESTDIR="$work/staged" PREFIX=/opt
 run_make uninstall DESTDIR="$work/staged" PREFIX=/opt
 same "$(find staged -type f -o -iname '*auspex*')" staged/opt/share/man/man1/auspex-not-ours.1
 refused "is not installed" make -C "$repository" uninstall PREFIX="$work/staged"
+# What a user made or edited outlasts an install, an upgrade and a removal.
+readme=own/share/doc/auspex/README.md
+mkdir -p own/bin && ln -s elsewhere own/bin/auspex
+run_make install PREFIX="$work/own"
+echo first >$readme
+run_make install PREFIX="$work/own"
+echo second >$readme
+run_make uninstall PREFIX="$work/own"
+same "$(readlink own/bin/auspex.~1~) $(cat $readme.~1~ $readme | xargs)" "elsewhere first second"
 HOME=$work/home run_make install PREFIX='~/.local'
 mkdir links && ln -s "$work/home/.local/bin/auspex" links
 same "$(links/auspex flags)" "$(auspex flags)"
