@@ -16,9 +16,7 @@ test: setup build
 	scripts/lit.sh
 	scripts/ctest.sh
 	scripts/ray.sh
-	python3 -m safety csmith --allow-idle --effort predict --batch 5 --programs 26
-	python3 -m safety csmith --allow-idle --effort verify --batch 2 --programs 11
-	python3 -m safety csmith --allow-idle --effort search --batch 1 --programs 3
+	scripts/safety.sh slice
 
 demo:
 	@scripts/setup.sh demo
@@ -39,9 +37,7 @@ safety: build
 ifdef ARGS
 	python3 -m safety $(ARGS)
 else
-	python3 -m safety csmith
-	python3 -m safety suites --effort predict
-	python3 -m safety suites --effort verify,search --model random --target x86-64
+	scripts/safety.sh all
 endif
 
 # Trains every shipped model again, or for example: make models ARGS='size openmp'

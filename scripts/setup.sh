@@ -90,6 +90,7 @@ find_missing() {
     need gcc-12-source "GCC 12.2's sources, as Debian packs them" test -d /usr/src/gcc-12
     need_cross_libraries arm64 aarch64-linux-gnu
     if [[ $purpose == safety ]]; then
+        need python3-pip "pip" python3 -m pip --version
         need_cross_libraries armhf arm-linux-gnueabihf
         need_cross_libraries riscv64 riscv64-linux-gnu
     else

@@ -45,6 +45,11 @@ static struct console output = {FDEV_SETUP_STREAM(put, NULL, flush, _FDEV_SETUP_
 static struct console errors = {FDEV_SETUP_STREAM(put, NULL, flush, _FDEV_SETUP_WRITE)};
 FILE *const stdin = &input.file, *const stdout = &output.file, *const stderr = &errors.file;
 
+// picolibc leaves this one to the system.
+__attribute__((weak)) int rename(const char *old, const char *new) {
+    return sys_semihost_rename(old, new);
+}
+
 _Noreturn void _exit(int status) {
     volatile uint32_t *deepest = __stack_limit;
     while (*deepest == PAINT)
