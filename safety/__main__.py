@@ -19,7 +19,7 @@ from pathlib import Path
 from support.arguments import positive, some_of
 from support.toolchain import EFFORTS, TARGET
 
-from . import csmith, matrix, suites
+from . import csmith, gcc, gcc_tests, matrix, suites
 from .freestanding import MAX_PROGRAMS, TARGETS
 from .ledger import Ledger
 from .machines import MACHINES
@@ -76,6 +76,11 @@ def parse_arguments() -> argparse.Namespace:
         default=[matrix.OWN],
         help=f"with --mixed, names of suites in C or C++; default: {matrix.OWN}",
     )
+    borrowed = add_command("gcc", "the tests of GCC and libstdc++", MACHINES)
+    add_list(borrowed, "--suite", gcc_tests.SUITES)
+    borrowed.add_argument(
+        "--batches", type=positive, metavar="N", help="at most so many of each suite on each target"
+    )
     return parser.parse_args()
 
 
@@ -85,13 +90,16 @@ def campaign(options: argparse.Namespace, ledger: Ledger, pool: Executor) -> boo
             options.seed, options.batch, options.target, options.effort, options.model
         )
         return csmith.campaign(ledger, pool, batches, options.programs, options.batch)
+    ways = list(itertools.product(options.effort, options.model))
     if options.command == "matrix":
-        ways = list(itertools.product(options.effort, options.model))
         if options.mixed:
             endless = matrix.mixed_draws(options.program, options.target, ways, options.seed)
             return matrix.campaign(ledger, pool, list(itertools.islice(endless, options.mixed)))
         draws = matrix.plain_draws(options.target, ways, options.seed)
         return matrix.campaign(ledger, pool, list(draws))
+    if options.command == "gcc":
+        scheduled = gcc.schedule(options.suite, options.target, ways, options.seed, options.batches)
+        return gcc.campaign(ledger, pool, scheduled)
     settings = [
         Setting(effort, model, options.seed) for effort in options.effort for model in options.model
     ]
