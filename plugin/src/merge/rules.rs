@@ -394,7 +394,7 @@ impl<'ir> Rules<'ir> {
         let features = |function: Function<'ir>| function.string_attribute("target-features");
         // The caller may have to make addresses and floats that only the callee used to.
         let is_free = (symbol.is_dso_local() || symbol.has_equivalents())
-            && is_open_for_size(caller)
+            && may_name_body(caller, symbol)
             && self.is_ordinary(caller.attributes())
             && caller.section().is_empty()
             && features(caller) == features(callee)
@@ -405,6 +405,12 @@ impl<'ir> Rules<'ir> {
             && call.arguments().all(|argument| argument != *callee);
         is_free.then_some(call)
     }
+}
+
+/// Whether `user` may be changed to name the body of `member`. That of an inline function may come
+/// from another object, so only other inline functions may.
+pub fn may_name_body(user: Function, member: Symbol) -> bool {
+    is_open_for_size(user) && (user.symbol().has_equivalents() || !member.has_equivalents())
 }
 
 /// The linker may discard a COMDAT, so nothing outside it may name its locals.

@@ -1,8 +1,10 @@
 //! Code as a list of tokens. Code with equal tokens does the same, given the same constants.
 
 use super::rules::Rules;
-use crate::llvm::{Attributes, Instruction, Module, Part, Reach, Type, Value};
+use crate::llvm::{Attributes, Instruction, Module, Part, Reach, Symbol, Type, Value};
 use auspex_policy::files::digest;
+
+const SHARED_PREFIX: &str = "auspex.shared.";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Token<'ir> {
@@ -65,7 +67,11 @@ pub fn shared_name<'ir>(
         parts.push([&[tag][..], &text].concat());
     }
     let parts: Vec<&[u8]> = parts.iter().map(Vec::as_slice).collect();
-    Some(format!("auspex.shared.{}", &digest(&parts)[..32]))
+    Some(format!("{SHARED_PREFIX}{}", &digest(&parts)[..32]))
+}
+
+pub fn is_shared_body(symbol: Symbol) -> bool {
+    symbol.has_equivalents() && symbol.name().starts_with(SHARED_PREFIX.as_bytes())
 }
 
 fn constant_text<'ir>(constant: Value<'ir>, module: Module<'ir>) -> Option<Vec<u8>> {

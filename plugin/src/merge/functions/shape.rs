@@ -1,9 +1,8 @@
 //! One function as tokens and constants, and how it is used.
 
-use crate::exclusion::is_open_for_size;
-use crate::llvm::{Function, Instruction, Keep, Value};
+use crate::llvm::{Function, Instruction, Keep, Symbol, Value};
 use crate::merge::lowering;
-use crate::merge::rules::{Rules, is_hint, may_be_jump};
+use crate::merge::rules::{Rules, is_hint, may_be_jump, may_name_body};
 use crate::merge::tokens::{Token, push_operation};
 use rustc_hash::FxHashMap;
 
@@ -21,7 +20,7 @@ pub struct Shape<'ir> {
     /// The function that holds each call which may be redirected, recursive calls left out.
     pub callers: Vec<Function<'ir>>,
     pub has_other_uses: bool,
-    /// Each use is in data, or in a function that is optimised for size.
+    /// Each use is in data, or in a function that may name the body instead.
     pub users_may_change: bool,
 }
 
@@ -62,7 +61,7 @@ impl<'ir> Shape<'ir> {
                 Some(caller) => shape.callers.push(caller),
                 None => shape.has_other_uses = true,
             }
-            shape.users_may_change &= may_change(user);
+            shape.users_may_change &= may_change(user, symbol);
         }
         shape
     }
@@ -102,10 +101,10 @@ impl<'ir> Shape<'ir> {
     }
 }
 
-fn may_change(user: Value) -> bool {
+fn may_change(user: Value, used: Symbol) -> bool {
     match (user.as_instruction(), user.as_symbol()) {
-        (Some(instruction), _) => is_open_for_size(instruction.function()),
+        (Some(instruction), _) => may_name_body(instruction.function(), used),
         (_, Some(symbol)) => symbol.is_variable(),
-        _ => user.is_constant_list() && user.users().all(may_change),
+        _ => user.is_constant_list() && user.users().all(|outer| may_change(outer, used)),
     }
 }

@@ -27,6 +27,9 @@ pub fn outline(rules: &Rules, chooser: &mut Chooser) -> Result<bool> {
         let site = name_of(host.function) + &suffix;
         let private = || (names::derived(host.function, &suffix), Reach::Object);
         let (name, reach) = plan.shared_name(rules).unwrap_or_else(private);
+        if reach == Reach::Object && plan.names_shared_body() {
+            continue;
+        }
         let mut features = plan.features(&rules.target);
         features.shared_body = (reach != Reach::Object).into();
         let code = first.iter().map(|step| step.instruction);

@@ -3,10 +3,10 @@
 use super::stream::{Host, Mention, Role, Step, Stream};
 use crate::llvm::{Attribute, Function, Opcode, Reach, Value};
 use crate::merge::clusters::Binding;
-use crate::merge::rules::Rules;
+use crate::merge::rules::{Rules, mentions};
 use crate::merge::stack;
 use crate::merge::target::Target;
-use crate::merge::tokens::{Token, shared_name};
+use crate::merge::tokens::{Token, is_shared_body, shared_name};
 use auspex_policy::merge::Features;
 
 /// What may differ between equal runs in one mention.
@@ -262,6 +262,12 @@ impl<'a, 'ir> Plan<'a, 'ir> {
         tokens
             .extend(offsets.map(|bytes| bytes.map_or(Token::Start, |it| Token::Number(it as u64))));
         Some((shared_name(&tokens, reach, rules.module)?, reach))
+    }
+
+    /// Then a local body would depend on another object.
+    pub fn names_shared_body(&self) -> bool {
+        let mut operands = self.steps(0).iter().flat_map(|step| step.instruction.operands());
+        operands.any(|operand| operand.is_constant() && mentions(operand, is_shared_body))
     }
 
     pub fn features(&self, target: &Target) -> Features {
