@@ -1,4 +1,4 @@
-"""GCC's test suites, from Debian's gcc-12-source. They are unpacked once, under the build folder."""
+"""GCC's test suites, from Debian's gcc-12-source, unpacked once under the build folder."""
 
 import functools
 import subprocess
