@@ -7,6 +7,7 @@
 #[allow(dead_code)]
 mod support;
 
+use auspex_policy::files::is_same_file;
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
@@ -149,6 +150,10 @@ impl Tree {
     /// For a command that only prints.
     fn reads(&mut self, line: &str) {
         let added = self.succeed(line, |_| true);
+        self.forbid(line, &added);
+    }
+
+    fn forbid(&mut self, line: &str, added: &[PathBuf]) {
         self.faults.extend(added.iter().map(|file| format!("{line}: {} is new", file.display())));
     }
 
@@ -159,8 +164,10 @@ impl Tree {
         _ = fs::remove_dir_all(&out);
         self.write("out/others/README", "my folder");
         let is_outside = |path: &Path| !path.starts_with(&out) || path.ends_with("README");
-        let files = self.succeed(line, |_| true);
-        assert!(!files.is_empty() && files.iter().all(|file| file.starts_with(&out)), "{files:?}");
+        let added = self.succeed(line, |_| true);
+        let (files, litter): (Vec<_>, _) = added.into_iter().partition(|it| it.starts_with(&out));
+        self.faults.extend(files.is_empty().then(|| format!("{line}: it writes nothing")));
+        self.forbid(line, &litter);
 
         for (number, file) in files.iter().enumerate() {
             if is_table(file) {
@@ -187,17 +194,15 @@ impl Tree {
         let own: Vec<&PathBuf> = files.iter().filter(|file| !is_claimed(file)).collect();
         own.iter().for_each(|file| fs::write(file, format!("my {}", file.display())).unwrap());
         if !own.is_empty() {
-            self.run(line, |path| is_outside(path) || own.iter().any(|file| is_same(file, path)));
+            self.run(line, |path| {
+                is_outside(path) || own.iter().any(|file| is_same_file(file, path))
+            });
         }
     }
 
     fn is_unharmed(self) {
         assert!(self.faults.is_empty(), "{}", self.faults.join("\n"));
     }
-}
-
-fn is_same(one: &Path, other: &Path) -> bool {
-    auspex_policy::files::is_same_file(one, other)
 }
 
 fn is_cached(file: &Path) -> bool {
@@ -231,6 +236,7 @@ fn a_sweep_keeps_what_was_added_to_its_table() {
     let mut tree = Tree::new();
     let is_hashed = |file: &Path| file.file_name().unwrap().len() == "a-01234567.bc".len();
     let device = "sweep device a.cl --simulate --groups 16 --sizes 16,32 -o out";
+    tree.writes(device, |_| false);
     tree.writes(&format!("{device} -- {SIDE_OUTPUTS}"), |_| false);
     for (sweep, policy, table) in [("sweep", "openmp", "timings"), ("sweep numa", "numa", "numa")] {
         let options = "--repeats 1 --input 9 -o out";
