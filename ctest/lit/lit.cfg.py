@@ -31,7 +31,7 @@ config.test_exec_root = str(target / "lit")
 
 # lit passes on few variables, so the user's AUSPEX_* settings do not reach the tests.
 config.environment["PATH"] = os.pathsep.join([lit_config.params["llvm_bin"], os.environ["PATH"]])
-config.environment.update(PLUGIN=str(plugin), MODELS=str(models))
+config.environment.update(PLUGIN=str(plugin), MODELS=str(models), AUSPEX_VERIFY_IR="1")
 for name in ["HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"]:
     if name in os.environ:
         config.environment[name] = os.environ[name]
