@@ -139,6 +139,8 @@ void registerAuspexBackEnd() {
     auspexThunkPass();
     auspexAllocationPass();
     auspexLevellingPass();
+    auspexNoteHidingPass();
+    auspexNoteShowingPass();
     new RegisterPass<Announcer>("auspex-announce", "Auspex function announcer");
     new RegisterPass<UsageLimiter>("auspex-limit-usage", "Auspex register usage limiter");
     new RegisterPass<Inspector>("auspex-inspect", "Auspex machine code inspector");
@@ -149,6 +151,8 @@ void registerAuspexBackEnd() {
       Config->insertPass(&BasicAAWrapperPass::ID, &Announcer::ID);
       Config->insertPass(&MachineSchedulerID, auspexLevellingPass());
       Config->insertPass(&RAGreedyLegacyID, auspexAllocationPass());
+      Config->insertPass(&GCMachineCodeAnalysisID, auspexNoteHidingPass());
+      Config->insertPass(&FEntryInserterID, auspexNoteShowingPass());
       // On every target, the last pass before LLVM's outliner. By then a function's usage of
       // registers is recorded, and no caller has been compiled.
       AnalysisID Last = &MachineSanitizerBinaryMetadataID;

@@ -23,3 +23,6 @@ const void *auspexThunkPass();
 // Those of the passes just before and just after the register allocator.
 const void *auspexLevellingPass();
 const void *auspexAllocationPass();
+// Those of the passes just before and just after the layout of blocks.
+const void *auspexNoteHidingPass();
+const void *auspexNoteShowingPass();

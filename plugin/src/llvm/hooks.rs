@@ -219,6 +219,11 @@ unsafe extern "C" fn auspex_levels_frequencies(function: LLVMValueRef) -> bool {
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_lays_out_for_size(function: LLVMValueRef) -> bool {
+    unsafe { guarded_in(function, |it| Ok(backend::lays_out_for_size(it))) }.unwrap_or(false)
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn auspex_reassigns_registers(function: LLVMValueRef) -> bool {
     unsafe { guarded_in(function, |it| Ok(backend::reassigns_registers(it))) }.unwrap_or(false)
 }

@@ -76,6 +76,10 @@ pub fn levels_frequencies(function: Function) -> bool {
     has(function, Effect::LevelFrequencies)
 }
 
+pub fn lays_out_for_size(function: Function) -> bool {
+    marked(function).actions().any(|action| action.name == "compact-layout")
+}
+
 pub fn reassigns_registers(function: Function) -> bool {
     has(function, Effect::Registers)
 }
