@@ -19,10 +19,10 @@ from pathlib import Path
 from support.arguments import positive, some_of
 from support.toolchain import EFFORTS, TARGET
 
-from . import csmith, gcc, gcc_tests, matrix, suites
+from . import csmith, gcc, gcc_tests, matrix, openmp, openmp_programs, suites
 from .freestanding import MAX_PROGRAMS, TARGETS
 from .ledger import Ledger
-from .machines import MACHINES
+from .machines import HOST, MACHINES
 from .workbench import MODELS, Failure, Setting
 
 
@@ -81,10 +81,16 @@ def parse_arguments() -> argparse.Namespace:
     borrowed.add_argument(
         "--batches", type=positive, metavar="N", help="at most so many of each suite on each target"
     )
+    openmp.add_options(add_command("openmp", "generated OpenMP loops", [HOST]))
+    openmp_programs.add_options(add_command("openmp-programs", "others' OpenMP code", [HOST]))
     return parser.parse_args()
 
 
 def campaign(options: argparse.Namespace, ledger: Ledger, pool: Executor) -> bool:
+    if options.command == "openmp":
+        return openmp.campaign(options, ledger, pool)
+    if options.command == "openmp-programs":
+        return openmp_programs.campaign(options, ledger, pool)
     if options.command == "csmith":
         batches = csmith.schedule(
             options.seed, options.batch, options.target, options.effort, options.model
