@@ -22,6 +22,7 @@ slice)
     run suites --allow-idle --effort predict --model trained --suite littlefs --target cortex-m4,rv32imc
     run csmith --allow-idle --effort verify --batch 2 --programs 8
     run csmith --allow-idle --effort search --batch 1 --programs 1
+    run openmp --allow-idle --model random --programs 2
     ;;
 all)
     run matrix --effort predict --seed 2
@@ -31,6 +32,8 @@ all)
     run suites --effort predict --model trained,forced
     run suites --effort verify,search --model random --suite expat,littlefs,lmdb --target x86-64,cortex-m4 --allow-idle
     run csmith --allow-idle --programs 3000
+    run openmp --model random,trained,always
+    run openmp-programs --model random,trained,always
     ;;
 *)
     echo "safety: expected slice or all" >&2

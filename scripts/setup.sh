@@ -91,6 +91,8 @@ find_missing() {
     need_cross_libraries arm64 aarch64-linux-gnu
     if [[ $purpose == safety ]]; then
         need python3-pip "pip" python3 -m pip --version
+        need libboost-dev "Boost's headers" test -d /usr/include/boost
+        need liblapacke-dev "LAPACKE" test -e /usr/include/lapacke.h
         need_cross_libraries armhf arm-linux-gnueabihf
         need_cross_libraries riscv64 riscv64-linux-gnu
     else
