@@ -117,6 +117,10 @@ void auspex_draft_optimise(const AuspexHost *Host, AuspexDraft *Draft, const cha
   ModulePassManager Passes;
   if (Text)
     Draft->Failed |= errorToBool(Builder.parsePassPipeline(Passes, Text));
+  else if (Host->Phase == ThinOrFullLTOPhase::FullLTOPostLink)
+    Passes = Builder.buildLTODefaultPipeline(Host->Level, /*ExportSummary=*/nullptr);
+  else if (Host->Phase == ThinOrFullLTOPhase::ThinLTOPostLink)
+    Passes = Builder.buildThinLTODefaultPipeline(Host->Level, /*ImportSummary=*/nullptr);
   else
     Passes = Builder.buildPerModuleDefaultPipeline(Host->Level);
   Passes.run(*Draft->M, MAM);

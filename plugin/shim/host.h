@@ -1,6 +1,7 @@
 #pragma once
 
 #include "llvm/IR/PassManager.h"
+#include "llvm/Pass.h"
 #include "llvm/Passes/OptimizationLevel.h"
 
 namespace llvm {
@@ -13,6 +14,7 @@ struct AuspexHost {
   llvm::PassBuilder &Builder;
   llvm::FunctionAnalysisManager &FAM;
   llvm::OptimizationLevel Level;
+  llvm::ThinOrFullLTOPhase Phase = llvm::ThinOrFullLTOPhase::None;
 };
 
 void registerAuspexPassFilter(llvm::PassInstrumentationCallbacks &);

@@ -78,6 +78,8 @@ bool auspex_is_atomic(Instruction *I) { return I->isAtomic(); }
 
 bool auspex_may_throw(Instruction *I) { return I->mayThrow(); }
 
+bool auspex_may_unwind(CallBase *Call) { return !Call->doesNotThrow(); }
+
 bool auspex_only_reads_memory(Function *F) { return F->onlyReadsMemory(); }
 
 Constant *auspex_fold(Instruction *I, Constant **Operands) {

@@ -17,6 +17,7 @@ static_assert(sizeof(PassPluginLibraryInfo) == 5 * sizeof(void *));
 extern "C" {
 bool auspex_open(Module *, bool IsLinking, bool IsThin, unsigned SpeedLevel, unsigned SizeLevel);
 void auspex_start(const AuspexHost *, Module *, bool Optimises, bool AwaitsLink);
+void auspex_start_link(const AuspexHost *, Module *);
 bool auspex_peephole(const AuspexHost *, Function *, unsigned Place);
 bool auspex_skips_pass(const char *Name, size_t Length);
 bool auspex_openmp(const AuspexHost *, Module *, const char *Parameters);
@@ -66,6 +67,19 @@ struct AuspexStartPass : PassInfoMixin<AuspexStartPass> {
   }
   // A bad setting is an error at -O0 too.
   static bool isRequired() { return true; }
+};
+
+struct AuspexStartLinkPass : PassInfoMixin<AuspexStartLinkPass> {
+  PassBuilder *Builder;
+  OptimizationLevel Level;
+  ThinOrFullLTOPhase Phase;
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
+    AuspexHost Host{*Builder, functionAnalyses(M, MAM), Level, Phase};
+    if (Level != OptimizationLevel::O0)
+      auspex_start_link(&Host, &M);
+    return PreservedAnalyses::all();
+  }
 };
 
 struct AuspexPeepholePass : PassInfoMixin<AuspexPeepholePass> {
@@ -145,13 +159,17 @@ void auspex_register(PassBuilder &Builder) {
         addNamed(Builder, Name, Passes);
     Passes.addPass(AuspexStartPass{{}, &Builder, Level, Built});
   });
+  auto OpenLink = [&Builder](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
+    Passes.addPass(AuspexOpenPass{{}, Phase, Level});
+    Passes.addPass(AuspexStartLinkPass{{}, &Builder, Level, Phase});
+  };
   Builder.registerPipelineEarlySimplificationEPCallback(
-      [](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
+      [=](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
         if (Phase == ThinOrFullLTOPhase::ThinLTOPostLink)
-          Passes.addPass(AuspexOpenPass{{}, Phase, Level});
+          OpenLink(Passes, Level, Phase);
       });
-  Builder.registerFullLinkTimeOptimizationEarlyEPCallback([](ModulePassManager &Passes, OptimizationLevel Level) {
-    Passes.addPass(AuspexOpenPass{{}, ThinOrFullLTOPhase::FullLTOPostLink, Level});
+  Builder.registerFullLinkTimeOptimizationEarlyEPCallback([=](ModulePassManager &Passes, OptimizationLevel Level) {
+    OpenLink(Passes, Level, ThinOrFullLTOPhase::FullLTOPostLink);
   });
   Builder.registerPeepholeEPCallback([=, &Builder](FunctionPassManager &Passes, OptimizationLevel) {
     Passes.addPass(AuspexPeepholePass{{}, &Builder, Built->Peepholes++});

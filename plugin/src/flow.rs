@@ -43,7 +43,7 @@ pub fn closure<T: Copy + Eq + std::hash::Hash, Next: IntoIterator<Item = T>>(
     found
 }
 
-fn reverse_post_order(function: Function) -> Vec<Block> {
+pub fn reverse_post_order(function: Function) -> Vec<Block> {
     let entry = function.entry();
     let (mut order, mut seen) = (Vec::new(), HashSet::from([entry]));
     let mut stack = vec![(entry, entry.successors())];
@@ -80,6 +80,23 @@ fn dominators(predecessors: &[Vec<usize>]) -> Vec<usize> {
         }
     }
     found
+}
+
+/// Each of `blocks` from which a run can return, with the first block that all such runs go on to.
+pub fn post_dominators<'ir>(blocks: &[Block<'ir>]) -> Vec<(Block<'ir>, Block<'ir>)> {
+    let returns = |block: &&Block| block.terminator().opcode() == Opcode::LLVMRet;
+    let exits = blocks.iter().filter(returns).copied();
+    // Each block follows one of its successors, which is all that `dominators` asks of an order.
+    let order = closure(exits, Block::predecessors);
+    // Place 0 is the caller.
+    let places: HashMap<Block, usize> = order.iter().copied().zip(1..).collect();
+    let onward = |block: &Block| match block.successors().len() {
+        0 => vec![0],
+        _ => block.successors().filter_map(|next| places.get(&next).copied()).collect(),
+    };
+    let found = dominators(&Vec::from_iter([vec![]].into_iter().chain(order.iter().map(onward))));
+    let join = |(&block, &place): (_, &usize)| Some((block, order[place.checked_sub(1)?]));
+    order.iter().zip(&found[1..]).filter_map(join).collect()
 }
 
 /// The instructions that may run straight after this one.

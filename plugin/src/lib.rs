@@ -18,6 +18,7 @@ mod inline;
 mod llvm;
 mod logbook;
 mod merge;
+mod needs;
 mod numa;
 mod openmp;
 mod run;

@@ -1,6 +1,7 @@
 //! Where one policy's log of one module goes, and which log it replays.
 
 use crate::llvm::Module;
+use crate::run::Run;
 use anyhow::Result;
 use auspex_policy::files::digest;
 use auspex_policy::log::Log;
@@ -42,6 +43,10 @@ impl Logbook {
     /// In a folder of logs, each module replays the one that it would have written.
     pub fn replay(&self, settings: &Settings) -> Result<Option<Replay>> {
         let read = |path: &PathBuf| match path.is_dir() {
+            // A trial may reach this step with a module that the logged compile never had.
+            true if Run::current().is_trial() && !path.join(&self.file_name).exists() => {
+                Ok(Replay::default())
+            }
             true => Replay::read_log(&path.join(&self.file_name), self.schema),
             false => Replay::read(path),
         };

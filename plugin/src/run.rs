@@ -23,6 +23,15 @@ pub struct Plan {
     /// These steps do just what stock does.
     pub as_stock: Vec<Step>,
     pub given: Replay,
+    pub bound: Bound,
+}
+
+/// The functions that are inlined and simplified as in stock, because the build may depend on it.
+#[derive(Clone)]
+pub enum Bound {
+    /// Those around the symbols with these names.
+    Around(Vec<Vec<u8>>),
+    All,
 }
 
 /// What was measured on the way to a plan, for the logs.
@@ -51,6 +60,8 @@ pub struct Notes {
 pub struct Run {
     pub plan: Plan,
     pub findings: Findings,
+    /// The plan is what `verify` or `search` chose.
+    pub is_measured: bool,
     pub snapshot_before: Option<Step>,
     /// Only a trial has notes. It writes no log.
     pub notes: Option<RefCell<Notes>>,
@@ -58,6 +69,12 @@ pub struct Run {
 
 thread_local! {
     static CURRENT: RefCell<Option<Rc<Run>>> = const { RefCell::new(None) };
+}
+
+impl Default for Bound {
+    fn default() -> Bound {
+        Bound::Around(Vec::new())
+    }
 }
 
 impl Plan {
@@ -96,9 +113,9 @@ impl Run {
         users
     }
 
-    /// Starts or ends the real run. Says whether one was under way.
+    /// Starts or ends the real run. Says whether a measured one was under way.
     pub fn set_real(run: Option<Run>) -> bool {
-        CURRENT.replace(run.map(Rc::new)).is_some()
+        CURRENT.replace(run.map(Rc::new)).is_some_and(|run| run.is_measured)
     }
 
     pub fn trial<T>(

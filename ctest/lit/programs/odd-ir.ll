@@ -3,6 +3,8 @@
 ; RUN:   AUSPEX_MODELS=%{models}/$model %{opt} %{opt-remarks} -passes=auspex-inline -verify-each \
 ; RUN:     -disable-output %s 2>&1 | FileCheck %s || exit; done
 
+target triple = "x86_64-unknown-linux-gnu"
+
 @table = global [2 x ptr] [ptr @table, ptr blockaddress(@addressed, %target)]
 @other_name = alias void (ptr), ptr @unreachable_cycles
 
@@ -36,7 +38,7 @@ target:
   ret void
 }
 
-; CHECK-DAG: 'exotic' {{.*}} 'caller': chosen by model
+; CHECK-DAG: 'exotic' {{.*}} 'caller': {{chosen by model|.*could add a branch}}
 define i256 @exotic(i256 %wide, <2 x ptr> %pointers, {} %empty) minsize {
   %scalable = alloca <vscale x 4 x i32>
   %nothing = alloca [0 x i8]
@@ -54,7 +56,7 @@ define void @huge_frame() minsize {
   ret void
 }
 
-; CHECK-DAG: '{{.*}}not utf-8' {{.*}} 'caller': chosen by model
+; CHECK-DAG: '{{.*}}not utf-8' {{.*}} 'caller': {{chosen by model|.*could add a branch}}
 define void @"\FF not utf-8"(i1 %flag) minsize {
   br i1 %flag, label %done, label %done
 done:

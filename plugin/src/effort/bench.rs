@@ -4,8 +4,8 @@ use crate::llvm::{Emission, Function, Host, Module};
 use crate::run::{Notes, Plan, Run, Step};
 use anyhow::Result;
 use auspex_policy::search::attribution::Sharing;
-use auspex_policy::sizes::{FunctionSize, Size, function_sizes};
-use std::collections::BTreeMap;
+use auspex_policy::sizes::{FunctionSize, Size, function_sizes, undefined_symbols};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Work counts in hundredths of a stock compile. It never depends on the clock.
 pub const WHOLE: u32 = 100;
@@ -22,6 +22,11 @@ pub struct Bench<'a> {
     plain_start: Option<Vec<u8>>,
     left: u32,
     allotted: u32,
+}
+
+pub struct Object {
+    pub bytes: u64,
+    pub undefined: BTreeSet<String>,
 }
 
 pub struct Trial {
@@ -79,11 +84,15 @@ impl<'a> Bench<'a> {
         self.allotted = self.allotted.saturating_sub(work);
     }
 
-    /// The size of the very object that the host would write under `plan`.
-    pub fn exact(&mut self, plan: &Plan) -> Result<Option<u64>> {
+    /// The very object that the host would write under `plan`.
+    pub fn exact(&mut self, plan: &Plan) -> Result<Option<Object>> {
         self.spend(WHOLE);
         let (object, _) = self.compile(&self.start, plan, None, Emission::Exact)?;
-        object.map(|object| Ok(Size::of(&object)?.total())).transpose()
+        let describe = |object: Vec<u8>| {
+            let undefined = undefined_symbols(&object)?.into_iter().map(str::to_owned).collect();
+            Ok(Object { bytes: Size::of(&object)?.total(), undefined })
+        };
+        object.map(describe).transpose()
     }
 
     /// Runs the whole pipeline, and measures each function.

@@ -7,28 +7,36 @@
 mod bench;
 mod inlining;
 mod merging;
+mod parity;
 mod tuning;
 
 use crate::environment::Environment;
 use crate::exclusion::is_open_for_size;
+use crate::inline::Build;
 use crate::llvm::{Host, Module};
-use crate::run::{Findings, Plan, Run, Step};
+use crate::run::{Bound, Findings, Plan, Run, Step};
 use crate::tune::early;
 use anyhow::{Result, ensure};
 use auspex_policy::schema::SIZE_POLICIES;
 use auspex_policy::settings::{Effort, Settings};
-use bench::Bench;
+use bench::{Bench, Object};
 
 /// The first of a pipeline's passes.
 pub fn start(host: &Host, module: Module, optimises: bool, awaits_link: bool) -> Result<()> {
     let environment = Environment::get("")?;
     let settings = &environment.settings;
     early::finish();
+    if optimises && applies(module, settings) {
+        Build::note(host);
+    }
     if !Run::current().is_trial() {
         Run::set_real(None);
         let surveys = matches!(settings.survey.as_deref(), Some("tune" | "merge"));
         let measures = settings.effort != Effort::Predict || surveys;
-        if measures && optimises && !awaits_link && host.can_emit() && applies(module, settings) {
+        let is_whole = optimises && !awaits_link && applies(module, settings);
+        if is_whole && !(measures && host.can_emit()) {
+            Run::set_real(Some(predict(host, module, settings)?));
+        } else if is_whole {
             let replays_folder = settings.replay.as_ref().is_some_and(|path| path.is_dir());
             ensure!(
                 !replays_folder,
@@ -47,6 +55,27 @@ pub fn start(host: &Host, module: Module, optimises: bool, awaits_link: bool) ->
         }
         (false, _) => Ok(()),
     }
+}
+
+/// The same at the link, where nothing is measured.
+pub fn start_link(host: &Host, module: Module) -> Result<()> {
+    let environment = Environment::get("")?;
+    let settings = &environment.settings;
+    if Run::current().is_trial() {
+        return Ok(());
+    }
+    Run::set_real(None);
+    if settings.enables("inline") && applies(module, settings) {
+        Build::note(host);
+        Run::set_real(Some(predict(host, module, settings)?));
+    }
+    Ok(())
+}
+
+fn predict(host: &Host, module: Module, settings: &Settings) -> Result<Run> {
+    let simplifies = settings.enables("inline") || settings.enables("tune");
+    let bound = if simplifies { parity::where_in_doubt(host, module)? } else { Bound::default() };
+    Ok(Run { plan: Plan { bound, ..Plan::default() }, ..Run::default() })
 }
 
 /// Ends the real run, and says so if it could not be measured.
@@ -83,38 +112,43 @@ fn plan(host: &Host, module: Module, settings: &Settings) -> Result<Run> {
         Some("merge") => merging::survey(&mut bench, &mut findings)?,
         _ => {}
     }
+    let predicted = predict(host, module, settings)?;
     if settings.effort == Effort::Predict {
-        return Ok(Run { findings, ..Run::default() });
+        return Ok(Run { findings, ..predicted });
     }
 
     // The real compile will report whatever error the stock one meets.
-    let Some(stock_bytes) = bench.exact(&Plan::stock())? else {
+    let Some(stock) = bench.exact(&Plan::stock())? else {
         remark(module, "kept stock: the module could not be measured");
-        return Ok(Run { plan: Plan::stock(), ..Run::default() });
+        return Ok(Run { plan: Plan::stock(), is_measured: true, ..Run::default() });
     };
-    let mut best = (stock_bytes, "stock", Plan::stock());
-    let mut consider = |bench: &mut Bench, name, plan: Plan| -> Result<bool> {
-        let bytes = bench.exact(&plan)?.filter(|&bytes| bytes < best.0);
-        if let Some(bytes) = bytes {
-            best = (bytes, name, plan);
+    let needs_more = |object: &Object| !object.undefined.is_subset(&stock.undefined);
+    let mut best = (stock.bytes, "stock", Plan::stock());
+    let mut consider = |object: Option<Object>, name, plan: &Plan| {
+        if let Some(object) = object.filter(|it| it.bytes < best.0 && !needs_more(it)) {
+            best = (object.bytes, name, plan.clone());
         }
-        Ok(best.0 < stock_bytes)
+        best.0 < stock.bytes
     };
-    let mut base = Plan::default();
-    if !consider(&mut bench, "the models' choices", Plan::default())? && settings.enables("inline")
-    {
-        let plan = Plan { as_stock: vec![Step::Inline], ..Plan::default() };
-        if consider(&mut bench, "stock inlining with the models' other choices", plan.clone())? {
+    let mut base = predicted.plan;
+    let mut object = bench.exact(&base)?;
+    if object.as_ref().is_some_and(needs_more) {
+        base.bound = parity::exactly(host, module)?;
+        object = bench.exact(&base)?;
+    }
+    if !consider(object, "the models' choices", &base) && settings.enables("inline") {
+        let plan = Plan { as_stock: vec![Step::Inline], ..base.clone() };
+        if consider(bench.exact(&plan)?, "stock inlining with the models' other choices", &plan) {
             base = plan;
         }
     }
     if settings.effort == Effort::Search {
         let plan = search(&mut bench, base, settings, &mut findings)?;
-        consider(&mut bench, "the result of the search", plan)?;
+        consider(bench.exact(&plan)?, "the result of the search", &plan);
     }
     let (bytes, name, plan) = best;
-    remark(module, &format!("kept {name}: {bytes} bytes, where stock has {stock_bytes}"));
-    Ok(Run { plan, findings, ..Run::default() })
+    remark(module, &format!("kept {name}: {bytes} bytes, where stock has {}", stock.bytes));
+    Ok(Run { plan, findings, is_measured: true, ..Run::default() })
 }
 
 /// Takes the steps in the order of the pipeline's dependencies. Each gets a share of what is left.

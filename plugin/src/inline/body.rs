@@ -1,7 +1,7 @@
 //! A summary of one function's instructions.
 
 use super::uses::PointerUses;
-use super::{asm, bytes};
+use super::{asm, branches, bytes};
 use crate::llvm::{Attribute, Block, Function, Instruction, Opcode, Value, viability_refusal};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -10,6 +10,7 @@ pub struct Body {
     pub viability_refusal: Option<&'static str>,
     pub defines_asm_symbols: bool,
     pub sees_its_frame: bool,
+    pub handles_masks: bool,
     pub parameters: Vec<PointerUses>,
     pub stack_bytes: u64,
     pub bytes: i32,
@@ -109,6 +110,7 @@ impl Body {
 
     fn count(&mut self, instruction: Instruction) {
         self.instructions += 1;
+        self.handles_masks |= branches::handles_mask(instruction);
         self.bytes += bytes::estimate(instruction);
         self.float_values += i32::from(instruction.is_float_or_vector());
         self.wide_values += i32::from(instruction.integer_bits() >= 64);

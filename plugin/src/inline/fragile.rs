@@ -8,7 +8,8 @@
 //! Some assembly works only where stock leaves it. The functions that could come to hold it keep
 //! the stock decisions too.
 
-use super::{Stage, asm, bytes, names};
+use super::{Stage, asm, bytes, kin, names};
+use crate::helpers::Processor;
 use crate::llvm::{Attribute, Block, Function, Instruction, Linkage, Module, Opcode, Value};
 use rustc_hash::FxHashSet;
 
@@ -63,13 +64,28 @@ pub fn functions(module: Module, stage: Stage) -> Vec<Function> {
             }
         }
     }
-    if !search.waiting.is_empty() {
-        search.global_readers = global_readers(module);
-    }
-    while let Some(need) = search.waiting.pop() {
-        search.follow(need);
-    }
-    search.found
+    search.finish(module)
+}
+
+/// The functions whose inlining decides what is known about the arguments of `calls`.
+pub fn feeding<'ir>(module: Module<'ir>, calls: &[Instruction<'ir>]) -> Vec<Function<'ir>> {
+    let mut search = Search::default();
+    calls.iter().for_each(|call| search.need(Need::Value(**call)));
+    search.finish(module)
+}
+
+/// Other modules may hold the constants that fold a branch, an indirect call or a helper away.
+pub fn foldable_at_link(module: Module) -> Vec<Function> {
+    let may_fold = |function: &Function| {
+        let processor = Processor::of(*function);
+        function.blocks().any(|block| block.successors().len() > 1)
+            || function.instructions().any(|instruction| {
+                processor.helper(instruction).is_some()
+                    || instruction.opcode() == Opcode::LLVMSelect
+                    || (bytes::is_real_call(instruction) && instruction.callee().is_none())
+            })
+    };
+    kin::around(module.definitions().filter(may_fold).map(Function::symbol))
 }
 
 /// A function that a remaining call to would fail the compile or the link.
@@ -112,6 +128,16 @@ fn global_readers(module: Module) -> FxHashSet<Function> {
 }
 
 impl<'ir> Search<'ir> {
+    fn finish(mut self, module: Module<'ir>) -> Vec<Function<'ir>> {
+        if !self.waiting.is_empty() {
+            self.global_readers = global_readers(module);
+        }
+        while let Some(need) = self.waiting.pop() {
+            self.follow(need);
+        }
+        self.found
+    }
+
     fn need(&mut self, need: Need<'ir>) {
         if self.seen.insert(need) {
             self.waiting.push(need);

@@ -5,7 +5,9 @@
 
 use super::body::Body;
 use super::call_graph::{self, FunctionId};
-use super::{Site, Stage, fragile, uses};
+use super::rules::Rule;
+use super::stack::{self, Excess};
+use super::{Build, Site, Stage, build_depends_on, defences, fragile, place, uses};
 use crate::exclusion;
 use crate::llvm::{Function, Instruction, Module};
 use rustc_hash::FxHashMap;
@@ -19,6 +21,8 @@ const GROWTH_ALLOWANCE: i64 = 1000;
 pub struct Node {
     pub recursive: bool,
     pub fragile: bool,
+    /// Any other rule that settles all the calls to it and in it.
+    pub bound_by: Option<Rule>,
     /// It is excluded, or an excluded function uses it.
     pub stays_stock: bool,
     pub height: i32,
@@ -26,6 +30,7 @@ pub struct Node {
     pub visited: bool,
     pub inlined_calls: i32,
     frame_growth: u64,
+    stack_excess: Excess,
     size: Size,
     body: Option<Rc<Body>>,
 }
@@ -52,6 +57,8 @@ pub struct Change {
     callee_body: Rc<Body>,
     callee_dies: bool,
     frame_bytes: u64,
+    /// The callee's, where the decision departs from stock's.
+    stack_excess: Option<Excess>,
 }
 
 #[derive(Default)]
@@ -62,6 +69,7 @@ pub struct Ledger {
     pub module: Size,
     instruction_cap: i64,
     pub stage: Stage,
+    pub build: Build,
 }
 
 impl Size {
@@ -82,13 +90,14 @@ impl Change {
             callee_body: site.callee_body.clone(),
             callee_dies: site.is_last_use,
             frame_bytes: site.callee_body.stack_bytes.saturating_add(site.call.byval_bytes()),
+            stack_excess: None,
         }
     }
 }
 
 impl Ledger {
     pub fn new(module: Module, stage: Stage) -> Ledger {
-        let mut ledger = Ledger { stage, ..Ledger::default() };
+        let mut ledger = Ledger { stage, build: Build::of(module), ..Ledger::default() };
         let functions: Vec<_> =
             module.definitions().map(|function| (function, ledger.id(function))).collect();
         let mut callees = vec![Vec::new(); ledger.nodes.len()];
@@ -108,9 +117,15 @@ impl Ledger {
         for (node, position) in ledger.nodes.iter_mut().zip(call_graph::positions(&callees)) {
             (node.recursive, node.height) = (position.recursive, position.height);
         }
-        for function in fragile::functions(module, stage) {
+        for function in build_depends_on(module, stage) {
             let id = ledger.id(function);
             ledger.nodes[id.0].fragile = true;
+        }
+        ledger.bind(place::used_across_sections(module), Rule::Place);
+        ledger.bind(defences::hardened_unevenly(module), Rule::Defences);
+        ledger.bind(defences::checking_objects(module), Rule::Defences);
+        if stage == Stage::BeforeLink {
+            ledger.bind(fragile::foldable_at_link(module), Rule::LinkMayFold);
         }
         for function in exclusion::with_all_used(module) {
             let id = ledger.id(function);
@@ -118,6 +133,13 @@ impl Ledger {
         }
         ledger.instruction_cap = GROWTH_FACTOR * ledger.module.instructions + GROWTH_ALLOWANCE;
         ledger
+    }
+
+    fn bind(&mut self, functions: Vec<Function>, rule: Rule) {
+        for function in functions {
+            let id = self.id(function);
+            self.nodes[id.0].bound_by.get_or_insert(rule);
+        }
     }
 
     pub fn node(&self, id: FunctionId) -> &Node {
@@ -141,6 +163,17 @@ impl Ledger {
         self.node(change.caller).frame_growth.saturating_add(change.frame_bytes)
     }
 
+    /// Whether the stack stays within the default cap if this call departs from stock. If it does,
+    /// `change` is charged with what that adds.
+    pub fn affords_departure(&self, site: &Site, change: &mut Change, inlines: bool) -> bool {
+        let [caller, callee] =
+            [site.caller_id, site.callee_id].map(|id| self.node(id).stack_excess);
+        let callee = if inlines { callee.inlined(site) } else { callee.declined(site) };
+        let fits = caller.with(callee, inlines).bytes() <= stack::MAX_EXCESS_BYTES;
+        change.stack_excess = fits.then_some(callee);
+        fits
+    }
+
     pub fn visit<'ir>(
         &mut self,
         call: Instruction<'ir>,
@@ -154,6 +187,9 @@ impl Ledger {
                 Caller { id: Some(caller_id), body: Body::of(caller), ..Caller::default() };
             self.resize(caller_id, Size::of(&self.caller.body));
             self.nodes[caller_id.0].visited = true;
+            if self.build.is_bare {
+                self.count_excess_below(caller, caller_id);
+            }
         }
         let callee_body = self.nodes[callee_id.0].body.clone().unwrap_or_else(|| {
             let body = Rc::new(Body::of(callee));
@@ -162,6 +198,16 @@ impl Ledger {
         });
         let is_last_use = uses::is_last_use(call, callee);
         Site { call, caller, callee, caller_id, callee_id, callee_body, is_last_use }
+    }
+
+    /// Before any is spent here, because the calls that come later may have spent it all.
+    fn count_excess_below(&mut self, caller: Function, id: FunctionId) {
+        for callee in caller.instructions().filter_map(Instruction::callee) {
+            if let Some(&other) = self.ids.get(callee.name()).filter(|&&other| other != id) {
+                let excess = self.node(id).stack_excess.with(self.node(other).stack_excess, false);
+                self.nodes[id.0].stack_excess = excess;
+            }
+        }
     }
 
     pub fn leave_caller(&mut self) {
@@ -177,6 +223,11 @@ impl Ledger {
     }
 
     pub fn record(&mut self, change: Change, inlined: bool) {
+        if change.stack_excess.is_some() || inlined {
+            let callee = change.stack_excess.unwrap_or(self.node(change.callee).stack_excess);
+            let excess = &mut self.nodes[change.caller.0].stack_excess;
+            *excess = excess.with(callee, inlined);
+        }
         if !inlined {
             *self.caller.declined.entry(change.callee).or_default() += 1;
             return;

@@ -4,25 +4,32 @@
 
 mod asm;
 mod body;
+pub mod branches;
+mod build;
 pub mod bytes;
 pub mod call_graph;
+mod defences;
 mod features;
 mod folding;
 mod fragile;
 mod journal;
+pub mod kin;
 mod ledger;
 pub mod names;
+mod place;
 mod rules;
+mod stack;
 mod uses;
 
 use crate::environment::Environment;
 use crate::llvm::{Analyses, Function, Instruction, Module};
-use crate::run::{Run, Step};
+use crate::run::{Bound, Run, Step};
 use anyhow::Result;
 use auspex_policy::decider::{Choice, Decider};
 use auspex_policy::inline::SCHEMA;
 use body::Body;
 pub use body::is_last;
+pub use build::{Build, is_bare};
 use call_graph::FunctionId;
 use features::Target;
 use journal::Journal;
@@ -99,7 +106,21 @@ impl Verdict {
 
 /// The functions that must be optimised just as in a stock compile without LTO.
 pub fn fragile_functions(module: Module) -> Vec<Function> {
-    fragile::functions(module, Stage::WithoutLto)
+    let mut functions = build_depends_on(module, Stage::WithoutLto);
+    functions.extend(defences::checking_objects(module));
+    functions
+}
+
+/// Those that the rules find, and those that trials did.
+fn build_depends_on(module: Module, stage: Stage) -> Vec<Function> {
+    let Bound::Around(names) = &Run::current().plan.bound else {
+        return module.definitions().collect();
+    };
+    let find =
+        |name: &Vec<u8>| module.function(name).map(Function::symbol).or(module.variable(name));
+    let mut functions = fragile::functions(module, stage);
+    functions.extend(kin::around(names.iter().filter_map(find)));
+    functions
 }
 
 impl Inliner {
@@ -151,14 +172,14 @@ impl Inliner {
         };
         let site = self.ledger.visit(call, caller, callee);
         let stock = analyses.stock_inlines(call);
-        let change = ledger::Change::of(&site);
+        let mut change = ledger::Change::of(&site);
         let name = self.journal.name(&site);
 
         let mut features = None;
         let free = if self.is_stock {
             rules::as_stock(&site, &self.ledger, analyses)
         } else {
-            rules::check(&site, &self.ledger, analyses)
+            rules::check(&site, &self.ledger, analyses, stock)
         };
         let mut verdict = match free {
             Err(rule) => Verdict::Ruled(rule),
@@ -170,6 +191,15 @@ impl Inliner {
                 Verdict::Chosen(self.journal.credit(&name, choice))
             }
         };
+        if matches!(verdict, Verdict::Chosen(choice) if choice.decision != stock) {
+            let has_default_cap = self.ledger.build.is_bare && self.max_frame_growth.is_none();
+            if branches::are_at_stake(&site, stock) {
+                verdict = Verdict::Ruled(Rule::BranchFree);
+            } else if has_default_cap && !self.ledger.affords_departure(&site, &mut change, !stock)
+            {
+                verdict = Verdict::Ruled(Rule::StackDepth);
+            }
+        }
         if self.frame_cap_forbids(verdict, stock, &change) {
             verdict = Verdict::Ruled(Rule::FrameGrowth);
         }

@@ -1,7 +1,7 @@
 //! What plain code settles before any decider is asked.
 
 use super::ledger::Ledger;
-use super::{Site, Stage};
+use super::{Site, Stage, place};
 use crate::exclusion::is_excluded;
 use crate::llvm::{Analyses, Attribute, AttributeVerdict, Costs, Function, Linkage};
 use std::fmt;
@@ -18,22 +18,28 @@ const MAX_MOVED_STACK_BYTES: u64 = 1024;
 pub enum Rule {
     Refused(&'static str),
     FrameGrowth,
+    StackDepth,
     AlwaysInline,
     Excluded,
     UsedByExcluded,
     BuildDependsOnIt,
+    Defences,
+    BranchFree,
     CalleeNotForSize,
     Recursion,
     Coroutine,
     TargetFeatures,
     Section,
+    Place,
     Unnamed,
     AsmSymbols,
     SeesItsFrame,
     LargeFrame,
     FrameWarning,
     AwaitsLink,
+    LinkMayFold,
     Imported,
+    InLibrary,
     TooLarge,
     ModuleGrowth,
     NoCostEstimate,
@@ -47,7 +53,12 @@ pub fn is_optimised_for_size(function: Function) -> bool {
 }
 
 /// LLVM's costs for a call that is free to choose, or the rule that settles it.
-pub fn check(site: &Site, ledger: &Ledger, analyses: &Analyses) -> Result<Costs, Rule> {
+pub fn check(
+    site: &Site,
+    ledger: &Ledger,
+    analyses: &Analyses,
+    stock: bool,
+) -> Result<Costs, Rule> {
     let Site { call, caller, callee, callee_body: body, .. } = site;
     let unless = |settled: bool, rule| if settled { Err(rule) } else { Ok(()) };
     let differ = |name| caller.string_attribute(name) != callee.string_attribute(name);
@@ -63,7 +74,8 @@ pub fn check(site: &Site, ledger: &Ledger, analyses: &Analyses) -> Result<Costs,
     unless(caller.name().is_empty() || callee.name().is_empty(), Rule::Unnamed)?;
     // Before viability: stock inlines a callee whose only unviable part these arguments make dead.
     unless(caller_node.fragile || callee_node.fragile, Rule::BuildDependsOnIt)?;
-    if let Some(reason) = body.viability_refusal {
+    let bound_by = caller_node.bound_by.or(callee_node.bound_by);
+    if let Some(reason) = body.viability_refusal.filter(|_| !stock || bound_by.is_none()) {
         return Err(Rule::Refused(reason));
     }
     unless(!is_optimised_for_size(*callee), Rule::CalleeNotForSize)?;
@@ -75,7 +87,6 @@ pub fn check(site: &Site, ledger: &Ledger, analyses: &Analyses) -> Result<Costs,
         Rule::Coroutine,
     )?;
     unless(differ("target-features") || differ("target-cpu"), Rule::TargetFeatures)?;
-    unless(caller.section() != callee.section(), Rule::Section)?;
     unless(body.defines_asm_symbols, Rule::AsmSymbols)?;
     unless(body.sees_its_frame, Rule::SeesItsFrame)?;
     unless(body.stack_bytes > MAX_MOVED_STACK_BYTES, Rule::LargeFrame)?;
@@ -85,10 +96,13 @@ pub fn check(site: &Site, ledger: &Ledger, analyses: &Analyses) -> Result<Costs,
     // Only the link knows whether such a callee dies, and inlining cannot be taken back there.
     let awaits_link = ledger.stage == Stage::BeforeLink && callee.linkage() != Linkage::Local;
     unless(awaits_link, Rule::AwaitsLink)?;
-    // ThinLTO does not say whether the module that owns an import keeps it.
-    let imported =
-        ledger.stage == Stage::AfterLink && callee.linkage() == Linkage::AvailableExternally;
-    unless(imported, Rule::Imported)?;
+    // A call that stays needs the callee's symbol, and one that goes needs all that the callee uses.
+    let is_borrowed = callee.linkage() == Linkage::AvailableExternally;
+    unless(is_borrowed && ledger.stage == Stage::AfterLink, Rule::Imported)?;
+    unless(is_borrowed, Rule::InLibrary)?;
+    unless(caller.section() != callee.section(), Rule::Section)?;
+    bound_by.map_or(Ok(()), Err)?;
+    unless(place::is_at_stake(site, stock, &ledger.build), Rule::Place)?;
     unless(body.instructions > MAX_COPIED_INSTRUCTIONS && !site.is_last_use, Rule::TooLarge)?;
     unless(ledger.module_is_full(), Rule::ModuleGrowth)?;
     analyses.costs(*call).ok_or(Rule::NoCostEstimate)
@@ -136,22 +150,28 @@ impl Rule {
         match self {
             Rule::Refused(reason) => ("refused", reason),
             Rule::FrameGrowth => ("frame-growth", "the caller's frame would grow past the cap"),
+            Rule::StackDepth => ("frame-growth", "the stack would grow past the cap"),
             Rule::AlwaysInline => ("always-inline", "always_inline"),
             Rule::Excluded => ("excluded", "one of them is excluded"),
             Rule::UsedByExcluded => ("excluded", "an excluded function uses one of them"),
             Rule::BuildDependsOnIt => ("build-depends", "the build may depend on it"),
+            Rule::Defences => ("defences", "a change could weaken hardening"),
+            Rule::BranchFree => ("branch-free", "a change could add a branch"),
             Rule::CalleeNotForSize => ("not-for-size", "the callee is not optimised for size"),
             Rule::Recursion => ("recursion", "recursion"),
             Rule::Coroutine => ("coroutine", "unsplit coroutine"),
             Rule::TargetFeatures => ("target-features", "target features differ"),
             Rule::Section => ("section", "sections differ"),
+            Rule::Place => ("section", "code must stay in its place"),
             Rule::Unnamed => ("unnamed", "unnamed function"),
             Rule::AsmSymbols => ("asm-symbols", "the callee's assembly may define symbols"),
             Rule::SeesItsFrame => ("sees-frame", "the callee reads its frame or return address"),
             Rule::LargeFrame => ("large-frame", "the callee has a large stack frame"),
             Rule::FrameWarning => ("frame-warning", "the build warns of large frames"),
             Rule::AwaitsLink => ("awaits-link", "LTO will see the callee's other uses"),
+            Rule::LinkMayFold => ("awaits-link", "LTO may fold what depends on it"),
             Rule::Imported => ("imported", "ThinLTO imported the callee"),
+            Rule::InLibrary => ("imported", "a library defines the callee"),
             Rule::TooLarge => ("too-large", "the callee is too large to copy"),
             Rule::ModuleGrowth => ("module-growth", "the module has reached its growth cap"),
             Rule::StockIsSmaller => ("stock-is-smaller", "it measured no larger"),

@@ -55,6 +55,11 @@ unsafe extern "C" fn auspex_start(
     });
 }
 
+#[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_start_link(host: &Host, module: LLVMModuleRef) {
+    guarded(module, || effort::start_link(host, unsafe { Module::from_raw(module) }));
+}
+
 /// Whether the function changed.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn auspex_peephole(host: &Host, function: LLVMValueRef, place: c_uint) -> bool {

@@ -33,6 +33,7 @@ unsafe extern "C" {
     fn auspex_byval_bytes(call: LLVMValueRef, index: c_uint) -> u64;
     fn auspex_is_underaligned(access: LLVMValueRef) -> bool;
     fn auspex_may_throw(instruction: LLVMValueRef) -> bool;
+    fn auspex_may_unwind(call: LLVMValueRef) -> bool;
     fn auspex_only_reads_memory(function: LLVMValueRef) -> bool;
     fn auspex_fold(instruction: LLVMValueRef, operands: *const LLVMValueRef) -> LLVMValueRef;
     fn auspex_switch_target(switch: LLVMValueRef, condition: LLVMValueRef) -> LLVMBasicBlockRef;
@@ -476,6 +477,11 @@ impl<'ir> Instruction<'ir> {
 
     pub fn may_throw(self) -> bool {
         unsafe { auspex_may_throw(self.raw()) }
+    }
+
+    /// Whether an exception may come out of what this calls, even if it is caught here.
+    pub fn may_unwind(self) -> bool {
+        self.is_call() && unsafe { auspex_may_unwind(self.raw()) }
     }
 
     /// The address that a load or a store accesses.

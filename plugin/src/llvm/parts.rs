@@ -264,6 +264,22 @@ impl<'ir> Symbol<'ir> {
         self.0.is(LLVMIsAGlobalVariable)
     }
 
+    pub fn is_alias(self) -> bool {
+        self.0.is(LLVMIsAGlobalAlias) || self.0.is(LLVMIsAGlobalIFunc)
+    }
+
+    /// Whether the object holds its definition, if anything uses it.
+    pub fn is_emitted(self) -> bool {
+        let is_defined = unsafe { LLVMIsDeclaration(self.0.raw()) } == 0;
+        is_defined && self.linkage() != LLVMLinkage::LLVMAvailableExternallyLinkage
+    }
+
+    /// Whether the compiler drops it once nothing uses it.
+    pub fn is_discardable(self) -> bool {
+        use LLVMLinkage::*;
+        self.is_local() || matches!(self.linkage(), LLVMLinkOnceODRLinkage | LLVMLinkOnceAnyLinkage)
+    }
+
     pub fn is_local(self) -> bool {
         matches!(self.linkage(), LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage)
     }

@@ -69,6 +69,14 @@ pub fn strong_definitions(bytes: &[u8]) -> Result<Vec<&str>> {
     Ok(strong.map(|symbol| symbol.name()).collect::<Result<_, _>>()?)
 }
 
+pub fn undefined_symbols(bytes: &[u8]) -> Result<Vec<&str>> {
+    let file = parse(bytes)?;
+    let undefined = file.symbols().filter(|it| it.is_undefined() && it.is_global());
+    let mut names = undefined.map(|symbol| symbol.name()).collect::<Result<Vec<_>, _>>()?;
+    names.retain(|&name| name != "_GLOBAL_OFFSET_TABLE_");
+    Ok(names)
+}
+
 pub fn functions(bytes: &[u8]) -> Result<Vec<FunctionSymbol<'_>>> {
     let file = parse(bytes)?;
     let (tables, frames) = (table_sizes(&file)?, frame_sizes(&file)?);

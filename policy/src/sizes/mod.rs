@@ -63,6 +63,11 @@ pub fn strong_definitions(bytes: &[u8]) -> Result<Vec<&str>> {
     if is_wasm(bytes) { wasm::strong_definitions(bytes) } else { elf::strong_definitions(bytes) }
 }
 
+/// The symbols that an object needs from others. The linker's own are left out.
+pub fn undefined_symbols(bytes: &[u8]) -> Result<Vec<&str>> {
+    if is_wasm(bytes) { wasm::undefined_symbols(bytes) } else { elf::undefined_symbols(bytes) }
+}
+
 pub fn is_wasm(bytes: &[u8]) -> bool {
     bytes.starts_with(b"\0asm")
 }

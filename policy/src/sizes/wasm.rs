@@ -37,6 +37,8 @@ struct Module<'a> {
     segment_names: Vec<&'a str>,
     /// Only those that the module defines.
     symbols: Vec<Symbol<'a>>,
+    /// The functions and data that it does not.
+    undefined: Vec<&'a str>,
 }
 
 struct Symbol<'a> {
@@ -58,6 +60,10 @@ pub fn strong_definitions(bytes: &[u8]) -> Result<Vec<&str>> {
     let symbols = Module::parse(bytes)?.symbols.into_iter();
     let strong = symbols.filter(|symbol| symbol.flags & (flag::WEAK | flag::LOCAL) == 0);
     Ok(strong.map(|symbol| symbol.name).collect())
+}
+
+pub fn undefined_symbols(bytes: &[u8]) -> Result<Vec<&str>> {
+    Ok(Module::parse(bytes)?.undefined)
 }
 
 pub fn functions(bytes: &[u8]) -> Result<Vec<FunctionSymbol<'_>>> {
@@ -83,8 +89,9 @@ impl<'a> Module<'a> {
         {
             match id {
                 section::IMPORT => {
-                    let imports = contents.list(Reader::import_is_function)?;
-                    module.imported_functions = imports.into_iter().map(u64::from).sum();
+                    let imports = contents.list(Reader::imported_function)?;
+                    module.undefined = imports.into_iter().flatten().collect();
+                    module.imported_functions = module.undefined.len() as u64;
                 }
                 section::CODE => {
                     module.code_bytes = contents.0.len() as u64;
@@ -110,7 +117,12 @@ impl<'a> Module<'a> {
                     self.segment_names = contents.list(Reader::segment_name)?
                 }
                 section::SYMBOL_TABLE => {
-                    self.symbols = contents.list(Reader::symbol)?.into_iter().flatten().collect();
+                    for symbol in contents.list(Reader::symbol)?.into_iter().flatten() {
+                        match symbol.flags & flag::UNDEFINED {
+                            0 => self.symbols.push(symbol),
+                            _ => self.undefined.push(symbol.name),
+                        }
+                    }
                 }
                 _ => {}
             }
@@ -178,11 +190,12 @@ impl<'a> Reader<'a> {
         Ok(sections)
     }
 
-    fn import_is_function(&mut self) -> Result<bool> {
+    /// `None` for any other import.
+    fn imported_function(&mut self) -> Result<Option<&'a str>> {
         const FUNCTION: u8 = 0;
         const TABLE: u8 = 1;
         const MEMORY: u8 = 2;
-        let (_module, _field, kind) = (self.block()?, self.block()?, self.byte()?);
+        let (_module, field, kind) = (self.block()?, self.name()?, self.byte()?);
         match kind {
             FUNCTION => self.skip_numbers(1)?,
             TABLE | MEMORY => {
@@ -193,7 +206,7 @@ impl<'a> Reader<'a> {
             }
             _global_or_tag => self.skip_numbers(2)?,
         }
-        Ok(kind == FUNCTION)
+        Ok((kind == FUNCTION).then_some(field))
     }
 
     fn body_bytes(&mut self) -> Result<u64> {
@@ -232,7 +245,7 @@ impl<'a> Reader<'a> {
         Ok(name)
     }
 
-    /// `None` for a section's symbol, and for one that is not defined here.
+    /// `None` for a section's symbol, and for an import.
     fn symbol(&mut self) -> Result<Option<Symbol<'a>>> {
         const FUNCTION: u8 = 0;
         const DATA: u8 = 1;
@@ -243,7 +256,7 @@ impl<'a> Reader<'a> {
             let name = self.name()?;
             // The segment, the offset and the size.
             self.skip_numbers(if is_defined { 3 } else { 0 })?;
-            return Ok(is_defined.then_some(Symbol { name, flags, function: None }));
+            return Ok(Some(Symbol { name, flags, function: None }));
         }
         let function = Some(self.number()?).filter(|_| kind == FUNCTION);
         if kind == SECTION || !(is_defined || flags & flag::EXPLICIT_NAME != 0) {

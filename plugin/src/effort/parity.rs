@@ -1,0 +1,102 @@
+//! At every effort: makes sure that inlining and the early actions leave no need, and no branch in
+//! branch-free code, that stock folds away.
+//!
+//! Where that is in doubt, it optimises one copy of the module as stock does and one as planned,
+//! without generating code. The functions around each difference are then bound to stock.
+
+use crate::inline::branches::choosing_functions;
+use crate::llvm::{Draft, Function, Host, Linkage, Module};
+use crate::needs::{self, Need, Needs};
+use crate::run::{Bound, Plan, Run, Step};
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+
+/// Up to here the trials take a few milliseconds, so no estimate is trusted to spare them.
+const MAX_INSTRUCTIONS_ALWAYS_TRIED: usize = 800;
+/// Tries with a part of the module bound, before all of it is.
+const REPAIRS: usize = 2;
+
+/// What stock makes of the module.
+struct Stock {
+    needs: Needs,
+    branch_free: Vec<Vec<u8>>,
+}
+
+/// Runs trials only for a small module, or for needs that might fold away.
+pub fn where_in_doubt(host: &Host, module: Module) -> Result<Bound> {
+    let mut instructions = module.definitions().flat_map(Function::instructions);
+    if instructions.nth(MAX_INSTRUCTIONS_ALWAYS_TRIED).is_none() {
+        return exactly(host, module);
+    }
+    let doubts = needs::in_doubt(module);
+    if doubts.is_empty() {
+        return Ok(Bound::default());
+    }
+    settle(host, module, |stock| doubts.iter().any(|need| !stock.cover(need)))
+}
+
+pub fn exactly(host: &Host, module: Module) -> Result<Bound> {
+    settle(host, module, |_| true)
+}
+
+fn settle(host: &Host, module: Module, may_differ: impl Fn(&Needs) -> bool) -> Result<Bound> {
+    let start = module.to_bitcode();
+    let optimise = |plan: Plan| {
+        let work = || {
+            let mut draft = host.draft(module, &start)?;
+            draft.optimise(None);
+            Some(draft)
+        };
+        Run::trial(plan, None, work).map(|(draft, _)| draft)
+    };
+    let Some(stock) =
+        optimise(Plan { bound: Bound::All, ..Plan::stock() })?.as_ref().map(Stock::of)
+    else {
+        return Ok(Bound::All);
+    };
+    let mut holders = Vec::new();
+    if !may_differ(&stock.needs) {
+        return Ok(Bound::Around(holders));
+    }
+    for _ in 0..=REPAIRS {
+        let bound = Bound::Around(holders.clone());
+        let plan = Plan { as_stock: vec![Step::Merge, Step::Tune], bound, ..Plan::default() };
+        let Some(draft) = optimise(plan)? else { break };
+        let mut found = stock.differences(draft.module());
+        if found.is_empty() {
+            return Ok(Bound::Around(holders));
+        }
+        found.retain(|name| !holders.contains(name));
+        if found.is_empty() {
+            break;
+        }
+        holders.append(&mut found);
+    }
+    Ok(Bound::All)
+}
+
+impl Stock {
+    fn of(draft: &Draft) -> Stock {
+        let module = draft.module();
+        let choosing = choosing_functions(module);
+        let is_branch_free =
+            |it: &Function| it.linkage() == Linkage::Exported && !choosing.contains(it);
+        let branch_free = module.definitions().filter(is_branch_free);
+        Stock {
+            needs: Needs::of(module),
+            branch_free: branch_free.map(|function| function.name().to_vec()).collect(),
+        }
+    }
+
+    /// The names of the functions and variables in `ours` that have what stock's lack.
+    fn differences(&self, ours: Module) -> Vec<Vec<u8>> {
+        let is_new = |need: &Need| !self.needs.cover(need);
+        let needy = needs::with_holders(ours).into_iter().filter(|(need, _)| is_new(need));
+        let choosing = choosing_functions(ours);
+        let branchy = self.branch_free.iter().filter_map(|name| ours.function(name));
+        let branchy = branchy.filter(|function| choosing.contains(function)).map(Function::symbol);
+        let holders: FxHashSet<_> =
+            needy.map(|(_, holder)| holder.name()).chain(branchy.map(|it| it.name())).collect();
+        holders.into_iter().map(<[u8]>::to_vec).collect()
+    }
+}
