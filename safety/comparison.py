@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .build import Build, Run
 from .ledger import Outcomes
-from .machines import Machine
+from .machines import Firmware, Machine
 from .objects import Object, read_objects
 from .sizes import check_no_larger, object_bytes
 from .workbench import Failure, Setting, Workbench
@@ -21,8 +21,13 @@ SOURCE_NAME = re.compile(
     r"(?!OUTLINED_FUNCTION|__auspex|__riscv_)[\w$]+(\.(\d+|llvm|cold|specialized|argprom|__uniq))*"
 )
 SECTION_PREFIX = re.compile(r"\.l?text(\.(unlikely|startup|hot|exit|split))?(\.|$)")
-# The C++ library defines its extern templates, whose calls may stay calls.
-CXX_LIBRARY = re.compile(r"_Z(T[VTIS])?N?K?S[tabsiod].*")
+# Under an operating system, a link that has one of these symbols has them all.
+CXX_LIBRARY = re.compile(
+    r"_Z(T[VTIS])?N?[KO]?R?(S[tabsiod]|10__cxxabiv1|9__gnu_cxx)|_Z(n[wa]|d[la])|__cxa_|__gxx_"
+    r"|_Unwind_|__dynamic_cast$"
+)
+# There, the C library's start-up code already needs these.
+MEMORY_ROUTINE = re.compile(r"(__aeabi_)?mem(cpy|move|set|clr)[48]?")
 # Each family is one member of a library. The registers that a function saves decide the number.
 NUMBERED_HELPER = re.compile(r"^(__riscv_save_|__riscv_restore_|__aeabi_unwind_cpp_pr)\d+$")
 
@@ -64,12 +69,17 @@ def joined(objects: list[Object]) -> Object:
     )
 
 
-def check_needs(name: str, stock: Object, auspex: Object) -> None:
-    def families(symbols: set[str]) -> set[str]:
-        return {NUMBERED_HELPER.sub(r"\1N", symbol) for symbol in symbols}
+def check_needs(name: str, machine: Machine, stock: Object, auspex: Object) -> None:
+    is_hosted = not isinstance(machine, Firmware)
 
-    new = families(auspex.needs) - families(stock.needs)
-    refuse(f"{name} needs what stock's does not", (it for it in new if not CXX_LIBRARY.match(it)))
+    def need(symbol: str) -> str:
+        if is_hosted and CXX_LIBRARY.match(symbol):
+            return "the C++ library"
+        return NUMBERED_HELPER.sub(r"\1N", symbol)
+
+    new = set(map(need, auspex.needs)) - set(map(need, stock.needs))
+    new -= {it for it in new if is_hosted and MEMORY_ROUTINE.fullmatch(it)}
+    refuse(f"{name} needs what stock's does not", new)
 
 
 def check_code_stays_in_object(name: str, stock: Object, auspex: Object) -> None:
@@ -109,7 +119,7 @@ def check_objects(stock: Build, auspex: Build) -> None:
     if auspex.has_lto:
         sides, names = [[joined(side)] for side in sides], ["the result of LTO"]
     for name, expected, found in zip(names, *sides, strict=True):
-        check_needs(name, expected, found)
+        check_needs(name, auspex.machine, expected, found)
         check_alignment(name, auspex.machine, found)
         if not stock.may_outline:
             check_code_stays_in_section(name, expected, found)

@@ -17,6 +17,7 @@ from .build import PLUGIN_FLAGS
 from .comparison import NOT_COUNTED, check_needs
 from .freestanding import TARGETS, is_checksum
 from .ledger import FAILED, Ledger, Outcomes
+from .machines import MACHINES
 from .objects import read_objects
 from .sizes import check_no_larger, object_bytes
 from .workbench import Failure, Setting, Workbench
@@ -84,7 +85,7 @@ def compare(batch: Batch, runtime: list[Path], bench: Workbench) -> Outcomes:
             name = f"p{index}_main (seed {names[index]})"
             raise Failure(f"{name} gives {result}, and with stock {expected[index]}")
         unfit[index] = "another result at -O0"
-    check_needs(auspex.name, *read_objects(bench, [stock, auspex]))
+    check_needs(auspex.name, MACHINES[target.machine], *read_objects(bench, [stock, auspex]))
     if batch.setting.effort != "predict":
         check_no_larger(bench, auspex, object_bytes(bench, stock))
 

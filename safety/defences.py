@@ -104,7 +104,8 @@ def check_defence(defence: Defence, stock: Routines, auspex: Routines) -> None:
 
 def branches(routines: Routines, name: str, callers: tuple[str, ...] = ()) -> int:
     """With those of its callees in the object, once for each call."""
-    count = 0
+    # The test of a canary is not on the program's data.
+    count = -routines[name].text.count("__stack_chk_fail")
     for instruction in routines[name].instructions:
         count += bool(CONDITIONAL_BRANCH.match(instruction.text))
         callee, _ = locate(routines, instruction) or (name, 0)
