@@ -74,6 +74,9 @@ class Fired:
         taken = Counter({name: len(it.findall(remarks)) for name, it in BY_REMARK.items()})
         self.add({machine: sum(map(taken_in, logs.glob("*.jsonl")), taken)})
 
+    def idle_on(self, machine: str) -> list[str]:
+        return [name for name in applicable(machine) if not self.by_machine[machine][name]]
+
     def report(self) -> bool:
         """Prints the counts, and says if each action fired on each machine where it applies."""
         counts = {name: self.by_machine[name] for name in MACHINES if name in self.by_machine}
@@ -86,7 +89,7 @@ class Fired:
         ]
         print()
         print_table(["Times fired", *counts], [row for row in rows if set(row[1:]) != {""}])
-        idle = {it: [name for name in applies[it] if not counts[it][name]] for it in counts}
+        idle = {machine: self.idle_on(machine) for machine in counts}
         for machine, actions in idle.items():
             if actions:
                 print(f"Never fired on {machine}: {'; '.join(actions)}")

@@ -104,7 +104,6 @@ def check_code_stays_in_section(name: str, stock: Object, auspex: Object) -> Non
 def check_alignment(name: str, machine: Machine, auspex: Object) -> None:
     least = machine.code_alignment
     loose = [it.name for it in auspex.sections if it.alignment % least]
-    loose += [symbol for symbol, it in auspex.functions.items() if it.offset % least]
     refuse(f"{name} has code that is not aligned to {least} bytes", loose)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from .build import Build
 from .comparison import SOURCE_NAME, refuse
-from .disassembly import Routines, disassemble, locate
+from .disassembly import Instruction, Routines, disassemble, locate
 
 RETURN = r"^retq?$"
 
@@ -78,20 +78,33 @@ DEFENCES = [
 CONDITIONAL_BRANCH = re.compile(
     r"(j(?!mp|al|r\b)\w+|b\.\w+|[ct]bn?z|b(eq|ne|lt|le|gt|ge|lo|ls|hi|hs|mi|pl|vs|vc)[uz]?(\.w)?) "
 )
+OUTLINED = "OUTLINED_FUNCTION"
 PROLOGUE = r"(endbr64\n)?(pushq %\w+\n|movq %rsp, %rbp\n)*(subq \$\w+, %rsp\n)?"
 # The programs' file in which no branch may be added at all.
 SECRETS = "secrets"
 
 
-def kind_of(name: str) -> str:
-    """LLVM's outliner numbers its functions, and LTO renames some."""
-    return re.sub(r"(?<=^OUTLINED_FUNCTION)_.*|\.llvm\.\d+$", "", name)
+def as_written(routines: Routines) -> dict[str, str]:
+    """Each function's text, with what LLVM's own outliner took from it put back."""
+
+    def restored(instruction: Instruction) -> str:
+        if not instruction.target.startswith(OUTLINED) or instruction.target not in routines:
+            return f"{instruction}\n"
+        text = routines[instruction.target].text
+        is_jump = instruction.text.startswith(("b ", "b.w", "jmp"))
+        return "outlined\n" + (text if is_jump else re.sub(r"retq?\n\Z", "", text))
+
+    return {
+        re.sub(r"\.llvm\.\d+$", "", name): "".join(map(restored, routine.instructions))
+        for name, routine in routines.items()
+        if not name.startswith(OUTLINED)
+    }
 
 
-def check_defence(defence: Defence, stock: Routines, auspex: Routines) -> None:
+def check_defence(defence: Defence, stock: dict[str, str], auspex: dict[str, str]) -> None:
     """Where stock leaves some function of the source open, a function that it lacks may be too."""
     excused, found = (
-        {kind_of(name) for name, it in side.items() if defence.is_breached(it.text)}
+        {name for name, text in side.items() if defence.is_breached(text)}
         for side in (stock, auspex)
     )
     new = {name for name in found - excused if name not in stock}
@@ -167,7 +180,7 @@ def check_defences(stock: Build, auspex: Build) -> None:
         sides = [[{name: it for part in side for name, it in part.items()}] for side in sides]
     for file, expected, found in zip(auspex.objects, *sides, strict=False):
         for defence in asked:
-            check_defence(defence, expected, found)
+            check_defence(defence, as_written(expected), as_written(found))
         check_branches(expected, found, file.stem.endswith(SECRETS))
         check_checks(expected, found)
         if (report := file.with_suffix(".su")).exists():

@@ -22,6 +22,9 @@ class Instruction:
     target: str = ""
     offset: int = 0
 
+    def __str__(self) -> str:
+        return f"{self.text} {self.target}".strip()
+
 
 @dataclass
 class Routine:
@@ -30,8 +33,7 @@ class Routine:
 
     @property
     def text(self) -> str:
-        """An instruction a line, each followed by its target."""
-        return "".join(f"{it.text} {it.target}".strip() + "\n" for it in self.instructions)
+        return "".join(f"{it}\n" for it in self.instructions)
 
 
 Routines = dict[str, Routine]

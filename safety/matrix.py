@@ -7,7 +7,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from support.projects import Project
@@ -27,6 +27,7 @@ PROGRAMS = Path(__file__).parent / "programs"
 OWN, LINKED = "own", "linked, not run"
 # Candidates for each mixed draw. The one with the most pairs that are still untried wins.
 CANDIDATES = 40
+SPARE_ROUNDS = 12
 
 
 @dataclass(frozen=True)
@@ -79,15 +80,24 @@ def plain_draws(targets: list[str], settings: list[tuple[str, str]], seed: int) 
     for target in targets:
         dice = random.Random(f"{seed} {target}")
         alone = [[it] for options in FOREGROUND.values() for it in options if target in it.on]
-        # Each setting gets at least two draws, whose seeds follow each other.
-        none: list[list[Option]] = [[]] * max(1, 2 * len(settings) - len(alone))
         first_seed = 2 * dice.randrange(1, 10**6)
-        for turn, chosen in enumerate([*none, *alone]):
+        for turn, chosen in enumerate([[], *alone]):
             while not go_together(options := chosen + some_of(BACKGROUND, target, dice)):
                 pass
             lap, place = divmod(turn, len(settings))
             setting = Setting(*settings[place], first_seed + lap)
             yield Draw(OWN, target, tuple(options), setting, True)
+
+
+def spare_draws(ledger: Ledger, draws: list[Draw]) -> Iterator[list[Draw]]:
+    """Rounds of forced draws with no options, for each machine on which an action is still idle."""
+    forced = {it.target: it.setting for it in draws if it.setting.model == "forced"}
+    for lap in range(SPARE_ROUNDS):
+        yield [
+            Draw(OWN, target, (), replace(setting, seed=setting.seed + 1 + lap), True)
+            for target, setting in forced.items()
+            if ledger.fired.idle_on(target)
+        ]
 
 
 def mixed_draws(
@@ -146,10 +156,16 @@ def campaign(ledger: Ledger, pool: Executor, draws: list[Draw]) -> bool:
     """Runs the draws, prints the counts for each target, and says if all agreed."""
     for program in {draw.program for draw in draws} - {OWN}:
         project_of(program)
-    results = pool.map(lambda it: ledger.outcomes(str(it), functools.partial(compare, it)), draws)
+
+    def outcomes_of(draw: Draw) -> Outcomes:
+        return ledger.outcomes(str(draw), functools.partial(compare, draw))
+
+    results: list[tuple[Draw, Outcomes]] = []
+    for wave in itertools.chain([draws], spare_draws(ledger, draws)):
+        results += zip(wave, pool.map(outcomes_of, wave), strict=True)
     verdicts: dict[str, Counter[str]] = defaultdict(Counter)
     details: dict[str, list[str]] = defaultdict(list)
-    for draw, outcomes in zip(draws, results, strict=True):
+    for draw, outcomes in results:
         verdict = FAILED if FAILED in outcomes else min(outcomes.values()).partition(":")[0]
         for group in (draw.target, "All"):
             verdicts[group][verdict] += 1

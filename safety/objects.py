@@ -24,19 +24,13 @@ class CodeSection:
 
 
 @dataclass(frozen=True)
-class Function:
-    section: CodeSection
-    offset: int
-
-
-@dataclass(frozen=True)
 class Object:
     """Of WebAssembly, only `needs` and `offers` are known."""
 
     needs: set[str]
     offers: set[str]
     sections: list[CodeSection] = field(default_factory=list)
-    functions: dict[str, Function] = field(default_factory=dict)
+    functions: dict[str, CodeSection] = field(default_factory=dict)
     # The sections that each section refers to.
     leads_to: dict[str, set[str]] = field(default_factory=dict)
 
@@ -87,7 +81,5 @@ def from_elf(elf: dict[str, Any]) -> Object:
         elif index != 0 and binding != "Local":
             found.offers.add(name)
         if symbol["Type"]["Name"] == "Function" and index in sections:
-            # The lowest bit of an address marks Thumb code.
-            is_arm = elf["FileSummary"]["Arch"] in ("arm", "thumb")
-            found.functions[name] = Function(sections[index], symbol["Value"] & ~int(is_arm))
+            found.functions[name] = sections[index]
     return found

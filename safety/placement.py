@@ -21,10 +21,10 @@ def check_placement(unoptimised: Build, auspex: Build) -> None:
     """
     sides = (read_objects(it.bench, it.objects) for it in (unoptimised, auspex))
     for source, found in zip(*sides, strict=True):
-        homes = {it.section.name for it in source.functions.values() if not it.section.is_comdat}
+        homes = {it.name for it in source.functions.values() if not it.is_comdat}
         for name in source.offers & source.functions.keys() & found.functions.keys():
-            home = source.functions[name].section.name
-            actual = found.functions[name].section.name
+            home = source.functions[name].name
+            actual = found.functions[name].name
             if home in homes:
                 used = (found.leads_to.get(actual, set()) | {actual}) & homes
                 refuse(f"the code of {name} has moved to", used - reached_from(home, source))

@@ -48,7 +48,7 @@ CHECKSUM(page_sum, 0x82f63b78) CHECKSUM(sector_sum, 0xeb31d82e)
     timer->capture[0] = rate + 17, timer->capture[1] = rate << 4, timer->capture[2] = ~rate,       \
     timer->capture[3] = rate & 0x3f0, timer->count = timer->reload, timer->control |= 0x81
 
-// An assembler may take these names, or names made from them, for registers.
+// An assembler takes these names for registers in a call, and may do so with names made from them.
 KEPT void v0(struct timer *timer, uint32_t rate) {
     RESTART(timer, rate);
     if (rate & 1)
@@ -63,13 +63,14 @@ KEPT void v2(struct timer *timer, uint32_t rate) {
     if (timer->control & 1)
         RESTART(timer, rate);
 }
-KEPT uint32_t v3(struct timer *timer, uint32_t rate) {
+KEPT void v3(struct timer *timer, uint32_t rate) {
     uint32_t old = timer->count;
     if (old > 7)
         record(old);
     RESTART(timer, rate);
-    return old;
+    record(old);
 }
+static void (*const volatile restarts[])(struct timer *, uint32_t) = {v0, v1, v2, v3};
 
 KEPT uint32_t transfer(uint32_t *to, uint32_t *from) {
     if (opaque(*to) == 9)
@@ -118,8 +119,8 @@ KEPT uint32_t command(uint32_t code, uint32_t value) {
 void drive_devices(void) {
     for (uint32_t round = 0; round < opaque(11); round++) {
         uint32_t rate = 700 + 97 * round, other = round + 4;
-        v0(&timers[0], rate), v1(&timers[1], rate), v2(&timers[round & 3], rate + 1);
-        record(v3(&timers[2], rate));
+        for (unsigned index = 0; index < COUNT(restarts); index++)
+            restarts[index](&timers[(round + index) & 3], rate + index);
         record(timer0_interrupt(rate)), record(timer1_interrupt(rate));
         record(timer2_interrupt(round)), record(timer3_interrupt(other));
         const uint8_t *bytes = (const uint8_t *)&rate;
