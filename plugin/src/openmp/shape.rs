@@ -33,7 +33,10 @@ fn check<'ir>(flow: &Flow<'ir>, start: LoopStart<'ir>) -> Verdict<Worksharing<'i
 
     let is_inside = |user: Instruction<'ir>| inside.contains(&user) || flow.is_doomed(user.block());
     let is_enclosed = |instruction: &Instruction<'ir>| {
-        flow.dominates(start.call.block(), instruction.block())
+        let block = instruction.block();
+        let is_entered_from_inside =
+            || flow.predecessors(block).all(|from| inside.contains(&from.terminator()));
+        (block.instructions().next() != Some(*instruction) || is_entered_from_inside())
             && instruction.users().filter_map(Value::as_instruction).all(is_inside)
     };
     let loops_around = flow.loops_around(start.call.block()).count();
