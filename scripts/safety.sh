@@ -22,7 +22,7 @@ slice)
     run suites --allow-idle --effort predict --model trained --suite littlefs --target cortex-m4,rv32imc
     run csmith --allow-idle --effort verify --batch 2 --programs 8
     run csmith --allow-idle --effort search --batch 1 --programs 1
-    run openmp --allow-idle --model random --programs 2
+    run openmp --allow-idle --model random --programs 3
     ;;
 all)
     run matrix --effort predict --seed 2
