@@ -77,6 +77,9 @@ void writes_after_its_inner_loop(int n, int *a) {
   }
 }
 
+// CHECK-NEXT: folds_its_index: stays
+void folds_its_index(int n, int period, int *a) { EACH a[i % period]++; }
+
 // CHECK-NEXT: wraps_around: stays
 void wraps_around(int n, int *a) { EACH a[(unsigned char)i]++; }
 

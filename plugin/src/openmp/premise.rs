@@ -48,8 +48,7 @@ impl<'ir> Premise<'ir> {
             let holds = |sums: &Vec<Polynomial>| sums.iter().all(|sum| sum.at(value) >= 0);
             self.clauses.iter().all(|clause| clause.iter().any(holds))
         };
-        let odd =
-            (0..self.fixed.len()).flat_map(|place| [0, 1, 4, 4096].map(|it| (Some(place), it)));
+        let odd = (0..self.fixed.len()).flat_map(|place| [2, 4096].map(|it| (Some(place), it)));
         odd.chain([(None, 0)]).any(holds)
     }
 
