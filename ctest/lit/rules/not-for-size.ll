@@ -2,6 +2,8 @@
 ; RUN:   | FileCheck %s --implicit-check-not=fast_caller --implicit-check-not=cold_caller
 ; RUN: FileCheck %s --check-prefix=IR --input-file %t.ll
 
+target triple = "x86_64-unknown-linux-gnu"
+
 ; CHECK-DAG: 'fast' inlined into 'caller': stock decision kept (the callee is not optimised for size)
 define i32 @fast(i32 %x) {
   ret i32 %x

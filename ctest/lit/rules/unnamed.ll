@@ -1,6 +1,8 @@
 ; Logs and replay know a function by its name.
 ; RUN: %{never} %{opt} %{opt-remarks} -passes=auspex-inline -disable-output %s 2>&1 | FileCheck %s
 
+target triple = "x86_64-unknown-linux-gnu"
+
 ; CHECK-DAG: '' not inlined into 'caller'
 define internal void @0(...) minsize {
   %list = alloca [32 x i8]
