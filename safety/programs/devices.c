@@ -43,6 +43,13 @@ INTERRUPT(0) INTERRUPT(1) INTERRUPT(2) INTERRUPT(3)
 CHECKSUM(header_sum, 0xedb88320) CHECKSUM(payload_sum, 0xedb88320)
 CHECKSUM(page_sum, 0x82f63b78) CHECKSUM(sector_sum, 0xeb31d82e)
 
+#define WHITENER(name, key)                                                                        \
+    KEPT uint32_t name(uint32_t word) {                                                            \
+        word = opaque(word ^ key) + (word >> 5), word ^= opaque(word + 3) << 2;                    \
+        return opaque(word) - (word >> 11) + opaque(~word);                                        \
+    }
+WHITENER(whiten_low, 0x1234) WHITENER(whiten_middle, 0x4321) WHITENER(whiten_high, 0x7777)
+
 #define RESTART(timer, rate)                                                                       \
     timer->control = 0, timer->flags = rate ^ 0x5a5a, timer->reload = (rate >> 3) + 1200,          \
     timer->capture[0] = rate + 17, timer->capture[1] = rate << 4, timer->capture[2] = ~rate,       \
@@ -126,6 +133,7 @@ void drive_devices(void) {
         const uint8_t *bytes = (const uint8_t *)&rate;
         record(header_sum(bytes, 4)), record(payload_sum(bytes, 3));
         record(page_sum(bytes, 2)), record(sector_sum(bytes, 4));
+        record(whiten_low(rate) + whiten_middle(round) + whiten_high(other));
         record(transfer(&rate, &other)), drain(&rate, &other), record(flush(&rate, &other));
         record(command(round, rate)), record(command(10 - round, round * 9));
     }
