@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from .build import Build
 from .comparison import SOURCE_NAME, refuse
 from .disassembly import Instruction, Routines, disassemble, locate
+from .objects import read_objects
 
 RETURN = r"^retq?$"
 
@@ -27,7 +28,7 @@ class Defence:
     breach: str
     # It is given a function's instructions, one a line.
     is_breached: Callable[[str], bool]
-    # Whether only the functions that stock defends need it.
+    # Whether only some functions need it. Then the external ones that stock defends are checked.
     is_selective: bool = False
 
 
@@ -101,7 +102,9 @@ def as_written(routines: Routines) -> dict[str, str]:
     }
 
 
-def check_defence(defence: Defence, stock: dict[str, str], auspex: dict[str, str]) -> None:
+def check_defence(
+    defence: Defence, stock: dict[str, str], auspex: dict[str, str], external: set[str]
+) -> None:
     """Where stock leaves some function of the source open, a function that it lacks may be too."""
     excused, found = (
         {name for name, text in side.items() if defence.is_breached(text)}
@@ -109,7 +112,7 @@ def check_defence(defence: Defence, stock: dict[str, str], auspex: dict[str, str
     )
     new = {name for name in found - excused if name not in stock}
     if defence.is_selective:
-        excused |= new
+        found &= external & stock.keys()
     elif any(map(SOURCE_NAME.fullmatch, excused)):
         excused |= set(filter(SOURCE_NAME.fullmatch, new))
     refuse(f"under {defence.flag}, {defence.breach} in", found - excused)
@@ -175,12 +178,14 @@ def check_stack_usage(report: str, routines: Routines) -> None:
 
 def check_defences(stock: Build, auspex: Build) -> None:
     asked = [it for it in DEFENCES if any(re.match(it.flag, flag) for flag in auspex.flags)]
+    objects = read_objects(stock.bench, stock.objects) if asked else []
+    external = {name for it in objects for name in it.offers}
     sides = [disassemble(it.bench, it.objects) for it in (stock, auspex)]
     if auspex.has_lto:
         sides = [[{name: it for part in side for name, it in part.items()}] for side in sides]
     for file, expected, found in zip(auspex.objects, *sides, strict=False):
         for defence in asked:
-            check_defence(defence, as_written(expected), as_written(found))
+            check_defence(defence, as_written(expected), as_written(found), external)
         check_branches(expected, found, file.stem.endswith(SECRETS))
         check_checks(expected, found)
         if (report := file.with_suffix(".su")).exists():
