@@ -29,7 +29,9 @@ pub struct Plan {
 /// The functions that are inlined and simplified as in stock, because the build may depend on it.
 #[derive(Clone)]
 pub enum Bound {
-    /// Those around the symbols with these names.
+    /// The symbols with these names, and all that they use.
+    Below(Vec<Vec<u8>>),
+    /// The same, and all that use them.
     Around(Vec<Vec<u8>>),
     All,
 }

@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 /// Up to here the trials take a few milliseconds, so no estimate is trusted to spare them.
 const MAX_INSTRUCTIONS_ALWAYS_TRIED: usize = 800;
 /// Tries with a part of the module bound, before all of it is.
-const REPAIRS: usize = 2;
+const REPAIRS: usize = 3;
 
 /// What stock makes of the module.
 struct Stock {
@@ -54,20 +54,24 @@ fn settle(host: &Host, module: Module, may_differ: impl Fn(&Needs) -> bool) -> R
     else {
         return Ok(Bound::All);
     };
-    let mut holders = Vec::new();
     if !may_differ(&stock.needs) {
-        return Ok(Bound::Around(holders));
+        return Ok(Bound::default());
     }
-    for _ in 0..=REPAIRS {
-        let bound = Bound::Around(holders.clone());
-        let plan = Plan { as_stock: vec![Step::Merge, Step::Tune], bound, ..Plan::default() };
-        let Some(draft) = optimise(plan)? else { break };
+    let mut holders = Vec::new();
+    for repair in 0..=REPAIRS {
+        // A function's users can be most of a module, so the first repair does without them.
+        let bound = if repair == 1 { Bound::Below } else { Bound::Around }(holders.clone());
+        let as_stock = vec![Step::Merge, Step::Tune];
+        let Some(draft) = optimise(Plan { as_stock, bound: bound.clone(), ..Plan::default() })?
+        else {
+            break;
+        };
         let mut found = stock.differences(draft.module());
         if found.is_empty() {
-            return Ok(Bound::Around(holders));
+            return Ok(bound);
         }
         found.retain(|name| !holders.contains(name));
-        if found.is_empty() {
+        if found.is_empty() && repair != 1 {
             break;
         }
         holders.append(&mut found);

@@ -113,13 +113,14 @@ pub fn fragile_functions(module: Module) -> Vec<Function> {
 
 /// Those that the rules find, and those that trials did.
 fn build_depends_on(module: Module, stage: Stage) -> Vec<Function> {
-    let Bound::Around(names) = &Run::current().plan.bound else {
-        return module.definitions().collect();
-    };
     let find =
         |name: &Vec<u8>| module.function(name).map(Function::symbol).or(module.variable(name));
-    let mut functions = fragile::functions(module, stage);
-    functions.extend(kin::around(names.iter().filter_map(find)));
+    let mut functions = match &Run::current().plan.bound {
+        Bound::Below(names) => kin::with_used(names.iter().filter_map(find)),
+        Bound::Around(names) => kin::around(names.iter().filter_map(find)),
+        Bound::All => return module.definitions().collect(),
+    };
+    functions.extend(fragile::functions(module, stage));
     functions
 }
 
