@@ -15,7 +15,8 @@ from .actions import Fired, forced_decisions
 
 # `forced` is `random`, with a replay of half of tune's actions wherever they are legal. Else only
 # a search reaches those that neither a model nor the plain rule would choose.
-MODELS = ["trained", "random", "always", "forced"]
+# `never` declines every call, and leaves the other policies their trained models.
+MODELS = ["trained", "random", "always", "never", "forced"]
 # Only a hang reaches it: a search over a large file takes minutes.
 TIME_LIMIT_SECONDS = 1800
 
@@ -105,6 +106,9 @@ class Workbench:
             kind = "random" if setting.model == "forced" else setting.model
             self.run([AUSPEX, "make-model", kind, f"--seed={setting.seed}", "-o", models])
             variables["AUSPEX_MODELS"] = str(models)
+        if setting.model == "never":
+            for file in set(models.iterdir()) - {models / "inline.onnx"}:
+                file.unlink()
         if setting.model == "forced":
             decisions = self.folder / "forced.jsonl"
             decisions.write_text(forced_decisions(setting.seed))
