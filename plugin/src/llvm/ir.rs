@@ -460,6 +460,16 @@ impl<'ir> Instruction<'ir> {
         self.operands().take(count as usize)
     }
 
+    /// What a call says of the alignment of one of its arguments.
+    pub fn argument_alignment(self, index: u32) -> u64 {
+        assert!(self.is_call());
+        unsafe {
+            let kind = LLVMGetEnumAttributeKindForName(c"align".as_ptr(), 5);
+            let attribute = LLVMGetCallSiteEnumAttribute(self.raw(), index + 1, kind);
+            if attribute.is_null() { 1 } else { LLVMGetEnumAttributeValue(attribute) }
+        }
+    }
+
     /// The bytes that a call copies to the stack for arguments passed by value.
     pub fn byval_bytes(self) -> u64 {
         (0..self.arguments().len() as c_uint)

@@ -82,7 +82,7 @@ impl Target {
             },
             pointer_bytes: module.pointer_bytes(),
             argument_registers,
-            is_bare: architecture != Wasm && !triple.contains("linux") && !triple.contains("bsd"),
+            is_bare: crate::inline::is_bare(module),
             stock_outlines: matches!(architecture, AArch64 | RiscV)
                 || matches!(name, "thumbv7m" | "thumbv7em" | "thumbv8m.main"),
             guards_indirect_calls: guards.iter().any(|flag| module.has_flag(flag)),

@@ -394,6 +394,11 @@ impl<'ir> Walk<'ir> {
                     self.anchor(callee.symbol());
                 }
                 call.arguments().for_each(|argument| self.escape(argument));
+                let lowering = self.shape(call.function()).lowering;
+                let objects = call
+                    .arguments()
+                    .filter_map(|it| it.base_pointer().as_opcode(Opcode::LLVMAlloca));
+                self.anchored.0.extend(objects.filter_map(|object| lowering.need(object)));
                 (Summary { result: Level::Opaque, throws: call.may_unwind() }, true)
             }
         };

@@ -31,8 +31,10 @@ pub struct Routine {
     intrinsic: Vec<u8>,
     /// The widths of the first operand and of the result.
     bits: [u32; 2],
-    /// A comparison's predicate, or whether a fill is with zeros.
+    /// A comparison's predicate, whether a fill is with zeros, or whether a counter is divided.
     variant: u32,
+    /// Arm's library has routines of their own for memory that is aligned to 4 or 8 bytes.
+    alignment: u64,
     /// With some constants, the back end does without the helper.
     constant: Option<i64>,
 }
@@ -45,6 +47,7 @@ pub struct Needs(FxHashSet<Need>);
 struct Lowering {
     processor: Processor,
     has_c_library: bool,
+    is_arm: bool,
 }
 
 impl Needs {
@@ -62,12 +65,22 @@ impl Needs {
 
 impl Lowering {
     fn of(function: Function) -> Lowering {
-        Lowering { processor: Processor::of(function), has_c_library: has_c_library(function) }
+        let triple = function.module().triple();
+        let is_arm = (triple.starts_with("thumb") || triple.starts_with("arm"))
+            && is_bare(function.module());
+        Lowering {
+            processor: Processor::of(function),
+            has_c_library: has_c_library(function),
+            is_arm,
+        }
     }
 
     fn need(&self, instruction: Instruction) -> Option<Need> {
         if instruction.opcode() == Opcode::LLVMResume {
             return Some(Need::Symbol(b"_Unwind_Resume".to_vec()));
+        }
+        if instruction.opcode() == Opcode::LLVMAlloca {
+            return gets_canary(instruction).then(|| Need::Symbol(b"__stack_chk_fail".to_vec()));
         }
         let helper = self.processor.helper(instruction)?;
         let is_memory = helper.family == Family::Memory;
@@ -77,15 +90,38 @@ impl Lowering {
             return None;
         }
         let clears = is_memory && instruction.operand(1).is_zero();
+        let counts = instruction.opcode() == Opcode::LLVMURem && may_count(instruction.operand(0));
+        let pointers =
+            (0..2).filter(|&it| is_memory && self.is_arm && instruction.operand(it).is_pointer());
+        let alignment = pointers.map(|it| instruction.argument_alignment(it as u32)).min();
         Some(Need::Helper(Routine {
+            alignment: alignment.filter(|&bytes| bytes >= 4).map_or(1, |bytes| bytes.min(8)),
             family: helper.family,
             opcode: instruction.opcode() as u32,
             intrinsic: instruction.intrinsic_stem().unwrap_or_default().to_vec(),
             bits: [instruction.operand(0).scalar_bits(), instruction.scalar_bits()],
-            variant: instruction.real_predicate().map_or(clears.into(), |it| it as u32),
+            variant: instruction.real_predicate().map_or((clears || counts).into(), |it| it as u32),
             constant: constant.filter(|&bytes| !is_memory || bytes < LONG_BYTES),
         }))
     }
+}
+
+/// Whether the stack protector guards this object, if the optimiser leaves it in memory.
+fn gets_canary(object: Instruction) -> bool {
+    let has = |name| object.function().has_attribute_named(name);
+    has("sspstrong") || (has("ssp") && object.alloca_bytes() >= 8)
+}
+
+/// Strength reduction can turn the remainder of a loop's counter into a quotient.
+fn may_count(value: Value) -> bool {
+    use Opcode::*;
+    let sources = |it: Value| {
+        it.as_instruction().is_some_and(|it| {
+            matches!(it.opcode(), LLVMAdd | LLVMSub | LLVMMul | LLVMShl | LLVMZExt | LLVMTrunc)
+        })
+    };
+    let terms = closure([value], |it| it.operands().filter(move |_| sources(it)));
+    terms.into_iter().any(|it| it.as_opcode(LLVMPHI).is_some())
 }
 
 fn has_c_library(function: Function) -> bool {

@@ -16,12 +16,17 @@ pub fn risky_actions(function: Function) -> Set {
         may_reshape |= matches!(instruction.intrinsic_stem(), Some(b"sin" | b"cos"));
         let Some(helper) = processor.helper(instruction) else { continue };
         match helper.family {
-            // Stock may reduce it to additions, or know the constant where we would not.
+            // Stock may reduce these to other operations, or know a constant where we would not.
             Family::Multiply => may_keep = true,
-            Family::Divide => may_keep |= helper.by_constant && helper.bits <= word,
+            Family::Divide => may_keep |= helper.bits <= word,
             // The back end does without a helper if the block shows the distance to be short.
             Family::WideShift => may_reshape = true,
-            Family::Float => may_add |= instruction.may_reassociate(),
+            // A wider counter is converted by another helper.
+            Family::Float => {
+                use Opcode::{LLVMSIToFP, LLVMUIToFP};
+                may_add |= instruction.may_reassociate()
+                    || matches!(instruction.opcode(), LLVMSIToFP | LLVMUIToFP);
+            }
             _ => {}
         }
     }
