@@ -108,7 +108,8 @@ def batches(
     odds = {"-Os": 0.2, "-g": 0.1, "-ffunction-sections": 0.4, "-fdata-sections": 0.3}
     if not isinstance(machine, Firmware | Wasi):
         odds["-fPIC"] = 0.2
-    for index, start in enumerate(range(0, len(tests), size)):
+    starts = range(0, len(tests), size)
+    for index, start in enumerate(dice.sample(starts, len(starts))):
         flags = ["-Oz", *(flag for flag, chance in odds.items() if dice.random() < chance)]
         has_lto = dice.random() < 0.2 and not isinstance(machine, Wasi)
         lto = [dice.choice(["-flto=thin", "-flto=full"])] if has_lto else []

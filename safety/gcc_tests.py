@@ -19,6 +19,10 @@ NEEDS_MORE = re.compile(
 )
 # One function with these keeps tune's module-wide actions from all its neighbours.
 SPECIAL = re.compile(r"asm|setjmp")
+# These pass with stock only by luck.
+UNDEFINED = {
+    "gcc.c-torture/execute/20000603-1.c": "it writes a union's members through plain pointers",
+}
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ class Suite:
             found.append(
                 Test(source, (*flags, *own), "dg-output" in text, bool(SPECIAL.search(text)))
             )
-        return found
+        return [test for test in found if str(test) not in UNDEFINED]
 
 
 TORTURE = "gcc/testsuite/gcc.c-torture/execute"
