@@ -20,6 +20,7 @@ case ${1:-} in
 slice)
     run matrix --effort predict --model trained,always,never,forced --target $main_targets
     run suites --allow-idle --effort predict --model trained --suite littlefs --target cortex-m4,rv32imc
+    run gcc --allow-idle --effort predict --suite c-torture,exceptions --batches 1 --target x86-64,aarch64,cortex-m4
     run csmith --allow-idle --effort verify --batch 2 --programs 8
     run csmith --allow-idle --effort search --batch 1 --programs 1
     run openmp --allow-idle --model random --programs 3
@@ -31,6 +32,7 @@ all)
     run matrix --effort verify,search --mixed 30 --seed 3 --allow-idle
     run suites --effort predict --model trained,forced
     run suites --effort verify,search --model random --suite expat,littlefs,lmdb --target x86-64,cortex-m4 --allow-idle
+    run gcc --allow-idle --effort predict
     run csmith --allow-idle --programs 3000
     run openmp --model random,trained,always
     run openmp-programs --model random,trained,always
