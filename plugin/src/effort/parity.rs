@@ -5,6 +5,7 @@
 //! without generating code. The functions around each difference are then bound to stock.
 
 use crate::inline::branches::choosing_functions;
+use crate::inline::is_bare;
 use crate::llvm::{Draft, Function, Host, Linkage, Module};
 use crate::needs::{self, Need, Needs};
 use crate::run::{Bound, Plan, Run, Step};
@@ -22,10 +23,11 @@ struct Stock {
     branch_free: Vec<Vec<u8>>,
 }
 
-/// Runs trials only for a small module, or for needs that might fold away.
+/// Runs trials only for firmware, which may be linked with no library, for a small module, or for
+/// needs that might fold away.
 pub fn where_in_doubt(host: &Host, module: Module) -> Result<Bound> {
     let mut instructions = module.definitions().flat_map(Function::instructions);
-    if instructions.nth(MAX_INSTRUCTIONS_ALWAYS_TRIED).is_none() {
+    if is_bare(module) || instructions.nth(MAX_INSTRUCTIONS_ALWAYS_TRIED).is_none() {
         return exactly(host, module);
     }
     let doubts = needs::in_doubt(module);

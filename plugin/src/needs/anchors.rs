@@ -87,7 +87,7 @@ pub fn in_doubt(module: Module) -> Vec<Need> {
     walk.anchor_unconditional_calls(module);
 
     let library = |need: &Need| match need {
-        Need::Symbol(name) => library(name, module),
+        Need::Symbol(name) => library(name),
         Need::Helper(_) => None,
     };
     let linked: FxHashSet<_> = walk.anchored.0.iter().filter_map(library).collect();
@@ -102,11 +102,11 @@ pub fn in_doubt(module: Module) -> Vec<Need> {
     needs.filter(|(need, holder)| !is_settled(need, *holder)).map(|(need, _)| need).collect()
 }
 
-/// A link that has one symbol of these has the rest. Firmware often defines just the ones it uses.
-fn library(name: &[u8], module: Module) -> Option<&'static str> {
+/// A link that has one symbol of these has the rest.
+fn library(name: &[u8]) -> Option<&'static str> {
     match () {
         _ if names::is_rust_symbol(name) => Some("Rust"),
-        _ if names::is_in_cpp_library(name) && !crate::inline::is_bare(module) => Some("C++"),
+        _ if names::is_in_cpp_library(name) => Some("C++"),
         _ => None,
     }
 }

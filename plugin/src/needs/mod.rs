@@ -7,8 +7,8 @@ mod anchors;
 
 use crate::flow::closure;
 use crate::helpers::{Family, Processor};
-use crate::inline::{is_bare, kin};
-use crate::llvm::{Function, Instruction, Linkage, Module, Opcode, Symbol, Value};
+use crate::inline::{bytes, is_bare, kin};
+use crate::llvm::{Function, Instruction, Linkage, Module, Opcode, Symbol, Type, Value};
 pub use anchors::in_doubt;
 use rustc_hash::FxHashSet;
 
@@ -93,7 +93,7 @@ impl Lowering {
         let counts = instruction.opcode() == Opcode::LLVMURem && may_count(instruction.operand(0));
         let pointers =
             (0..2).filter(|&it| is_memory && self.is_arm && instruction.operand(it).is_pointer());
-        let alignment = pointers.map(|it| instruction.argument_alignment(it as u32)).min();
+        let alignment = pointers.map(|it| alignment(instruction, it)).min();
         Some(Need::Helper(Routine {
             alignment: alignment.filter(|&bytes| bytes >= 4).map_or(1, |bytes| bytes.min(8)),
             family: helper.family,
@@ -106,10 +106,32 @@ impl Lowering {
     }
 }
 
+/// Arm's back end aligns an object of the module to a word, if a call is given all of it.
+fn alignment(call: Instruction, index: usize) -> u64 {
+    let pointer = call.operand(index);
+    let is_own = pointer.as_opcode(Opcode::LLVMAlloca).is_some()
+        || pointer.as_symbol().is_some_and(Symbol::is_emitted);
+    call.argument_alignment(index as u32).max(if is_own { 4 } else { 1 })
+}
+
 /// Whether the stack protector guards this object, if the optimiser leaves it in memory.
 fn gets_canary(object: Instruction) -> bool {
     let has = |name| object.function().has_attribute_named(name);
-    has("sspstrong") || (has("ssp") && object.alloca_bytes() >= 8)
+    let holds = |part: &[u8]| {
+        let text = object.allocated_type().map(Type::text).unwrap_or_default();
+        text.windows(part.len()).any(|it| it == part)
+    };
+    match () {
+        _ if has("sspstrong") => holds(b"[") || is_address_taken(*object),
+        _ => has("ssp") && object.alloca_bytes() >= 8 && holds(b" x i8]"),
+    }
+}
+
+fn is_address_taken(pointer: Value) -> bool {
+    pointer.users().filter_map(Value::as_instruction).any(|user| match user.opcode() {
+        Opcode::LLVMGetElementPtr => is_address_taken(*user),
+        _ => user.accessed_pointer() != Some(pointer) && !bytes::is_marker(user),
+    })
 }
 
 /// Strength reduction can turn the remainder of a loop's counter into a quotient.
