@@ -33,6 +33,7 @@ class Defence:
 
 
 SAVES_LINK = r"^(st[rp] .*x30|sw ra,)|__riscv_save"
+SAVES_FOR_ANOTHER = r"__riscv_save|^sw ra,.*\n(sw .*\n)*jr t0"
 DEFENCES = [
     Defence("-mretpoline", "an indirect branch", has(r"^(notrack )?(call|jmp)q? \*")),
     Defence("-mharden-sls", "a return with no barrier", has(r"^retq?\n(?!int3|dsb|sb)")),
@@ -63,7 +64,7 @@ DEFENCES = [
     ),
     Defence("-mexecute-only", "data among the code", has(r"^(\.word|tb[bh] \[pc)")),
     Defence("-mno-red-zone", "a use of the red zone", has(r"-0x\w+\(%rsp")),
-    Defence("-mno-save-restore", "a shared prologue", has("save_?restore|_(save|restore)_[0-9]")),
+    Defence("-mno-save-restore", "a shared prologue", has(SAVES_FOR_ANOTHER)),
     Defence("-mno-outline", "a call of outlined code", has("(?i)outlined|fragment")),
     Defence("-mlong-calls", "a near call", has(r"^bl .*(?<![0-9])$")),
     Defence("-ffixed-x18", "a reserved register", has(r"^(?!(str|ldr) x30).*\b[xw]18\b")),

@@ -76,12 +76,13 @@ def some_of(dimensions: dict[str, list[Option]], target: str, dice: random.Rando
 
 
 def plain_draws(targets: list[str], settings: list[tuple[str, str]], seed: int) -> Iterator[Draw]:
-    """Each target with each option of the foreground alone, and with none."""
+    """Each target with each option of the foreground alone, and in every setting with none."""
     for target in targets:
         dice = random.Random(f"{seed} {target}")
         alone = [[it] for options in FOREGROUND.values() for it in options if target in it.on]
         first_seed = 2 * dice.randrange(1, 10**6)
-        for turn, chosen in enumerate([[], *alone]):
+        nothing: list[Option] = []
+        for turn, chosen in enumerate([*[nothing] * len(settings), *alone]):
             while not go_together(options := chosen + some_of(BACKGROUND, target, dice)):
                 pass
             lap, place = divmod(turn, len(settings))

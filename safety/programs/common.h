@@ -19,7 +19,7 @@ uint32_t opaque(uint32_t value);
 void assertion_failed(void), bad_width(void), bad_channel(void);
 
 void drive_devices(void), make_calls(void), do_arithmetic(void), stay_lean(void);
-void keep_secrets(void), clean_up(void), throw_exceptions(void);
+void keep_secrets(void), clean_up(void), throw_exceptions(void), run_twins(void);
 
 #ifdef __cplusplus
 }

@@ -25,6 +25,13 @@ KEPT uint32_t clamp(uint32_t value, uint32_t low, uint32_t high) {
     return value > high ? high : value;
 }
 
+// Stock leaves this call, and so never sees a mask beside its use.
+void wipe(uint32_t *limbs, uint32_t mask) {
+    limbs[0] &= mask, limbs[1] &= mask, limbs[2] &= mask, limbs[3] &= mask, limbs[4] &= mask;
+}
+
+KEPT void wipe_unless_negative(uint32_t *limbs, int32_t secret) { wipe(limbs, secret >> 31); }
+
 // Whether a message is good is public. Which test it failed is not.
 KEPT void admit(uint32_t tag_error, uint32_t length, uint32_t limit) {
     if ((tag_error == 0) & (length <= limit))
@@ -41,6 +48,8 @@ KEPT uint32_t refuse(uint32_t version, uint32_t filler) {
 
 KEPT void keep_secret(uint32_t secret) {
     static uint32_t a = 5, b = 900;
+    uint32_t limbs[] = {1, 2, 3, 4, secret};
+    wipe_unless_negative(limbs, secret - 9), record_bytes(limbs, sizeof limbs);
     swap_if(secret, &a, &b);
     record(choose(secret, a, b)), record(reduce(a + secret, 907));
     record(clamp(secret, 7, a)), record(refuse(secret % 4, secret * 9));
