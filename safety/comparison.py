@@ -26,8 +26,8 @@ CXX_LIBRARY = re.compile(
     r"_Z(T[VTIS])?N?[KO]?R?(S[tabsiod]|10__cxxabiv1|9__gnu_cxx)|_Z(n[wa]|d[la])|__cxa_|__gxx_"
     r"|_Unwind_|__dynamic_cast$"
 )
-# There, the C library's start-up code already needs these.
-MEMORY_ROUTINE = re.compile(r"(__aeabi_)?mem(cpy|move|set|clr)[48]?")
+# There, the C library is linked, and LLVM may call these in place of other code.
+MEMORY_ROUTINE = re.compile(r"(__aeabi_)?mem(cpy|move|set|clr)[48]?|memcmp|bcmp|strlen|wcslen")
 # Each family is one member of a library. The registers that a function saves decide the number.
 NUMBERED_HELPER = re.compile(r"^(__riscv_save_|__riscv_restore_|__aeabi_unwind_cpp_pr)\d+$")
 

@@ -33,7 +33,7 @@ class Defence:
 
 
 SAVES_LINK = r"^(st[rp] .*x30|sw ra,)|__riscv_save"
-SAVES_FOR_ANOTHER = r"__riscv_save|^sw ra,.*\n(sw .*\n)*jr t0"
+SAVES_FOR_ANOTHER = r"__riscv_save|\Aaddi sp.*\nsw ra,.*\n(sw .*\n)*jr t0"
 DEFENCES = [
     Defence("-mretpoline", "an indirect branch", has(r"^(notrack )?(call|jmp)q? \*")),
     Defence("-mharden-sls", "a return with no barrier", has(r"^retq?\n(?!int3|dsb|sb)")),

@@ -147,7 +147,10 @@ impl<'ir> Stream<'ir> {
             // Arm's linkers skip a call to a weak function that is missing, which a jump cannot bear.
             let may_be_missing = symbol.is_interposable()
                 && symbol.0.as_function().is_some_and(|it| !it.is_defined());
-            may_be_discarded(symbol) || may_be_missing
+            // Only inline functions may count on a body that another object can supply.
+            may_be_discarded(symbol)
+                || may_be_missing
+                || symbol.name().starts_with(b"auspex.shared.")
         };
         let reading = set
             .read(instruction, facts, &key.0)
