@@ -20,6 +20,8 @@ REMARKS = "auspex-(tune|merge)"
 INLINED, DECLINED = "inlined, unlike stock", "not inlined, unlike stock"
 MERGES = ["merge-identical", "merge-similar", "outline"]
 EVERYWHERE = [INLINED, DECLINED, *MERGES, "narrow-tables"]
+# While an action is idle, a run tries up to this many more seeds.
+SPARE_ROUNDS = 12
 # A log has no line for the first, and has the second even where it finds nothing to share.
 BY_REMARK = {
     "narrow-tables": re.compile(r"auspex merge: narrowed table"),

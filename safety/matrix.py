@@ -13,6 +13,7 @@ from pathlib import Path
 from support.projects import Project
 from support.table import print_table
 
+from .actions import SPARE_ROUNDS
 from .build import Build
 from .comparison import AGREES, NOT_COUNTED, check_objects, check_run, deepest_stacks
 from .defences import check_defences
@@ -27,7 +28,6 @@ PROGRAMS = Path(__file__).parent / "programs"
 OWN, LINKED = "own", "linked, not run"
 # Candidates for each mixed draw. The one with the most pairs that are still untried wins.
 CANDIDATES = 40
-SPARE_ROUNDS = 12
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from support.table import print_table
 from support.toolchain import REPOSITORY
 
 from . import rust
+from .actions import SPARE_ROUNDS
 from .build import Build, Run
 from .comparison import check_objects, check_run, deepest_stacks
 from .ledger import FAILED, Ledger, Outcomes
@@ -21,6 +22,8 @@ from .machines import HOST, MACHINES, Machine
 from .workbench import Failure, Setting, Workbench
 
 HERE = Path(__file__).parent
+# Small, and for every machine.
+SPARE_SUITE = "littlefs"
 
 
 @dataclass(frozen=True)
@@ -149,6 +152,16 @@ class Trial:
         return results
 
 
+def until_all_fire(trial: Trial, ledger: Ledger, settings: list[Setting]) -> list[Outcomes]:
+    """Forced builds with further seeds, while an action is idle on the trial's machine."""
+    results = []
+    for forced in [it for it in settings if it.model == "forced"][:1]:
+        for lap in range(1, SPARE_ROUNDS + 1):
+            if ledger.fired.idle_on(trial.machine.name):
+                results += trial.outcomes(ledger, [replace(forced, seed=forced.seed + lap)])
+    return results
+
+
 def campaign(
     ledger: Ledger, pool: Executor, names: list[str], targets: list[str], settings: list[Setting]
 ) -> bool:
@@ -162,6 +175,8 @@ def campaign(
     if not trials:
         raise Failure("none of these suites runs on these targets")
     table = list(pool.map(lambda trial: trial.outcomes(ledger, settings), trials))
+    spares = [it for it in trials if it.name == SPARE_SUITE]
+    more = list(pool.map(lambda trial: until_all_fire(trial, ledger, settings), spares))
     print_table(
         ["Runs", *(f"{it.effort} {it.model}" for it in settings), "Stack, for stock's"],
         [
@@ -173,4 +188,4 @@ def campaign(
             for trial, row in zip(trials, table, strict=True)
         ],
     )
-    return not any(FAILED in result for row in table for result in row)
+    return not any(FAILED in result for row in table + more for result in row)
