@@ -89,9 +89,11 @@ def check_code_stays_in_object(name: str, stock: Object, auspex: Object) -> None
     refuse(f"the code of {name} may be served by another object", invented & used)
 
 
-def check_code_stays_in_section(name: str, stock: Object, auspex: Object) -> None:
-    """A function that is no longer inlined may have its own section, but nothing else may."""
+def check_code_stays_in_section(name: str, machine: Machine, stock: Object, auspex: Object) -> None:
+    """A function that is no longer inlined may have its own section, but not in firmware."""
     new = {it.name for it in auspex.sections} - {it.name for it in stock.sections}
+    if isinstance(machine, Firmware):
+        refuse(f"{name} has code in a section that stock's lacks", new - {".text"})
     has_own = any(SECTION_PREFIX.sub("", it.name) for it in stock.sections + auspex.sections)
     strange = (
         it
@@ -121,7 +123,7 @@ def check_objects(stock: Build, auspex: Build) -> None:
         check_needs(name, auspex.machine, expected, found)
         check_alignment(name, auspex.machine, found)
         if not stock.may_outline:
-            check_code_stays_in_section(name, expected, found)
+            check_code_stays_in_section(name, auspex.machine, expected, found)
         if not auspex.has_lto:
             check_code_stays_in_object(name, expected, found)
     if auspex.setting.effort != "predict" and not auspex.has_lto:

@@ -83,7 +83,9 @@ def plain_draws(targets: list[str], settings: list[tuple[str, str]], seed: int) 
         first_seed = 2 * dice.randrange(1, 10**6)
         nothing: list[Option] = []
         for turn, chosen in enumerate([*[nothing] * len(settings), *alone]):
-            while not go_together(options := chosen + some_of(BACKGROUND, target, dice)):
+            # Even a harmless option can leave the inliner nothing to decide.
+            around = BACKGROUND if chosen else {}
+            while not go_together(options := chosen + some_of(around, target, dice)):
                 pass
             lap, place = divmod(turn, len(settings))
             setting = Setting(*settings[place], first_seed + lap)

@@ -85,7 +85,7 @@ FOREGROUND = {
         Option("-fsanitize=shadow-call-stack", (RV32,), runs=False),
         Option("-mexecute-only", (M4,)),
     ],
-    "level": [Option("-Os")],
+    "level": [Option("-Os"), Option("-Os -ffunction-sections", (M4, RV32))],
     "restraint": [
         Option("-mno-outline", (X86, A64, M4, RV32)),
         Option("-mno-save-restore", (RV32,), excludes=("-msave-restore",)),

@@ -18,6 +18,7 @@ void record_pair(const void *first, const void *second);
 uint32_t opaque(uint32_t value);
 void assertion_failed(void), bad_width(void), bad_channel(void);
 
+void configure(uint32_t *registers, uint32_t value);
 void drive_devices(void), make_calls(void), do_arithmetic(void), stay_lean(void);
 void keep_secrets(void), clean_up(void), throw_exceptions(void), run_twins(void);
 

@@ -25,12 +25,14 @@ KEPT uint32_t clamp(uint32_t value, uint32_t low, uint32_t high) {
     return value > high ? high : value;
 }
 
-// Stock leaves this call, and so never sees a mask beside its use.
-void wipe(uint32_t *limbs, uint32_t mask) {
-    limbs[0] &= mask, limbs[1] &= mask, limbs[2] &= mask, limbs[3] &= mask, limbs[4] &= mask;
+// Stock leaves this call, and so never learns that the mask is all or nothing.
+void add_if(uint32_t *limbs, const uint32_t *more, uint32_t carry) {
+    limbs[0] += more[0] & -carry, limbs[1] += more[1] & -carry, limbs[2] += more[2] & -carry;
 }
 
-KEPT void wipe_unless_negative(uint32_t *limbs, int32_t secret) { wipe(limbs, secret >> 31); }
+KEPT void add_if_negative(uint32_t *limbs, const uint32_t *more, uint32_t secret) {
+    add_if(limbs, more, secret >> 31);
+}
 
 // Whether a message is good is public. Which test it failed is not.
 KEPT void admit(uint32_t tag_error, uint32_t length, uint32_t limit) {
@@ -49,7 +51,7 @@ KEPT uint32_t refuse(uint32_t version, uint32_t filler) {
 KEPT void keep_secret(uint32_t secret) {
     static uint32_t a = 5, b = 900;
     uint32_t limbs[] = {1, 2, 3, 4, secret};
-    wipe_unless_negative(limbs, secret - 9), record_bytes(limbs, sizeof limbs);
+    add_if_negative(limbs, limbs + 2, secret - 9), record_bytes(limbs, sizeof limbs);
     swap_if(secret, &a, &b);
     record(choose(secret, a, b)), record(reduce(a + secret, 907));
     record(clamp(secret, 7, a)), record(refuse(secret % 4, secret * 9));

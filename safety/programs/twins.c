@@ -1,8 +1,8 @@
-// Functions that differ only in a callee or a constant, where that must not become a parameter.
+// Functions that differ only in a callee or a constant, which the merger would make a parameter.
 
 #include "common.h"
 
-volatile uint32_t status, latch;
+static volatile uint32_t status, latch;
 
 #define SETTLE(value)                                                                              \
     do                                                                                             \
@@ -23,7 +23,7 @@ WEAK on_rise(void), on_fall(void), on_idle(void), on_wake(void);
 #endif
 HOOKED(rise, on_rise) HOOKED(fall, on_fall) HOOKED(idle, on_idle) HOOKED(wake, on_wake)
 
-// Under retpolines, a pointer to one of these would need a thunk that stock's object lacks.
+// A pointer to one of these makes an indirect call.
 KEPT static void lift(void) { status += 8; }
 KEPT static void lower(void) { status -= 16; }
 KEPT static void toggle(void) { status ^= 32; }
@@ -31,15 +31,20 @@ KEPT static void toggle(void) { status ^= 32; }
 DRIVEN(up, lift) DRIVEN(down, lower) DRIVEN(over, toggle)
 
 // With the constant in place, none of these needs a helper.
-#define SHIFTED(name, by) KEPT uint32_t name(uint64_t wide) { SETTLE(latch = (wide >> by) ^ (wide >> 32)); }
-SHIFTED(by_three, 3) SHIFTED(by_nine, 9) SHIFTED(by_twenty, 20)
-#define SCALED(name, by) KEPT uint32_t name(uint32_t word) { SETTLE(latch = word * by); }
-SCALED(thrice, 3) SCALED(five_times, 5) SCALED(nine_times, 9)
+#define MIX(unit) unit[0] ^= unit[1], unit[2] += unit[3], unit[1] -= unit[2], unit[3] &= unit[0]
+#define TWIN(name, result)                                                                         \
+    KEPT uint64_t name(volatile uint32_t *unit, const uint64_t *wide, uint32_t by) {               \
+        MIX(unit), MIX(unit), MIX(unit);                                                           \
+        return result;                                                                             \
+    }
+TWIN(near, *wide << (by & 7)) TWIN(nearer, *wide << (by & 3)) TWIN(far, *wide << (by & 31))
+TWIN(thrice, unit[1] * 3) TWIN(five_times, unit[1] * 5) TWIN(nine_times, unit[1] * 9)
 
 void run_twins(void) {
     record(rise()), record(fall()), record(idle()), record(wake());
     record(up()), record(down()), record(over());
     uint64_t wide = (uint64_t)opaque(0x1234567) << 32 | opaque(99);
-    record(by_three(wide)), record(by_nine(wide)), record(by_twenty(wide));
-    record(thrice(wide)), record(five_times(wide)), record(nine_times(wide));
+    volatile uint32_t unit[] = {1, 20, 300, 4000};
+    record(near(unit, &wide, 5)), record(nearer(unit, &wide, 6)), record(far(unit, &wide, 19) >> 32);
+    record(thrice(unit, &wide, 0) + five_times(unit, &wide, 0) + nine_times(unit, &wide, 0));
 }
