@@ -34,6 +34,15 @@ KEPT void add_if_negative(uint32_t *limbs, const uint32_t *more, uint32_t secret
     add_if(limbs, more, secret >> 31);
 }
 
+uint32_t carry_mask(uint32_t *limbs, uint32_t carry) {
+    limbs[1] += limbs[0] >> 26, limbs[2] += limbs[1] >> 26, limbs[3] += limbs[2] >> 26;
+    return carry - 1;
+}
+
+KEPT uint32_t unless_odd(uint32_t *limbs, uint32_t secret, uint32_t value) {
+    return carry_mask(limbs, secret & 1) & value;
+}
+
 // Whether a message is good is public. Which test it failed is not.
 KEPT void admit(uint32_t tag_error, uint32_t length, uint32_t limit) {
     if ((tag_error == 0) & (length <= limit))
@@ -54,6 +63,7 @@ KEPT void keep_secret(uint32_t secret) {
     add_if_negative(limbs, limbs + 2, secret - 9), record_bytes(limbs, sizeof limbs);
     swap_if(secret, &a, &b);
     record(choose(secret, a, b)), record(reduce(a + secret, 907));
+    record(unless_odd(limbs, secret, b));
     record(clamp(secret, 7, a)), record(refuse(secret % 4, secret * 9));
     admit(secret & 2, secret, a);
 }
