@@ -30,18 +30,18 @@ class Defence:
     is_breached: Callable[[str], bool]
     # Whether only some functions need it. Then the external ones that stock defends are checked.
     is_selective: bool = False
+    # Whether a function of the source may have no use for it.
+    depends_on_code: bool = False
 
 
 SAVES_LINK = r"^(st[rp] .*x30|sw ra,)|__riscv_save"
 SAVES_FOR_ANOTHER = r"__riscv_save|\Aaddi sp.*\nsw ra,.*\n(sw .*\n)*jr t0"
+UNCLEARED = "a return that clears no register"
 DEFENCES = [
     Defence("-mretpoline", "an indirect branch", has(r"^(notrack )?(call|jmp)q? \*")),
     Defence("-mharden-sls", "a return with no barrier", has(r"^retq?\n(?!int3|dsb|sb)")),
-    Defence(
-        "-fzero-call-used-regs",
-        "a return that clears no register",
-        has_uncleared_return,
-    ),
+    Defence("-fzero-call-used-regs=all", UNCLEARED, has_uncleared_return),
+    Defence("-fzero-call-used-regs=used", UNCLEARED, has_uncleared_return, depends_on_code=True),
     Defence("-fcf-protection", "no landing pad", has(r"\A(?!endbr)"), True),
     Defence("-mbranch-protection=standard", "no landing pad", has(r"\A(?!bti|paci)"), True),
     Defence("-mbranch-protection", "an unsigned link on the stack", has(SAVES_LINK, "^paci")),
@@ -114,7 +114,7 @@ def check_defence(
     new = {name for name in found - excused if name not in stock}
     if defence.is_selective:
         found &= external & stock.keys()
-    elif any(map(SOURCE_NAME.fullmatch, excused)):
+    elif defence.depends_on_code or any(map(SOURCE_NAME.fullmatch, excused)):
         excused |= set(filter(SOURCE_NAME.fullmatch, new))
     refuse(f"under {defence.flag}, {defence.breach} in", found - excused)
 

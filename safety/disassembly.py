@@ -1,5 +1,6 @@
 """The instructions of an object's functions, as llvm-objdump prints them."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +9,8 @@ from support.toolchain import llvm_tool
 
 from .workbench import Workbench
 
-LABEL = re.compile(r"[0-9a-f]+ <(?!\.L|\$)(.*)>:")
+SYMBOL = re.compile(r"(?m)^[0-9a-f]+ .* F \S+\t([0-9a-f]+) (?:\.hidden )?(.*)$")
+LABEL = re.compile(r"([0-9a-f]+) <(?!\.L|\$)(.*)>:")
 INSTRUCTION = re.compile(r" *([0-9a-f]+): *\t(.*)")
 RELOCATION = re.compile(r"\t+[0-9a-f]+: +R_(?!RISCV_(?:RELAX|ALIGN))\w+\t(.+?)([+-]0x[0-9a-f]+)?")
 
@@ -40,20 +42,25 @@ Routines = dict[str, Routine]
 
 
 def disassemble(bench: Workbench, files: list[Path]) -> list[Routines]:
-    command = [llvm_tool("llvm-objdump"), "--disassemble", "--reloc", "--no-show-raw-insn"]
+    command = [llvm_tool("llvm-objdump"), "--syms", "--disassemble", "--reloc", "--no-show-raw-insn"]
     listings = re.split(r"(?m)^.*:\tfile format .*$", bench.run([*command, *files]))
     return list(map(parse, listings[1:]))
 
 
 def parse(listing: str) -> Routines:
     routines: Routines = {}
-    section, current = "", Routine("")
+    sizes = {name: int(size, 16) for size, name in SYMBOL.findall(listing)}
+    section, current, end = "", Routine(""), math.inf
     for line in listing.splitlines():
         if heading := re.fullmatch("Disassembly of section (.*):", line):
             section = heading[1]
         elif label := LABEL.fullmatch(line):
-            current = routines[label[1]] = Routine(section)
+            current = routines[label[2]] = Routine(section)
+            end = int(label[1], 16) + (sizes.get(label[2]) or math.inf)
         elif found := INSTRUCTION.fullmatch(line):
+            # What follows a function is padding, or data that a sanitizer puts before the next.
+            if int(found[1], 16) >= end:
+                current = Routine(section)
             named = re.search(r"<([^>]+?)(\+0x[0-9a-f]+)?>", found[2])
             text = " ".join(re.split(r"\s(?:<|# |@ |// )", found[2])[0].split())
             target, offset = (named[1], int(named[2] or "0", 16)) if named else ("", 0)
