@@ -5,6 +5,9 @@ export ASAN_OPTIONS=detect_leaks=0
 cp examples/words/{words.c,words.h,separators.S} .
 cat >main.c <<'END'
 #include "words.h"
+// With no branch and no pointer, it is left to the model under any flags.
+static unsigned mixed(unsigned one, unsigned other) { return one * 9 ^ other; }
+unsigned hash(unsigned word) { return mixed(word, 1) + mixed(2, word); }
 int main(void) {
   const char *text = " One, two";
   char word[8];

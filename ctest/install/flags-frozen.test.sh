@@ -22,7 +22,7 @@ other "$(auspex flags --set models=models)" "$always"
 other "$(auspex flags --plugin newer.so)" "$default"
 
 # It gives the bytes of the same settings in the environment, once their files are gone too.
-echo '{"callee": "calibrated", "decision": false}' >one.jsonl
+echo '{"callee": "crc32", "decision": true}' >one.jsonl
 AUSPEX_LOG=recorded AUSPEX_MODELS=never compile recorded.o "$plain"
 mkdir empty
 compile default.o "$plain"
