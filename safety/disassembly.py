@@ -42,7 +42,13 @@ Routines = dict[str, Routine]
 
 
 def disassemble(bench: Workbench, files: list[Path]) -> list[Routines]:
-    command = [llvm_tool("llvm-objdump"), "--syms", "--disassemble", "--reloc", "--no-show-raw-insn"]
+    command = [
+        llvm_tool("llvm-objdump"),
+        "--syms",
+        "--disassemble",
+        "--reloc",
+        "--no-show-raw-insn",
+    ]
     listings = re.split(r"(?m)^.*:\tfile format .*$", bench.run([*command, *files]))
     return list(map(parse, listings[1:]))
 

@@ -200,7 +200,7 @@ impl Tree {
         }
     }
 
-    fn is_unharmed(self) {
+    fn assert_unharmed(self) {
         assert!(self.faults.is_empty(), "{}", self.faults.join("\n"));
     }
 }
@@ -218,7 +218,7 @@ fn the_side_outputs_of_a_build_are_left_alone() {
         tree.reads(&format!("{command} -- {SIDE_OUTPUTS}"));
     }
     tree.reads("evaluate --corpus corpus");
-    tree.is_unharmed();
+    tree.assert_unharmed();
 }
 
 #[test]
@@ -228,7 +228,7 @@ fn models_and_their_cards_are_kept() {
     tree.writes("train all --corpus corpus -o out --budget 0", is_cached);
     tree.workspace.succeed("sweep device a.cl --simulate --groups 16 --sizes 16 -o runs");
     tree.writes("train device --table runs/device.csv --ir runs/ir -o out --budget 0", |_| false);
-    tree.is_unharmed();
+    tree.assert_unharmed();
 }
 
 #[test]
@@ -248,7 +248,7 @@ fn a_sweep_keeps_what_was_added_to_its_table() {
         let data = format!("--table {policy}/{table}.csv --ir {policy}/ir");
         tree.writes(&format!("train {policy} {data} -o out --budget 0"), |_| false);
     }
-    tree.is_unharmed();
+    tree.assert_unharmed();
 }
 
 #[test]
@@ -262,7 +262,7 @@ fn other_outputs_keep_their_places() {
     tree.writes("export logs --format parquet -o out", |_| false);
     tree.writes("llm dataset --corpus corpus --tasks lift --limit 1 -o out", is_cached);
     tree.writes("share -o out", |_| true);
-    tree.is_unharmed();
+    tree.assert_unharmed();
 }
 
 #[test]
@@ -299,5 +299,5 @@ fn a_named_output_may_be_a_pipe_but_no_input() {
     if !page.join().unwrap().starts_with("<!doctype html") {
         tree.faults.push("the pipe got no page".into());
     }
-    tree.is_unharmed();
+    tree.assert_unharmed();
 }

@@ -1,4 +1,4 @@
-"""cover.py TUNE.json SOURCE PLUGIN TARGET TRIPLE FLAGS...: the flags must cover the target's features."""
+"""cover.py TUNE.json SOURCE PLUGIN TARGET TRIPLE FLAGS...: the flags must cover its features."""
 
 import json
 import os

@@ -12,7 +12,9 @@ import sys
 from pathlib import Path
 
 description, target, *command = sys.argv[1:]
-actions = [it for it in json.loads(Path(description).read_text())["actions"] if target in it["targets"]]
+actions = [
+    it for it in json.loads(Path(description).read_text())["actions"] if target in it["targets"]
+]
 assert len(actions) > 15, f"few actions on {target}"
 only = str(Path(__file__).with_name("only.sh"))
 
@@ -32,7 +34,15 @@ def changes_code(name):
 problems = []
 # Without a plugin, nothing stands between the passes and this list of them.
 stock = [word for word in command if "pass-plugin" not in word]
-stock += ["-c", "-o", os.devnull, "-mllvm", "-opt-bisect-limit=-1", "-Xclang", "-fdebug-pass-manager"]
+stock += [
+    "-c",
+    "-o",
+    os.devnull,
+    "-mllvm",
+    "-opt-bisect-limit=-1",
+    "-Xclang",
+    "-fdebug-pass-manager",
+]
 listing = subprocess.run(stock, check=True, capture_output=True, text=True).stderr
 passes = set(re.findall(r"unning pass(?: \(\d+\)|:) (.*?) on ", listing))
 options = subprocess.run(["llc", "--help-list-hidden"], check=True, capture_output=True, text=True)
