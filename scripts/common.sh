@@ -39,7 +39,7 @@ stage() {
     "$root/bin/auspex" share -o "$root/share"
     (
         cd "$repository"
-        find README.md LICENSE llvm-version.txt docs examples \
+        find README.md CHANGELOG.md LICENSE llvm-version.txt docs examples \
             \( -name build -o -name target -o -name '.*' \) -prune -o -type f -print0 |
             while IFS= read -r -d '' file; do install -D -m 644 "$file" "$root/share/doc/auspex/$file"; done
     )
