@@ -22,6 +22,7 @@ SPECIAL = re.compile(r"asm|setjmp")
 # These pass with stock only by luck.
 UNDEFINED = {
     "gcc.c-torture/execute/20000603-1.c": "it writes a union's members through plain pointers",
+    "gcc.c-torture/execute/pr47237.c": "it calls `__builtin_apply`, which clang leaves undefined",
 }
 
 
