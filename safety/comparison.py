@@ -27,7 +27,9 @@ CXX_LIBRARY = re.compile(
     r"|_Unwind_|__dynamic_cast$"
 )
 # There, the C library is linked, and LLVM may call these in place of other code.
-MEMORY_ROUTINE = re.compile(r"(__aeabi_)?mem(cpy|move|set|clr)[48]?|memcmp|bcmp|strlen|wcslen")
+MEMORY_ROUTINE = re.compile(
+    r"(__aeabi_)?mem(cpy|move|set|clr)[48]?|memcmp|bcmp|calloc|strlen|wcslen"
+)
 # Each family is one member of a library. The registers that a function saves decide the number.
 NUMBERED_HELPER = re.compile(r"^(__riscv_save_|__riscv_restore_|__aeabi_unwind_cpp_pr)\d+$")
 
