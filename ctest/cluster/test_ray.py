@@ -1,4 +1,4 @@
-"""`--ray` on real Ray clusters. Run it with scripts/ray.sh, after a release build."""
+"""`--ray` on real Ray clusters. Run it with ctest/ray.sh, after a release build."""
 
 import json
 import os
@@ -12,9 +12,9 @@ import venv
 from pathlib import Path
 from typing import ClassVar
 
-from support.cluster import LOOPBACK, Cluster, wait_until
-from support.processes import descendants, is_running, parent
-from support.toolchain import AUSPEX, PLUGIN, REPOSITORY, llvm_bin, llvm_tool
+from ctest.support.cluster import LOOPBACK, Cluster, wait_until
+from ctest.support.processes import descendants, is_running, parent
+from ctest.support.toolchain import AUSPEX, PLUGIN, REPOSITORY, llvm_bin, llvm_tool
 
 CLANG = "clang-" + (REPOSITORY / "llvm-version.txt").read_text().strip()
 MODULES = 6

@@ -1,4 +1,4 @@
-# Each script installs Auspex outside the checkout, and uses it as a user would. Run by scripts/ctest.sh.
+# Each script installs Auspex outside the checkout, and uses it as a user would. Run by ctest/install.sh.
 cmake_minimum_required(VERSION 3.20)
 project(InstalledAuspex NONE)
 enable_testing()

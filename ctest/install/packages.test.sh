@@ -13,12 +13,12 @@ works() {
     rm -r build
 }
 
-tar -xf "$("$repository/scripts/package.sh" tarball dist)"
+tar -xf "$("$repository/cli/packaging/package.sh" tarball dist)"
 mv auspex-*-linux "moved away"
 works "$work/moved away"
 
 command -v dpkg-shlibdeps >/dev/null || exit 0
-deb=$("$repository/scripts/package.sh" deb dist)
+deb=$("$repository/cli/packaging/package.sh" deb dist)
 has "$(dpkg-deb --field "$deb" Depends)" "clang-$llvm_version"
 has "$(dpkg-deb --field "$deb" Depends)" "libc6 (>="
 dpkg-deb --raw-extract "$deb" root

@@ -1,7 +1,7 @@
 # Sourced by each test: a new user, in an empty folder, who has installed Auspex under a path with a space.
 set -Eeuo pipefail
 shopt -s inherit_errexit
-source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/../../cli/packaging/common.sh"
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -10,7 +10,7 @@ cd "$work"
 
 unset "${!AUSPEX_@}" "${!CCACHE_@}" "${!SCCACHE_@}" "${!MAKE@}" DESTDIR CFLAGS CXXFLAGS LDFLAGS RUSTFLAGS
 prefix="$work/my prefix"
-"$repository/scripts/install.sh" install "$prefix" >/dev/null
+"$repository/cli/packaging/install.sh" install "$prefix" >/dev/null
 llvm=$(llvm_bin)
 export PATH=$prefix/bin:$llvm:$PATH XDG_CACHE_HOME=$work/cache CC=clang CXX=clang++
 cp -r "$prefix/share/doc/auspex/examples" .

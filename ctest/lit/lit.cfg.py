@@ -1,4 +1,4 @@
-"""Run through scripts/lit.sh. Tests are bash, with LLVM's tools first on PATH."""
+"""Run through ctest/lit.sh. Tests are bash, with LLVM's tools first on PATH."""
 
 import os
 import platform
@@ -11,7 +11,7 @@ from pathlib import Path
 import lit.formats
 
 if "target" not in lit_config.params:
-    lit_config.fatal("run these tests through scripts/lit.sh")
+    lit_config.fatal("run these tests through ctest/lit.sh")
 
 here = Path(__file__).resolve().parent
 target = Path(lit_config.params["target"])

@@ -7,7 +7,7 @@ use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const KERNELS: &str = include_str!("../../demo/device/kernels.cl");
+const KERNELS: &str = include_str!("../../examples/demo/device/kernels.cl");
 const DATA: &str = "--table runs/device.csv --ir runs/ir";
 
 struct Folder(tempfile::TempDir);
@@ -68,7 +68,7 @@ impl Folder {
 #[test]
 fn the_example_goes_from_kernels_to_dispatch_on_pocl() {
     let folder = Folder::new();
-    let mut example = Command::new(repository().join("demo/device/run.sh"));
+    let mut example = Command::new(repository().join("examples/demo/device/run.sh"));
     example.args(". --gpu 1 --sizes 64,4096 --groups 64 --repeats 3".split(' '));
     let (launches, messages) = folder.run(&mut example, 0);
     assert_eq!(launches.lines().filter(|line| line.contains(" bytes: ")).count(), 6);
@@ -127,7 +127,7 @@ fn a_size_with_a_thousands_comma_is_not_two_sizes() {
 #[test]
 fn the_simulated_gpu_is_close_to_the_measured_one() {
     let folder = Folder::new();
-    let measurements = repository().join("measurements");
+    let measurements = repository().join("lab");
     std::fs::copy(measurements.join("opencl/kernels/vector_add.cl"), folder.path("add.cl"))
         .unwrap();
     let measured = table::read(&measurements.join("tables/device.csv")).unwrap();

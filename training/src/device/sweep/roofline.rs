@@ -1,6 +1,6 @@
 //! Run times from a formula, for training without a GPU. docs/device.md states it.
 //!
-//! The machine is that of measurements/tables/device.csv: 16 Xeon cores and an H200. The constants
+//! The machine is that of lab/tables/device.csv: 16 Xeon cores and an H200. The constants
 //! marked as fitted come from those rows, and the others are estimates.
 
 use super::launch::{Role, Run};

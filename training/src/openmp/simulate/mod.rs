@@ -16,7 +16,7 @@ use std::path::PathBuf;
 pub struct Options {
     #[command(flatten)]
     data: dataset::Options,
-    /// Times by thread count and chunk, such as measurements/tables/openmp-16-cores.csv
+    /// Times by thread count and chunk, such as lab/tables/openmp-16-cores.csv
     #[arg(long, value_name = "CSV")]
     wide: Option<PathBuf>,
     /// Tables of AATune or omp_benchmarks, to compare trends with

@@ -1,4 +1,4 @@
-//! Machines to simulate. Each range is wide enough to hold the machines in `measurements/`.
+//! Machines to simulate. Each range is wide enough to hold the machines in `lab/`.
 
 use auspex_policy::machine::Machine;
 use auspex_policy::random::Random;
