@@ -24,5 +24,5 @@ pub static SCHEMA: Schema = Schema {
     names: region::FEATURE_NAMES,
     descriptions: region::FEATURE_DESCRIPTIONS,
     outputs: &[],
-    embedded_model: include_bytes!("../../models/numa.onnx"),
+    embedded_model: include_bytes!("../../../models/numa.onnx"),
 };

@@ -10,7 +10,7 @@ pub static SCHEMA: Schema = Schema {
     names: Features::NAMES,
     descriptions: Features::DESCRIPTIONS,
     outputs: &["merge"],
-    embedded_model: include_bytes!("../models/merge.onnx"),
+    embedded_model: include_bytes!("../../models/merge.onnx"),
 };
 
 features! {

@@ -16,7 +16,7 @@ pub static SCHEMA: Schema = Schema {
     names: Features::NAMES,
     descriptions: Features::DESCRIPTIONS,
     outputs: &OUTPUTS,
-    embedded_model: include_bytes!("../../models/tune.onnx"),
+    embedded_model: include_bytes!("../../../models/tune.onnx"),
 };
 
 const OUTPUTS: [&str; LATE + 1] = {

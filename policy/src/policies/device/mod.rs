@@ -23,5 +23,5 @@ pub static SCHEMA: Schema = Schema {
     names: kernel::FEATURE_NAMES,
     descriptions: kernel::FEATURE_DESCRIPTIONS,
     outputs: &[],
-    embedded_model: include_bytes!("../../models/device.onnx"),
+    embedded_model: include_bytes!("../../../models/device.onnx"),
 };

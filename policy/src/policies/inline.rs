@@ -8,7 +8,7 @@ pub static SCHEMA: Schema = Schema {
     names: Features::NAMES,
     descriptions: Features::DESCRIPTIONS,
     outputs: &["inline"],
-    embedded_model: include_bytes!("../models/inline.onnx"),
+    embedded_model: include_bytes!("../../models/inline.onnx"),
 };
 
 features! {
