@@ -21,8 +21,11 @@ const COMPLETIONS: [(Shell, &str); 3] = [
 ];
 
 const CMAKE_PACKAGE: [(&str, &str); 2] = [
-    ("AuspexConfig.cmake", include_str!("../../../packaging/AuspexConfig.cmake.in")),
-    ("AuspexConfigVersion.cmake", include_str!("../../../packaging/AuspexConfigVersion.cmake.in")),
+    ("AuspexConfig.cmake", include_str!("../../../cli/packaging/AuspexConfig.cmake.in")),
+    (
+        "AuspexConfigVersion.cmake",
+        include_str!("../../../cli/packaging/AuspexConfigVersion.cmake.in"),
+    ),
 ];
 
 #[derive(clap::Args)]
