@@ -3,28 +3,24 @@ PREFIX ?= /usr/local
 .PHONY: build setup test demo lint benchmark safety models llm-test install uninstall deb tarball
 .NOTPARALLEL:
 
-build:
-	@cli/packaging/setup.sh build
+build: setup-build
 	cargo build --release
 
-setup:
-	@cli/packaging/setup.sh test
+setup: setup-test
+
+# Installs what a task lacks, as in setup-corpus (the standard corpus) or setup-openmp (real programs).
+setup-%:
+	@cli/packaging/setup.sh $*
 
 # Release, so that tract is built only once.
 test: setup build
 	cargo test --release --workspace
-	ctest/lit.sh
-	ctest/install.sh
-	ctest/ray.sh
-	ctest/safety.sh slice
+	$(MAKE) -C ctest --jobs=2 --output-sync --keep-going --no-print-directory
 
-demo:
-	@cli/packaging/setup.sh demo
-	cargo build --release
+demo: setup-demo build
 	examples/demo/run.sh
 
-lint:
-	@cli/packaging/setup.sh build
+lint: setup-build
 	ctest/lint.sh
 
 # For example: make benchmark ARGS='startup --repeats 200'
@@ -32,8 +28,7 @@ benchmark: setup build
 	python3 -m lab.benchmarks.speed $(ARGS)
 
 # Everything, or for example: make safety ARGS='csmith --programs 300'
-safety: build
-	@cli/packaging/setup.sh safety
+safety: build setup-safety
 ifdef ARGS
 	python3 -m ctest.safety $(ARGS)
 else
@@ -45,8 +40,7 @@ models: setup
 	training/retrain.sh $(ARGS)
 
 # Downloads llama.cpp and a small language model, and needs micromamba.
-llm-test: build
-	@cli/packaging/setup.sh llm
+llm-test: build setup-llm
 	lab/llm/run.sh $(ARGS)
 
 # Under sudo, it installs what the user has built: root seldom has a Rust of its own.

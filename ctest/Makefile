@@ -1,0 +1,14 @@
+# The suites that test the release build. `make test` runs two at a time, because Ray's mostly
+# waits, and each of the others leaves a core idle at times. Each prints its output when it ends.
+
+.PHONY: all ray lit safety install
+# The builds inside the tests are no part of this one.
+unexport MAKEFLAGS MFLAGS MAKELEVEL
+
+all: ray lit safety install
+
+ray lit install:
+	./$@.sh
+
+safety:
+	./safety.sh slice
