@@ -8,11 +8,7 @@ cargo fmt --check
 cargo clippy --release --workspace --all-targets -- -D warnings
 
 # Pinned, so that a new release's new rules do not fail an unchanged tree.
-tools=$target/lint-venv
-if [[ ! -x $tools/bin/ruff || ! -x $tools/bin/mypy ]]; then
-    python3 -m venv "$tools"
-    "$tools/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0
-fi
-"$tools/bin/ruff" check
-"$tools/bin/ruff" format --check
-"$tools/bin/mypy"
+use_venv lint-venv ruff==0.17.8 mypy==2.5.0
+ruff check
+ruff format --check
+mypy

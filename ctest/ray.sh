@@ -6,11 +6,6 @@ set -euo pipefail
 source "$(dirname "$0")/../cli/packaging/common.sh"
 cd "$repository"
 
-version=2.61.0
-venv=$target/ray-$version
-if [[ ! -x $venv/bin/ray ]]; then
-    python3 -m venv "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check "ray==$version"
-fi
+use_venv ray-venv ray==2.61.0
 (($# > 0)) || set -- -m unittest --verbose ctest/cluster/test_ray.py
-PATH=$venv/bin:$PATH exec python3 "$@"
+exec python3 "$@"

@@ -11,7 +11,7 @@ auspex() { "$target/release/auspex" "$@"; }
 make_openmp_ir() (
     cd "$repository"
     cli/packaging/setup.sh openmp
-    make -B -C measurements ir "CC=$(llvm_bin)/clang"
+    make -B -C lab ir "CC=$(llvm_bin)/clang"
     python3 -m lab.openmp.real ir lab/build/ir/openmp
 )
 
@@ -69,7 +69,7 @@ work=$target/retrain/$("$(llvm_bin)/clang" -dumpversion)
 mkdir -p "$work"
 cd "$work"
 # The link keeps this machine's paths off the cards.
-ln -sfn "$repository/measurements" measurements
+ln -sfn "$repository/lab" lab
 for part; do "retrain_$part"; done
 cd "$repository"
 cargo build --release

@@ -27,6 +27,18 @@ older_clang() {
     return 1
 }
 
+# use_venv NAME REQUIREMENT...: puts a Python that has those first on PATH, and makes it if need be.
+use_venv() {
+    local venv=$target/$1
+    if [[ $(cat "$venv/installed" 2>/dev/null) != "${*:2}" ]]; then
+        python3 -m venv --clear "$venv"
+        # Python compiles the few modules that it imports.
+        "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile "${@:2}"
+        echo "${*:2}" >"$venv/installed"
+    fi
+    PATH=$venv/bin:$PATH
+}
+
 # Lays out in the folder $1 all that an install holds, from the release build.
 stage() {
     local root=$1 file
@@ -39,8 +51,9 @@ stage() {
     "$root/bin/auspex" share -o "$root/share"
     (
         cd "$repository"
+        # The demos run only in a checkout.
         find README.md CHANGELOG.md LICENSE llvm-version.txt docs examples \
-            \( -name build -o -name target -o -name '.*' \) -prune -o -type f -print0 |
+            \( -path examples/demo -o -name build -o -name target -o -name '.*' \) -prune -o -type f -print0 |
             while IFS= read -r -d '' file; do install -D -m 644 "$file" "$root/share/doc/auspex/$file"; done
     )
     chmod -R u=rwX,go=rX "$root"

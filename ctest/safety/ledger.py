@@ -21,7 +21,10 @@ FAILED = "failed"
 def fingerprint() -> str:
     """Changes with anything that could change a result."""
     digest = hashlib.sha256(subprocess.check_output([llvm_tool("clang"), "--version"]))
-    harness = [*REPOSITORY.glob("ctest/safety/**/*"), *REPOSITORY.glob("lab/benchmarks/workloads/*")]
+    harness = [
+        *REPOSITORY.glob("ctest/safety/**/*"),
+        *REPOSITORY.glob("lab/benchmarks/workloads/*"),
+    ]
     for path in [PLUGIN, *sorted(harness)]:
         if path.is_file() and path.suffix != ".pyc":
             digest.update(path.read_bytes())

@@ -3,22 +3,16 @@
 # both builds behave alike, and prints their sizes. Run it through `make demo`.
 set -euo pipefail
 shopt -s inherit_errexit
+source "$(dirname "$0")/../../cli/packaging/common.sh"
 
-repository=$(cd "$(dirname "$0")/../.." && pwd)
-target=$(cd "$repository" && realpath -m "${CARGO_TARGET_DIR:-target}")
 auspex=$target/release/auspex
 plugin=$target/release/libauspex.so
 work=$target/demo
-llvm_version=$(<"$repository/llvm-version.txt")
+llvm=$(llvm_bin)
 
 fail() {
     echo "demo: $*" >&2
     exit 1
-}
-
-llvm_tool() {
-    command -v "$1-$llvm_version" || command -v "$1" ||
-        fail "found no $1 of LLVM $llvm_version; \`make demo\` installs it or says how to"
 }
 
 # build PROGRAM COMPILER SOURCE...: writes $work/PROGRAM/{stock,auspex}/PROGRAM.
@@ -62,7 +56,7 @@ run_fasttext() {
 }
 
 linked_bytes() {
-    "$size" "$1" | awk 'NR == 2 { print $1 + $2 }'
+    "$llvm/llvm-size" "$1" | awk 'NR == 2 { print $1 + $2 }'
 }
 
 # row PROGRAM LANGUAGE
@@ -75,17 +69,15 @@ row() {
 }
 
 [[ -x $auspex && -f $plugin ]] || fail "$auspex or $plugin is missing; run \`make demo\`"
-clang=$(llvm_tool clang)
-clangxx=$(llvm_tool clang++)
-size=$(llvm_tool llvm-size)
+[[ -x $llvm/clang ]] || fail "found no clang of LLVM $llvm_version; \`make demo\` installs it or says how to"
 
 bzip2=$("$auspex" source bzip2 -o "$work/sources")
 fasttext=$("$auspex" source fasttext -o "$work/sources")
 manual=$bzip2/manual.xml
 
-build bzip2 "$clang" "$bzip2"/{blocksort,bzip2,bzlib,compress,crctable,decompress,huffman,randtable}.c
+build bzip2 "$llvm/clang" "$bzip2"/{blocksort,bzip2,bzlib,compress,crctable,decompress,huffman,randtable}.c
 check bzip2
-build fasttext "$clangxx" "$fasttext"/src/*.cc
+build fasttext "$llvm/clang++" "$fasttext"/src/*.cc
 check fasttext
 
 printf '\n%-16s %10s %12s %9s\n' "text+data bytes" "clang -Oz" "with Auspex" "smaller"

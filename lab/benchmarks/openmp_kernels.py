@@ -29,7 +29,9 @@ TARGET_ROUNDS = 30
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("python3 -m lab.benchmarks.openmp_kernels", description=__doc__)
+    parser = argparse.ArgumentParser(
+        "python3 -m lab.benchmarks.openmp_kernels", description=__doc__
+    )
     add = parser.add_argument
     add("kernels", nargs="*", help="any kernels, in place of the held-out ones")
     add("--validation", action="store_true", help="use a fixed fifth of the training kernels")

@@ -25,9 +25,8 @@ install_server() {
             --channel conda-forge 'llama.cpp=9222=cpu*'
     fi
     if [[ ! -e $work/model.gguf ]]; then
-        python3 -m venv "$work/venv"
-        "$work/venv/bin/pip" install --quiet gguf==0.19.0 huggingface_hub==2.8.0
-        "$work/venv/bin/python" "$here/to_gguf.py" "$model" "$work/model.gguf"
+        use_venv llm/venv gguf==0.19.0 huggingface_hub==2.8.0
+        python3 "$here/to_gguf.py" "$model" "$work/model.gguf"
     fi
 }
 

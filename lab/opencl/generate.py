@@ -1,10 +1,7 @@
-"""Writes OpenCL kernels of many shapes, with their launch lines, from a fixed seed.
+"""Writes OpenCL kernels of many shapes, with their launch lines, from a fixed seed."""
 
-python3 lab/opencl/generate.py DIR
-"""
-
+import argparse
 import random
-import sys
 from pathlib import Path
 
 KERNELS: int = 400
@@ -74,7 +71,9 @@ def kernel(name: str, draw: random.Random) -> str:
 
 
 def main() -> None:
-    folder = Path(sys.argv[1])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, metavar="DIR")
+    folder = parser.parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
     draw = random.Random(1)
     for name in (f"generated_{index:03}" for index in range(KERNELS)):

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ctest.support.toolchain import REPOSITORY, llvm_tool
 
-MEASUREMENTS = REPOSITORY / "lab"
-HARNESS = MEASUREMENTS / "build"
+LAB = REPOSITORY / "lab"
+HARNESS = LAB / "build"
 SOURCE_FOLDERS = ["openmp/kernels", "openmp/targets", "build/generated"]
 
 
@@ -20,7 +20,7 @@ class Kernel:
 
     @property
     def source(self) -> Path:
-        paths = (MEASUREMENTS / folder / f"{self.name}.c" for folder in SOURCE_FOLDERS)
+        paths = (LAB / folder / f"{self.name}.c" for folder in SOURCE_FOLDERS)
         return next(path for path in paths if path.exists())
 
     @property
@@ -30,7 +30,7 @@ class Kernel:
 
 def build_catalog() -> dict[str, Kernel]:
     """Builds the harness too."""
-    make = ["make", "-s", "-C", str(MEASUREMENTS), f"CC={llvm_tool('clang')}", "openmp"]
+    make = ["make", "-s", "-C", str(LAB), f"CC={llvm_tool('clang')}", "openmp"]
     subprocess.run(make, check=True)
     rows = csv.DictReader(subprocess.check_output(HARNESS / "openmp-list", text=True).splitlines())
     return {row["kernel"]: Kernel(row["kernel"], row["split"]) for row in rows}

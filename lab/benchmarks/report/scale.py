@@ -12,10 +12,10 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from lab.benchmarks.timing import STOCK, Job, compile_job, total
 from ctest.support.arguments import positive
 from ctest.support.table import print_table
 from ctest.support.toolchain import AUSPEX, llvm_tool
+from lab.benchmarks.timing import STOCK, Job, compile_job, total
 
 from .browser import open_page
 
