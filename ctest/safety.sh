@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The differential runs of docs/safety.md: the slice for `make test`, or all of them.
+# The differential runs of docs/internals/safety.md: the slice for `make test`, or all of them.
 #
 #   ctest/safety.sh slice|all
 set -euo pipefail

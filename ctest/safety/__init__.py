@@ -1,1 +1,1 @@
-"""Differential runs against stock clang. docs/safety.md has the method."""
+"""Differential runs against stock clang. docs/internals/safety.md has the method."""

@@ -4,7 +4,7 @@
     python3 train.py tables/inline.parquet -o models
     AUSPEX_MODELS=models/exact clang -Oz -fpass-plugin=libauspex.so -c a.c
 
-Needs torch, onnx and pyarrow. docs/onnx.md has the contract that this follows.
+Needs torch, onnx and pyarrow. docs/reference/onnx.md has the contract that this follows.
 """
 
 import argparse

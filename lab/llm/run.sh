@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs `auspex llm` against llama.cpp with a small model, and prints the scores in docs/llm.md.
+# Runs `auspex llm` against llama.cpp with a small model, for the scores in docs/results/training.md.
 #
 #   lab/llm/run.sh [--offline] [CORPUS]
 #

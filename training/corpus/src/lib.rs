@@ -1,7 +1,7 @@
 //! Corpora: pre-optimisation bitcode, with the flags that finish compiling it.
 //!
 //! [`extract`] makes one from a user's build, [`build_standard`] from pinned public sources, and
-//! [`Corpus::open`] reads either. On disk a corpus has MLGO's layout; see `docs/corpus.md`.
+//! [`Corpus::open`] reads either. Its layout is MLGO's; see `docs/reference/corpus.md`.
 
 mod cc1;
 mod corpus;

@@ -1,4 +1,4 @@
-//! `--ray`: compiles on a Ray cluster. See `docs/cluster.md`.
+//! `--ray`: compiles on a Ray cluster. See `docs/reference/cluster.md`.
 //!
 //! ```text
 //! Lab -> Cluster -> adapter.py -> Ray task -> `auspex worker` -> clang

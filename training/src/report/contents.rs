@@ -1,4 +1,4 @@
-//! All that a report says. Its JSON form is described in `docs/report.md`.
+//! All that a report says. Its JSON form is described in `docs/reference/report.md`.
 
 use super::advice::Advice;
 use super::attribution;

@@ -1,4 +1,4 @@
-//! Run times from a formula, for training without a GPU. docs/device.md states it.
+//! Run times from a formula, for training without a GPU.
 //!
 //! The machine is that of lab/tables/device.csv: 16 Xeon cores and an H200. The constants
 //! marked as fitted come from those rows, and the others are estimates.
