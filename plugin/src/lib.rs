@@ -1,26 +1,15 @@
-//! The Auspex pass plugin: the only crate that sees LLVM.
+//! The Auspex pass plugin. Each layer uses only those after it:
+//!
+//!     entry -> effort -> size | machine | parallel -> session -> analysis
 
-#![deny(unsafe_code)]
+#![forbid(unsafe_code)]
 
-mod advisor;
-mod bisect;
-mod chooser;
-mod device;
+mod analysis;
 mod effort;
-mod environment;
-mod exclusion;
-mod export;
-mod flow;
-mod graph;
-mod helpers;
-mod inline;
-#[allow(unsafe_code)]
-mod llvm;
-mod logbook;
-mod merge;
-mod needs;
-mod numa;
-mod openmp;
-mod run;
-mod targets;
-mod tune;
+mod entry;
+mod machine;
+mod parallel;
+mod session;
+mod size;
+
+auspex_llvm::export_plugin!(entry::Auspex);

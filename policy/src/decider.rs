@@ -1,25 +1,39 @@
-//! Who chooses among legal actions: given decisions first, then the model or the stock heuristic.
+//! Who chooses among legal actions. Every policy asks here, and the first answer stands:
+//!
+//!     a search's plan, a replay, exploration, the model, the plain rule
 
-use crate::model::{Model, Session};
+use crate::load::Trained;
+use crate::model::{Model, Scorer};
+use crate::models::Models;
+use crate::policies::Policy;
 use crate::random::Random;
-use crate::replay::{Replay, SiteName};
+use crate::replay::{Replay, Site};
 use crate::settings::Settings;
 use anyhow::Result;
-
-/// Gives the model on first need, so that a module without sites never loads one.
-pub type ModelSource = Box<dyn Fn() -> Result<std::sync::Arc<Model>>>;
+use std::sync::Arc;
 
 pub struct Decider {
-    /// `None` follows the stock heuristic.
-    model: Option<ModelSource>,
-    session: Option<Session>,
+    policy: &'static Policy,
+    /// `None` follows the plain rule.
+    models: Option<Arc<Models>>,
+    scorer: Option<Scorer>,
     exploration: Option<(f32, Random)>,
-    replay: Option<Replay>,
+    pub replay: Replay,
+    pub plan: Replay,
+}
+
+/// What a model expects an action to gain.
+#[derive(Clone, Copy)]
+pub struct Forecast {
+    pub gain: f32,
+    /// It overrules the plain rule only by more than this.
+    pub margin: f32,
 }
 
 #[derive(Clone, Copy)]
 pub struct Choice {
     pub decision: bool,
+    /// As logs and remarks name it.
     pub by: &'static str,
     pub score: Option<f32>,
 }
@@ -28,36 +42,95 @@ pub fn sigmoid(log_odds: f32) -> f32 {
     1.0 / (1.0 + libm::expf(-log_odds))
 }
 
+/// Whether a choice `by` this was handed to the decider.
+pub fn is_given(by: &str) -> bool {
+    matches!(by, "search" | "replay")
+}
+
 impl Decider {
-    pub fn new(settings: &Settings, model: ModelSource, replay: Option<Replay>) -> Decider {
+    pub fn new(policy: &'static Policy, settings: &Settings, models: Arc<Models>) -> Decider {
         Decider {
-            model: (!settings.follow_stock).then_some(model),
-            session: None,
+            policy,
+            models: (!settings.follow_stock).then_some(models),
+            scorer: None,
             exploration: settings
                 .explore
                 .map(|temperature| (temperature, Random::new(settings.seed))),
-            replay,
+            replay: Replay::default(),
+            plan: Replay::default(),
         }
     }
 
-    pub fn decide(&mut self, site: SiteName, features: &[i32], stock: bool) -> Result<Choice> {
-        let score = self.score(features)?;
-        let log_odds = score.unwrap_or(if stock { 1.0 } else { -1.0 });
-        let given = self.replay.as_ref().and_then(|replay| replay.decision(site));
-        let (decision, by) = match (given, &mut self.exploration) {
-            (Some(decision), _) => (decision, "replay"),
-            (None, Some((temperature, random))) => {
-                (random.uniform() < sigmoid(log_odds / *temperature), "explore")
-            }
-            (None, None) => (log_odds > 0.0, if score.is_some() { "model" } else { "stock" }),
+    /// For a policy without a plain rule, which `AUSPEX_DECIDER=stock` leaves to its model.
+    pub fn without_rule(policy: &'static Policy, models: Arc<Models>) -> Decider {
+        Decider::new(policy, &Settings::default(), models)
+    }
+
+    /// The model's answer, or `None` where the plain rule decides. A module that has no question
+    /// never loads the model.
+    pub fn ask<M: Trained, T>(&self, question: impl FnOnce(&M) -> Result<T>) -> Result<Option<T>> {
+        let Some(models) = &self.models else { return Ok(None) };
+        models.of::<M>(self.policy)?.map(question).transpose()
+    }
+
+    /// Asks a size policy's model for its scores.
+    pub fn scores(&mut self, features: &[i32]) -> Result<Option<Vec<f32>>> {
+        if self.scorer.is_none() {
+            self.scorer = self.ask(Model::scorer)?;
+        }
+        self.scorer.as_mut().map(|scorer| scorer.scores(features)).transpose()
+    }
+
+    /// Whether to act at `site`, where the plain rule says `rule`.
+    pub fn decide(&mut self, site: Site, rule: bool, forecast: Option<Forecast>) -> Choice {
+        let is_call = matches!(site, Site::Call { .. });
+        let score = forecast.map(|forecast| forecast.gain);
+        let (decision, by) = if let Some(decision) = self.plan.decision(site) {
+            (decision, "search")
+        } else if let Some(decision) = self.replay.decision(site) {
+            (decision, "replay")
+        } else if let Some((temperature, random)) = self.exploration.as_mut().filter(|_| is_call) {
+            // Only a call's score is the log of its odds.
+            let log_odds = score.unwrap_or(if rule { 1.0 } else { -1.0 });
+            (random.uniform() < sigmoid(log_odds / *temperature), "explore")
+        } else if let Some(Forecast { gain, margin }) = forecast {
+            (gain > if rule { -margin } else { margin }, "model")
+        } else {
+            (rule, if is_call { "stock" } else { "rule" })
         };
-        Ok(Choice { decision, by, score })
+        Choice { decision, by, score }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SITE: Site = Site::Action { function: "f", action: "outline" };
+
+    fn decider() -> Decider {
+        let models = Arc::new(Models::open(None).unwrap());
+        Decider::new(Policy::named("merge").unwrap(), &Settings::default(), models)
     }
 
-    fn score(&mut self, features: &[i32]) -> Result<Option<f32>> {
-        if let (Some(model), None) = (&self.model, &self.session) {
-            self.session = Some(model()?.session()?);
+    #[test]
+    fn a_plan_goes_before_a_replay_and_that_before_the_model() {
+        let line = |decision| format!(r#"{{"action":"outline","decision":{decision}}}"#);
+        let (mut decider, forecast) = (decider(), Some(Forecast { gain: 9.0, margin: 1.0 }));
+        let outcome = |choice: Choice| (choice.decision, choice.by);
+        assert_eq!(outcome(decider.decide(SITE, false, None)), (false, "rule"));
+        assert_eq!(outcome(decider.decide(SITE, false, forecast)), (true, "model"));
+        decider.replay = Replay::parse(&line(false)).unwrap();
+        assert_eq!(outcome(decider.decide(SITE, false, forecast)), (false, "replay"));
+        decider.plan = Replay::parse(&line(true)).unwrap();
+        assert_eq!(outcome(decider.decide(SITE, false, forecast)), (true, "search"));
+    }
+
+    #[test]
+    fn within_its_margin_the_model_follows_the_rule() {
+        for (rule, gain) in [(true, -0.5), (false, 0.5)] {
+            let choice = decider().decide(SITE, rule, Some(Forecast { gain, margin: 1.0 }));
+            assert_eq!(choice.decision, rule);
         }
-        self.session.as_mut().map(|session| session.score(features)).transpose()
     }
 }

@@ -2,8 +2,8 @@
 //! that it follows. `auspex flags` writes the folder, and the plugin reads it.
 
 use crate::files::digest;
-use crate::settings::{self, Settings};
-use anyhow::{Context, Result, bail, ensure};
+use crate::settings::{self, Role, Settings, names, role};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -14,37 +14,6 @@ pub const FROZEN_PLUGIN: &str = "libauspex.so.frozen";
 pub const MANIFEST: &str = "settings.json";
 const FORMAT: &str = "auspex-frozen";
 const VERSION: u32 = 1;
-
-/// What a setting's value is, and so how it is frozen.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
-    Value,
-    /// A file, or a folder's files with this extension. The frozen folder has a copy.
-    Input(&'static str),
-    /// A folder that the plugin writes to. It changes no code.
-    Output,
-}
-
-pub fn role(setting: &str) -> Result<Role> {
-    Ok(match setting {
-        "models" => Role::Input("onnx"),
-        "machine" => Role::Input("json"),
-        "profile" => Role::Input("csv"),
-        "replay" => Role::Input("jsonl"),
-        "log" | "advice" => Role::Output,
-        "policies" | "effort" | "budget" | "disable" | "reassociate" | "max-frame-growth"
-        | "decider" | "explore" | "seed" | "survey" | "verify-ir" | "exclude" | "exclude-files" => {
-            Role::Value
-        }
-        _ => bail!("unknown setting '{setting}'; expected one of {}", names().join(", ")),
-    })
-}
-
-/// The name of every setting, as a pass parameter spells it.
-pub fn names() -> Vec<String> {
-    let name = |variable: String| variable["AUSPEX_".len()..].to_lowercase().replace('_', "-");
-    settings::variables().map(name).collect()
-}
 
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
@@ -88,7 +57,7 @@ pub fn settings_of(plugin: &Path) -> Result<Settings> {
             _ => settings.set(name, value.as_ref())?,
         }
     }
-    for name in names().iter().filter(|name| matches!(role(name), Ok(Role::Output))) {
+    for name in names().into_iter().filter(|name| matches!(role(name), Ok(Role::Output))) {
         if let Some(value) = std::env::var_os(settings::variable(name)).filter(|it| !it.is_empty())
         {
             settings.set(name, &value)?;
@@ -121,15 +90,4 @@ fn read(folder: &Path) -> Result<Manifest> {
         ensure!(folder.join(file).exists(), "{file} is missing");
     }
     Ok(manifest)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_setting_has_a_role() {
-        let forgotten: Vec<_> = names().into_iter().filter(|name| role(name).is_err()).collect();
-        assert!(forgotten.is_empty(), "say in `role` how to freeze {forgotten:?}");
-    }
 }

@@ -15,6 +15,7 @@ mod lists;
 pub mod log;
 pub mod machine;
 pub mod model;
+pub mod models;
 pub mod network;
 mod onnx;
 pub mod patterns;

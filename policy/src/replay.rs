@@ -7,12 +7,11 @@ use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::path::Path;
 
-/// Names a call site in a way that stays the same from one compile to the next.
+/// Names a place of choice in a way that stays the same from one compile to the next.
 #[derive(Clone, Copy)]
-pub struct SiteName<'a> {
-    pub caller: &'a str,
-    pub callee: &'a str,
-    pub ordinal: u32,
+pub enum Site<'a> {
+    Call { caller: &'a str, callee: &'a str, ordinal: u32 },
+    Action { function: &'a str, action: &'a str },
 }
 
 /// One line of a replay file. Without `caller` or `ordinal`, it matches any.
@@ -24,7 +23,7 @@ pub struct Given {
     pub decision: bool,
 }
 
-/// A line about `tune` or `merge`. Without `function`, it matches any.
+/// A line about an action. Without `function`, it matches any.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GivenAction {
     pub function: Option<String>,
@@ -86,30 +85,23 @@ impl Replay {
         self.actions.insert((given.function, given.action), given.decision);
     }
 
-    /// Where both have a line for a site, `other` wins.
-    pub fn extend(&mut self, other: &Replay) {
-        self.calls.extend(other.calls.clone());
-        self.actions.extend(other.actions.clone());
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.calls.is_empty() && self.actions.is_empty()
-    }
-
-    pub fn action(&self, function: &str, action: &str) -> Option<bool> {
-        let find =
-            |function: Option<&str>| self.actions.get(&(function.map(Into::into), action.into()));
-        find(Some(function)).or_else(|| find(None)).copied()
-    }
-
     /// The decision of the most specific line that matches.
-    pub fn decision(&self, site: SiteName) -> Option<bool> {
-        let (caller, ordinal) = (Some(site.caller), Some(site.ordinal));
-        let patterns = [(caller, ordinal), (caller, None), (None, ordinal), (None, None)];
-        let find = |(caller, ordinal): (Option<&str>, _)| {
-            self.calls.get(&(caller.map(Into::into), site.callee.into(), ordinal))
-        };
-        patterns.into_iter().find_map(find).copied()
+    pub fn decision(&self, site: Site) -> Option<bool> {
+        match site {
+            _ if self.calls.is_empty() && self.actions.is_empty() => None,
+            Site::Call { caller, callee, ordinal } => {
+                let (caller, ordinal) = (Some(caller), Some(ordinal));
+                let patterns = [(caller, ordinal), (caller, None), (None, ordinal), (None, None)];
+                patterns.into_iter().find_map(|(caller, ordinal)| {
+                    self.calls.get(&(caller.map(Into::into), callee.into(), ordinal)).copied()
+                })
+            }
+            Site::Action { function, action } => {
+                [Some(function), None].into_iter().find_map(|function| {
+                    self.actions.get(&(function.map(Into::into), action.into())).copied()
+                })
+            }
+        }
     }
 }
 
@@ -122,8 +114,9 @@ mod tests {
         let text = "\u{feff}{\"caller\":\"f\",\"callee\":\"g\",\"ordinal\":1,\"decision\":true}\r\n\r\n\
             {\"caller\":\"f\",\"callee\":\"g\",\"decision\":false}\r\n{\"callee\":\"g\",\"decision\":true}";
         let replay = Replay::parse(text).unwrap();
-        let decisions = [("f", "g", 1), ("f", "g", 0), ("h", "g", 0), ("f", "h", 0)]
-            .map(|(caller, callee, ordinal)| replay.decision(SiteName { caller, callee, ordinal }));
+        let decisions = [("f", "g", 1), ("f", "g", 0), ("h", "g", 0), ("f", "h", 0)].map(
+            |(caller, callee, ordinal)| replay.decision(Site::Call { caller, callee, ordinal }),
+        );
         assert_eq!(decisions, [Some(true), Some(false), Some(true), None]);
     }
 
@@ -133,10 +126,14 @@ mod tests {
             {"function":"f","action":"outline","decision":false}"#;
         let replay = Replay::parse(text).unwrap();
         assert_eq!(
-            ["f", "g"].map(|name| replay.action(name, "outline")),
+            ["f", "g"]
+                .map(|function| replay.decision(Site::Action { function, action: "outline" })),
             [Some(false), Some(true)]
         );
-        assert_eq!(replay.decision(SiteName { caller: "f", callee: "outline", ordinal: 0 }), None);
+        assert_eq!(
+            replay.decision(Site::Call { caller: "f", callee: "outline", ordinal: 0 }),
+            None
+        );
     }
 
     #[test]

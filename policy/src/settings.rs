@@ -1,32 +1,43 @@
 //! The plugin's settings, from `AUSPEX_*` variables and from the parameters of a named pass.
 
+use crate::policies::{POLICIES, Policy, Trainer};
 use crate::{lists, patterns};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-const POLICIES: [&str; 6] = ["inline", "tune", "merge", "openmp", "device", "numa"];
-const NAMES: [&str; 19] = [
-    "policies",
-    "effort",
-    "models",
-    "log",
-    "advice",
-    "machine",
-    "profile",
-    "reassociate",
-    "max-frame-growth",
-    "decider",
-    "explore",
-    "seed",
-    "replay",
-    "disable",
-    "exclude",
-    "exclude-files",
-    "verify-ir",
-    "budget",
-    "survey",
+/// What a setting's value is, and so how `auspex flags` freezes it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    Value,
+    /// A file, or a folder's files with this extension.
+    Input(&'static str),
+    /// A folder that the plugin writes to. It changes no code.
+    Output,
+}
+
+/// Each as a pass parameter spells it.
+const SETTINGS: &[(&str, Role)] = &[
+    ("policies", Role::Value),
+    ("effort", Role::Value),
+    ("models", Role::Input("onnx")),
+    ("log", Role::Output),
+    ("advice", Role::Output),
+    ("machine", Role::Input("json")),
+    ("profile", Role::Input("csv")),
+    ("reassociate", Role::Value),
+    ("max-frame-growth", Role::Value),
+    ("decider", Role::Value),
+    ("explore", Role::Value),
+    ("seed", Role::Value),
+    ("replay", Role::Input("jsonl")),
+    ("disable", Role::Value),
+    ("exclude", Role::Value),
+    ("exclude-files", Role::Value),
+    ("verify-ir", Role::Value),
+    ("budget", Role::Value),
+    ("survey", Role::Value),
 ];
 
 /// Leaves room under 40 times the stock compile for the real compile, and for misjudged work.
@@ -48,7 +59,7 @@ pub struct Settings {
     pub effort: Effort,
     budget: Option<u32>,
     /// The policy whose every action is measured, for the log alone.
-    pub survey: Option<String>,
+    pub survey: Option<&'static str>,
     pub models: Option<PathBuf>,
     pub log: Option<PathBuf>,
     /// The folder for device and NUMA advice.
@@ -72,9 +83,19 @@ pub struct Settings {
     pub given: BTreeMap<String, String>,
 }
 
+pub fn names() -> Vec<&'static str> {
+    SETTINGS.iter().map(|(name, _)| *name).collect()
+}
+
+pub fn role(setting: &str) -> Result<Role> {
+    let row = SETTINGS.iter().find(|(name, _)| *name == setting);
+    let unknown = || format!("unknown setting '{setting}'; expected one of {}", names().join(", "));
+    row.map(|(_, role)| *role).with_context(unknown)
+}
+
 /// The environment variables that the plugin reads.
 pub fn variables() -> impl Iterator<Item = String> {
-    NAMES.iter().map(|name| variable(name))
+    names().into_iter().map(variable)
 }
 
 pub fn variable(setting: &str) -> String {
@@ -84,7 +105,7 @@ pub fn variable(setting: &str) -> String {
 impl Settings {
     pub fn from_environment() -> Result<Settings> {
         let mut settings = Settings::default();
-        for (name, variable) in NAMES.iter().zip(variables()) {
+        for (name, variable) in names().into_iter().zip(variables()) {
             if let Some(value) = std::env::var_os(&variable).filter(|value| !value.is_empty()) {
                 settings.set(name, &value).context(variable)?;
             }
@@ -107,6 +128,10 @@ impl Settings {
         self.policies.as_ref().is_none_or(|names| names.iter().any(|name| name == policy))
     }
 
+    pub fn enables_size(&self) -> bool {
+        Policy::for_size().any(|policy| self.enables(policy.name))
+    }
+
     /// Whether the user listed it, rather than leaving all policies on.
     pub fn names(&self, policy: &str) -> bool {
         self.policies.is_some() && self.enables(policy)
@@ -123,10 +148,14 @@ impl Settings {
     }
 
     pub(crate) fn set(&mut self, name: &str, value: &OsStr) -> Result<()> {
+        role(name)?;
         let text = value.to_string_lossy();
         let text = text.trim_start_matches('\u{feff}').trim();
         match name {
-            "policies" => self.policies = Some(list(text, "policy", &POLICIES)?),
+            "policies" => {
+                let known = Vec::from_iter(POLICIES.iter().map(|policy| policy.name));
+                self.policies = Some(list(text, "policy", &known)?);
+            }
             "effort" => {
                 self.effort = match text {
                     "predict" => Effort::Predict,
@@ -177,19 +206,24 @@ impl Settings {
                     format!("'{text}' is not a number of compiles from {least} to {most}")
                 })?);
             }
-            "survey" => {
-                ensure!(
-                    matches!(text, "tune" | "merge" | "openmp"),
-                    "cannot survey '{text}'; expected tune, merge or openmp"
-                );
-                self.survey = Some(text.to_owned());
-            }
+            "survey" => self.survey = Some(surveyed(text)?),
             "verify-ir" => self.verify_ir = switch(text)?,
-            _ => bail!("unknown setting '{name}'; expected one of {}", NAMES.join(", ")),
+            _ => unreachable!("the table of settings has '{name}'"),
         }
         self.given.insert(name.to_owned(), text.to_owned());
         Ok(())
     }
+}
+
+fn surveyed(text: &str) -> Result<&'static str> {
+    let can_be = |policy: &&Policy| {
+        matches!(policy.trainer, Trainer::Actions | Trainer::Offers | Trainer::Schedules)
+    };
+    let known = Vec::from_iter(POLICIES.iter().filter(can_be).map(|policy| policy.name));
+    known.iter().copied().find(|name| *name == text).with_context(|| {
+        let (last, others) = known.split_last().expect("some policy can be surveyed");
+        format!("cannot survey '{text}'; expected {} or {last}", others.join(", "))
+    })
 }
 
 fn switch(text: &str) -> Result<bool> {
@@ -241,6 +275,14 @@ mod tests {
             let mut settings = Settings::default();
             settings.set("policies", list.as_ref()).unwrap();
             assert_eq!(settings.policies.unwrap(), ["tune", "inline"]);
+        }
+    }
+
+    #[test]
+    fn every_setting_of_the_table_can_be_set() {
+        for name in names() {
+            let values = ["1", "8", "none", "verify", "stock", "tune"];
+            assert!(values.iter().any(|value| parse(&format!("{name}={value}")).is_ok()), "{name}");
         }
     }
 

@@ -1,6 +1,6 @@
 use auspex_policy::inline::SCHEMA;
 use auspex_policy::log::{Decision, Log};
-use auspex_policy::replay::{Replay, SiteName};
+use auspex_policy::replay::{Replay, Site};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -54,7 +54,7 @@ proptest! {
     fn a_log_replays_its_own_decisions(log in logs()) {
         let replay = Replay::parse(&written(&log)).unwrap();
         for Decision { caller, callee, ordinal, decision, .. } in &log.decisions {
-            prop_assert_eq!(replay.decision(SiteName { caller, callee, ordinal: *ordinal }), Some(*decision));
+            prop_assert_eq!(replay.decision(Site::Call { caller, callee, ordinal: *ordinal }), Some(*decision));
         }
     }
 

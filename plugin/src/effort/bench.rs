@@ -1,11 +1,14 @@
 //! Trial compiles of one module, and the account of the work that they take.
 
-use crate::llvm::{Emission, Function, Host, Module};
-use crate::run::{Notes, Plan, Run, Step};
+use crate::session::Session;
+use crate::session::run::{Notes, Plan, Step};
 use anyhow::Result;
+use auspex_llvm::{Emission, Function, Host, Module};
 use auspex_policy::search::attribution::Sharing;
 use auspex_policy::sizes::{FunctionSize, Size, function_sizes, undefined_symbols};
+use auspex_policy::{Place, Policy, Trainer};
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::CString;
 
 /// Work counts in hundredths of a stock compile. It never depends on the clock.
 pub const WHOLE: u32 = 100;
@@ -15,6 +18,7 @@ const READING: u32 = 8;
 pub const LATE: u32 = READING + BACK_END;
 
 pub struct Bench<'a> {
+    session: &'a Session,
     host: &'a Host,
     module: Module<'a>,
     start: Vec<u8>,
@@ -54,18 +58,34 @@ impl Trial {
     }
 }
 
+/// The steps whose changes span functions, and so would blur what each function costs.
+pub fn blurring_steps() -> Vec<Step> {
+    Step::all(|policy| policy.trainer == Trainer::Offers)
+}
+
+/// What is left of the pipeline at `step`.
+fn passes_from(step: Step) -> Result<CString> {
+    let left = Vec::from_iter(Policy::in_order().skip_while(|it| Step::Of(it.name) != step));
+    let mut passes = Vec::from_iter(left.iter().map(|policy| policy.pass_name()));
+    if left.iter().any(|policy| policy.place != Place::Last) {
+        passes.push("globaldce".into());
+    }
+    Ok(CString::new(passes.join(","))?)
+}
+
 fn instructions(module: Module) -> u64 {
     module.definitions().map(|function| function.instructions().count() as u64).sum()
 }
 
 impl<'a> Bench<'a> {
-    pub fn new(host: &'a Host, module: Module<'a>, compiles: u32) -> Bench<'a> {
+    pub fn new(session: &'a Session, host: &'a Host, module: Module<'a>) -> Bench<'a> {
         Bench {
+            session,
             host,
             module,
             start: module.to_bitcode(),
             plain_start: None,
-            left: compiles * WHOLE,
+            left: session.settings().budget() * WHOLE,
             allotted: 0,
         }
     }
@@ -80,6 +100,7 @@ impl<'a> Bench<'a> {
     }
 
     fn spend(&mut self, work: u32) {
+        log::trace!("{}: a trial for {work} of the {} left", self.module.name(), self.left);
         self.left = self.left.saturating_sub(work);
         self.allotted = self.allotted.saturating_sub(work);
     }
@@ -135,12 +156,9 @@ impl<'a> Bench<'a> {
         self.spend(
             READING + (u64::from(BACK_END) * instructions(draft.module()) / before.max(1)) as u32,
         );
-        Trial::of(Run::trial(plan, None, || {
-            draft.optimise(Some(if step == Step::Merge {
-                c"auspex-merge,auspex-tune,globaldce"
-            } else {
-                c"auspex-tune"
-            }));
+        let passes = passes_from(step)?;
+        Trial::of(self.session.trial(Some(draft), plan, None, |mut draft| {
+            draft.optimise(Some(&passes));
             draft.emit(emission)
         })?)
     }
@@ -152,8 +170,8 @@ impl<'a> Bench<'a> {
         snapshot: Option<Step>,
         emission: Emission,
     ) -> Result<(Option<Vec<u8>>, Notes)> {
-        Run::trial(plan.clone(), snapshot, || {
-            let mut draft = self.host.draft(self.module, bitcode)?;
+        let draft = self.host.draft(self.module, bitcode);
+        self.session.trial(draft, plan.clone(), snapshot, |mut draft| {
             draft.optimise(None);
             draft.emit(emission)
         })

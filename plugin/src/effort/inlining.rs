@@ -1,10 +1,11 @@
 //! Searches over inlining. Each trial flips many calls that cannot affect each other, the ones
 //! that the model is least sure of first.
 
-use super::bench::{Bench, WHOLE};
-use crate::llvm::Emission;
-use crate::run::{Findings, Plan, Step};
+use super::bench::{Bench, WHOLE, blurring_steps};
+use crate::session::run::{Findings, Plan};
 use anyhow::Result;
+use auspex_llvm::Emission;
+use auspex_policy::decider::is_given;
 use auspex_policy::log::Decision;
 use auspex_policy::random::Random;
 use auspex_policy::replay::Given;
@@ -25,9 +26,8 @@ fn flipped(plan: &Plan, sites: &[&Decision]) -> Plan {
     plan
 }
 
-/// Without merging, which would blur what each function costs.
 fn measure(bench: &mut Bench, plan: &Plan) -> Result<Option<(f64, Measurement)>> {
-    let plan = Plan { as_stock: vec![Step::Merge], ..plan.clone() };
+    let plan = Plan { as_stock: blurring_steps(), ..plan.clone() };
     Ok(bench.whole(&plan, None, Emission::Independent)?.map(|trial| {
         let cost = trial.linked_bytes();
         (
@@ -57,7 +57,7 @@ pub fn search(
     {
         let mut untried = base.clone();
         for site in &mut untried.decisions {
-            site.score = site.score.filter(|_| site.by != "replay" && !tried.contains(&key(site)));
+            site.score = site.score.filter(|_| !is_given(&site.by) && !tried.contains(&key(site)));
         }
         let batches = flips::plan(&untried, trials as usize, &mut random);
         if batches.is_empty() {
@@ -96,7 +96,7 @@ pub fn search(
         }
     }
     // The later stages change what the model would see, but must not change what is inlined.
-    for site in base.decisions.iter().filter(|site| site.score.is_some() && site.by != "replay") {
+    for site in base.decisions.iter().filter(|site| site.score.is_some() && !is_given(&site.by)) {
         plan.given.add_call(Given::at(site, site.decision));
     }
     Ok(())

@@ -6,113 +6,97 @@
 
 mod bench;
 mod inlining;
-mod merging;
+mod offers;
 mod parity;
 mod tuning;
 
-use crate::environment::Environment;
-use crate::exclusion::is_open_for_size;
-use crate::inline::Build;
-use crate::llvm::{Host, Module};
-use crate::run::{Bound, Findings, Plan, Run, Step};
-use crate::tune::early;
+use crate::session::exclusion::is_open_for_size;
+use crate::session::run::{Findings, Plan, Run, Step};
+use crate::session::{self, HostOptions, Session, targets};
 use anyhow::{Result, ensure};
-use auspex_policy::schema::SIZE_POLICIES;
+use auspex_llvm::plugin::{Pipeline, Stage};
+use auspex_llvm::{Host, Module};
 use auspex_policy::settings::{Effort, Settings};
+use auspex_policy::{Policy, Trainer};
 use bench::{Bench, Object};
+use std::rc::Rc;
 
-/// The first of a pipeline's passes.
-pub fn start(host: &Host, module: Module, optimises: bool, awaits_link: bool) -> Result<()> {
-    let environment = Environment::get("")?;
-    let settings = &environment.settings;
-    early::finish();
-    if optimises && applies(module, settings) {
-        Build::note(host);
-    }
-    if !Run::current().is_trial() {
-        Run::set_real(None);
-        let surveys = matches!(settings.survey.as_deref(), Some("tune" | "merge"));
-        let measures = settings.effort != Effort::Predict || surveys;
-        let is_whole = optimises && !awaits_link && applies(module, settings);
-        if is_whole && !(measures && host.can_emit()) {
-            Run::set_real(Some(predict(host, module, settings)?));
-        } else if is_whole {
-            let replays_folder = settings.replay.as_ref().is_some_and(|path| path.is_dir());
-            ensure!(
-                !replays_folder,
-                "a folder of logs can be replayed only with the effort 'predict'"
-            );
-            Run::set_real(Some(plan(host, module, settings)?));
-        }
-    }
-    match (optimises, awaits_link) {
-        (true, false) => early::choose(module),
-        (true, true) => {
-            if applies(module, settings) {
-                crate::merge::carry_to_link(host, module);
-            }
-            finish(module, "")
-        }
-        (false, _) => Ok(()),
-    }
-}
-
-/// The same at the link, where nothing is measured.
-pub fn start_link(host: &Host, module: Module) -> Result<()> {
-    let environment = Environment::get("")?;
-    let settings = &environment.settings;
-    if Run::current().is_trial() {
+/// Gives the session the run that the rest of the pipeline follows. At a link nothing is measured.
+pub fn start(session: &mut Session, host: &Host, module: Module, pipeline: Pipeline) -> Result<()> {
+    session.run = Rc::default();
+    let is_link = pipeline.stage != Stage::Compile;
+    let has_work = pipeline.optimises() && (!is_link || session.settings().enables("inline"));
+    if !has_work || !applies(session, module) {
         return Ok(());
     }
-    Run::set_real(None);
-    if settings.enables("inline") && applies(module, settings) {
-        Build::note(host);
-        Run::set_real(Some(predict(host, module, settings)?));
+    session.host_options = HostOptions::of(host);
+    if pipeline.awaits_link {
+        return Ok(());
     }
+    let settings = session.settings();
+    let measures = settings.effort != Effort::Predict || surveyed(settings).is_some();
+    let run = match measures && !is_link && host.can_emit() {
+        true => measure(session, host, module)?,
+        false => predict(session, host, module)?,
+    };
+    session.run = Rc::new(run);
     Ok(())
-}
-
-fn predict(host: &Host, module: Module, settings: &Settings) -> Result<Run> {
-    let simplifies = settings.enables("inline") || settings.enables("tune");
-    let bound = if simplifies { parity::where_in_doubt(host, module)? } else { Bound::default() };
-    Ok(Run { plan: Plan { bound, ..Plan::default() }, ..Run::default() })
 }
 
 /// Ends the real run, and says so if it could not be measured.
-pub fn finish(module: Module, parameters: &str) -> Result<()> {
-    let environment = Environment::get(parameters)?;
-    let settings = &environment.settings;
-    if !Run::current().is_trial()
-        && !Run::set_real(None)
-        && settings.effort != Effort::Predict
-        && applies(module, settings)
-    {
+pub fn finish(session: &Session, module: Module) {
+    if session.is_trial() {
+        return;
+    }
+    if let Some(mut own) = module.attached::<Session>().as_deref().cloned() {
+        own.run = Rc::default();
+        module.attach(own);
+    }
+    let was_asked = session.settings().effort != Effort::Predict && applies(session, module);
+    if was_asked && !session.run.is_measured {
         remark(module, "used 'predict': only a whole compile, without LTO, can be measured");
     }
-    Ok(())
 }
 
-fn applies(module: Module, settings: &Settings) -> bool {
-    SIZE_POLICIES.iter().any(|schema| settings.enables(schema.policy))
-        && crate::targets::is_tested(module)
+/// Whether a size policy has anything to work on.
+pub fn applies(session: &Session, module: Module) -> bool {
+    session.settings().enables_size()
+        && targets::is_tested(module)
         && module.definitions().any(is_open_for_size)
 }
 
+fn surveyed(settings: &Settings) -> Option<&'static Policy> {
+    Policy::named(settings.survey?).filter(|policy| policy.is_for_size())
+}
+
+fn predict(session: &Session, host: &Host, module: Module) -> Result<Run> {
+    let mut plan = Plan::default();
+    if session.settings().enables("inline") || session.settings().enables("tune") {
+        plan.bound = parity::where_in_doubt(session, host, module)?;
+    }
+    Ok(Run { plan, ..Run::default() })
+}
+
 fn remark(module: Module, text: &str) {
+    log::info!("{}: {text}", module.name());
     if let Some(function) = module.definitions().next() {
-        function.remark(c"auspex-effort", true, &format!("auspex effort: {text}"));
+        session::remark("effort", function, true, text);
     }
 }
 
-fn plan(host: &Host, module: Module, settings: &Settings) -> Result<Run> {
-    let (mut bench, mut findings) =
-        (Bench::new(host, module, settings.budget()), Findings::default());
-    match settings.survey.as_deref() {
-        Some("tune") => tuning::survey(&mut bench, &mut findings)?,
-        Some("merge") => merging::survey(&mut bench, &mut findings)?,
-        _ => {}
+fn measure(session: &Session, host: &Host, module: Module) -> Result<Run> {
+    let settings = session.settings();
+    let replays_folder = settings.replay.as_ref().is_some_and(|path| path.is_dir());
+    ensure!(!replays_folder, "a folder of logs can be replayed only with the effort 'predict'");
+    let (mut bench, mut findings) = (Bench::new(session, host, module), Findings::default());
+    match surveyed(settings) {
+        Some(policy) if policy.trainer == Trainer::Offers => {
+            offers::survey(&mut bench, policy, &mut findings)?
+        }
+        Some(_) => tuning::survey(&mut bench, &mut findings)?,
+        None => {}
     }
-    let predicted = predict(host, module, settings)?;
+    let predicted = predict(session, host, module)?;
     if settings.effort == Effort::Predict {
         return Ok(Run { findings, ..predicted });
     }
@@ -133,11 +117,11 @@ fn plan(host: &Host, module: Module, settings: &Settings) -> Result<Run> {
     let mut base = predicted.plan;
     let mut object = bench.exact(&base)?;
     if object.as_ref().is_some_and(needs_more) {
-        base.bound = parity::exactly(host, module)?;
+        base.bound = parity::exactly(session, host, module)?;
         object = bench.exact(&base)?;
     }
     if !consider(object, "the models' choices", &base) && settings.enables("inline") {
-        let plan = Plan { as_stock: vec![Step::Inline], ..base.clone() };
+        let plan = Plan { as_stock: vec![Step::INLINE], ..base.clone() };
         if consider(bench.exact(&plan)?, "stock inlining with the models' other choices", &plan) {
             base = plan;
         }
@@ -166,9 +150,10 @@ fn search(
         bench.allot(30);
         tuning::search_early(bench, &mut plan, findings)?;
     }
-    if settings.enables("merge") {
+    let makes_offers = |it: &&Policy| it.trainer == Trainer::Offers && settings.enables(it.name);
+    for policy in Policy::in_order().filter(makes_offers) {
         bench.allot(if settings.enables("tune") { 25 } else { 100 });
-        merging::search(bench, &mut plan, findings)?;
+        offers::search(bench, policy, &mut plan, findings)?;
     }
     if settings.enables("tune") {
         bench.allot(100);

@@ -4,12 +4,14 @@
 //! Where that is in doubt, it optimises one copy of the module as stock does and one as planned,
 //! without generating code. The functions around each difference are then bound to stock.
 
-use crate::inline::branches::choosing_functions;
-use crate::inline::is_bare;
-use crate::llvm::{Draft, Function, Host, Linkage, Module};
-use crate::needs::{self, Need, Needs};
-use crate::run::{Bound, Plan, Run, Step};
+use crate::analysis::functions::is_bare;
+use crate::analysis::needs::{self, Need, Needs};
+use crate::session::Session;
+use crate::session::run::{Bound, Plan, Step};
+use crate::size::inline::branches::choosing_functions;
 use anyhow::Result;
+use auspex_llvm::{Draft, Function, Host, Linkage, Module};
+use auspex_policy::Place;
 use rustc_hash::FxHashSet;
 
 /// Up to here the trials take a few milliseconds, so no estimate is trusted to spare them.
@@ -25,31 +27,35 @@ struct Stock {
 
 /// Runs trials only for firmware, which may be linked with no library, for a small module, or for
 /// needs that might fold away.
-pub fn where_in_doubt(host: &Host, module: Module) -> Result<Bound> {
+pub fn where_in_doubt(session: &Session, host: &Host, module: Module) -> Result<Bound> {
     let mut instructions = module.definitions().flat_map(Function::instructions);
     if is_bare(module) || instructions.nth(MAX_INSTRUCTIONS_ALWAYS_TRIED).is_none() {
-        return exactly(host, module);
+        return exactly(session, host, module);
     }
     let doubts = needs::in_doubt(module);
     if doubts.is_empty() {
         return Ok(Bound::default());
     }
-    settle(host, module, |stock| doubts.iter().any(|need| !stock.cover(need)))
+    settle(session, host, module, |stock| doubts.iter().any(|need| !stock.cover(need)))
 }
 
-pub fn exactly(host: &Host, module: Module) -> Result<Bound> {
-    settle(host, module, |_| true)
+pub fn exactly(session: &Session, host: &Host, module: Module) -> Result<Bound> {
+    settle(session, host, module, |_| true)
 }
 
-fn settle(host: &Host, module: Module, may_differ: impl Fn(&Needs) -> bool) -> Result<Bound> {
+fn settle(
+    session: &Session,
+    host: &Host,
+    module: Module,
+    may_differ: impl Fn(&Needs) -> bool,
+) -> Result<Bound> {
     let start = module.to_bitcode();
     let optimise = |plan: Plan| {
-        let work = || {
-            let mut draft = host.draft(module, &start)?;
+        let trial = session.trial(host.draft(module, &start), plan, None, |mut draft| {
             draft.optimise(None);
             Some(draft)
-        };
-        Run::trial(plan, None, work).map(|(draft, _)| draft)
+        });
+        trial.map(|(draft, _)| draft)
     };
     let Some(stock) =
         optimise(Plan { bound: Bound::All, ..Plan::stock() })?.as_ref().map(Stock::of)
@@ -63,7 +69,7 @@ fn settle(host: &Host, module: Module, may_differ: impl Fn(&Needs) -> bool) -> R
     for repair in 0..=REPAIRS {
         // A function's users can be most of a module, so the first repair does without them.
         let bound = if repair == 1 { Bound::Below } else { Bound::Around }(holders.clone());
-        let as_stock = vec![Step::Merge, Step::Tune];
+        let as_stock = Step::all(|policy| policy.place >= Place::End);
         let Some(draft) = optimise(Plan { as_stock, bound: bound.clone(), ..Plan::default() })?
         else {
             break;
@@ -76,6 +82,7 @@ fn settle(host: &Host, module: Module, may_differ: impl Fn(&Needs) -> bool) -> R
         if found.is_empty() && repair != 1 {
             break;
         }
+        log::debug!("{}: {} more symbols are bound to stock", module.name(), found.len());
         holders.append(&mut found);
     }
     Ok(Bound::All)

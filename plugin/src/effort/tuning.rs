@@ -1,11 +1,11 @@
 //! Searches over the actions of `tune`. In each trial every function tries one change of its own,
 //! in the order that the size predictor ranks them, and keeps it if it is smaller.
 
-use super::bench::{Bench, LATE, Trial, WHOLE};
-use crate::llvm::{Emission, Function};
-use crate::run::{Findings, Plan, Step};
-use crate::tune::{WHOLE_MODULE, name};
+use super::bench::{Bench, LATE, Trial, WHOLE, blurring_steps};
+use crate::session::run::{Findings, Plan, Step};
+use crate::size::tune::WHOLE_MODULE;
 use anyhow::Result;
+use auspex_llvm::{Emission, Function};
 use auspex_policy::log::Action;
 use auspex_policy::tune::{ACTIONS, Scope, Set};
 use std::collections::{BTreeMap, VecDeque};
@@ -129,8 +129,8 @@ impl Climbs {
     ) -> Result<Option<Trial>> {
         let mut plan = independent(&Plan::default());
         tries.iter().for_each(|(function, &set)| self.0[function].give(&mut plan, function, set));
-        let is_wanted = |function: Function| tries.contains_key(&*name(function));
-        bench.late(&base.notes.snapshot, Step::Tune, plan, Emission::Independent, is_wanted)
+        let is_wanted = |function: Function| tries.contains_key(&*function.display_name());
+        bench.late(&base.notes.snapshot, Step::TUNE, plan, Emission::Independent, is_wanted)
     }
 }
 
@@ -146,11 +146,11 @@ fn independent(plan: &Plan) -> Plan {
 /// Measures each action against the model's own choices, and each function with none of them.
 pub fn survey(bench: &mut Bench, findings: &mut Findings) -> Result<()> {
     let Some(base) =
-        bench.whole(&independent(&Plan::default()), Some(Step::Tune), Emission::Independent)?
+        bench.whole(&independent(&Plan::default()), Some(Step::TUNE), Emission::Independent)?
     else {
         return Ok(());
     };
-    let mut climbs = Climbs::of(&base.notes.tunings, &base);
+    let mut climbs = Climbs::of(base.notes.actions(Step::TUNE), &base);
     let mut tries = climbs.tries(|climb| Some(climb.plain));
     while let Some(now) = tries {
         let trial = climbs.try_late(bench, &base, &now)?;
@@ -162,12 +162,12 @@ pub fn survey(bench: &mut Bench, findings: &mut Findings) -> Result<()> {
 
 pub fn search_early(bench: &mut Bench, plan: &mut Plan, findings: &mut Findings) -> Result<()> {
     let mut apart = independent(plan);
-    apart.as_stock.push(Step::Merge);
+    apart.as_stock.extend(blurring_steps());
     if !bench.affords(2 * WHOLE) {
         return Ok(());
     }
     let Some(base) = bench.whole(&apart, None, Emission::Independent)? else { return Ok(()) };
-    let mut climbs = Climbs::of(&base.notes.early, &base);
+    let mut climbs = Climbs::of(base.notes.actions(Step::Early), &base);
     while bench.affords(WHOLE)
         && let Some(tries) = climbs.tries(Climb::next)
     {
@@ -182,13 +182,17 @@ pub fn search_late(bench: &mut Bench, plan: &mut Plan, findings: &mut Findings) 
     if !bench.affords(WHOLE + LATE) {
         return Ok(());
     }
-    let Some(base) = bench.whole(&independent(plan), Some(Step::Tune), Emission::Independent)?
+    let Some(base) = bench.whole(&independent(plan), Some(Step::TUNE), Emission::Independent)?
     else {
         return Ok(());
     };
-    let mut climbs = Climbs::of(&base.notes.tunings, &base);
-    let shared: Vec<&Action> =
-        base.notes.tunings.iter().filter(|line| line.function == WHOLE_MODULE).collect();
+    let mut climbs = Climbs::of(base.notes.actions(Step::TUNE), &base);
+    let shared: Vec<&Action> = base
+        .notes
+        .actions(Step::TUNE)
+        .iter()
+        .filter(|line| line.function == WHOLE_MODULE)
+        .collect();
     // One trial for each module-wide action and one to compare them with, unless work is short.
     let reserve = Some((shared.len() as u32 + 1) * LATE)
         .filter(|&work| !shared.is_empty() && bench.affords(3 * work));
@@ -212,10 +216,12 @@ fn search_shared(
     findings: &mut Findings,
 ) -> Result<()> {
     let mut measure =
-        |plan: &Plan| bench.late(snapshot, Step::Tune, plan.clone(), Emission::Exact, |_| true);
+        |plan: &Plan| bench.late(snapshot, Step::TUNE, plan.clone(), Emission::Exact, |_| true);
     let Some(Trial { mut bytes, notes, .. }) = measure(plan)? else { return Ok(()) };
-    for line in
-        notes.tunings.iter().filter(|line| line.function == WHOLE_MODULE && line.by == "rule")
+    for line in notes
+        .actions(Step::TUNE)
+        .iter()
+        .filter(|line| line.function == WHOLE_MODULE && line.by == "rule")
     {
         let mut toggled = plan.clone();
         toggled.give(Some(WHOLE_MODULE), &line.action, !line.decision);

@@ -111,6 +111,13 @@ impl Policy {
         Policy::named(schema.policy).expect("every schema has a row")
     }
 
+    /// In the order of a compile.
+    pub fn in_order() -> impl Iterator<Item = &'static Policy> {
+        let mut policies = Vec::from_iter(POLICIES);
+        policies.sort_by_key(|policy| policy.place);
+        policies.into_iter()
+    }
+
     /// Those that learn from bytes, not from run times.
     pub fn for_size() -> impl Iterator<Item = &'static Policy> + Clone {
         POLICIES.iter().filter(|policy| policy.is_for_size())

@@ -76,7 +76,7 @@ pub fn growth(
     }
 
     let replayed: BTreeSet<_> =
-        trial.decisions.iter().filter(|site| site.by == "replay").map(key).collect();
+        trial.decisions.iter().filter(|site| crate::decider::is_given(&site.by)).map(key).collect();
     let happened: Vec<&Decision> =
         flipped.iter().copied().filter(|site| replayed.contains(&key(site))).collect();
     let growth_of = |site: &&Decision| {

@@ -3,7 +3,7 @@
 use super::freeze::{self, Frozen, Values};
 use super::{plugin, store::Store};
 use anyhow::{Context, Result, ensure};
-use auspex_policy::frozen;
+use auspex_policy::settings;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -54,7 +54,7 @@ impl Places {
 
 fn parse_setting(text: &str) -> Result<(String, String)> {
     let (name, value) = text.split_once('=').context("expected NAME=VALUE")?;
-    frozen::role(name)?;
+    settings::role(name)?;
     Ok((name.to_owned(), value.to_owned()))
 }
 

@@ -3,9 +3,9 @@
 use super::store::Store;
 use anyhow::{Context, Result, anyhow, ensure};
 use auspex_policy::files::{create_folder, digest};
-use auspex_policy::frozen::{self, FROZEN_PLUGIN, Manifest, Role};
+use auspex_policy::frozen::{self, FROZEN_PLUGIN, Manifest};
 use auspex_policy::schema::{SIZE_POLICIES, Schema};
-use auspex_policy::settings::{Settings, variable};
+use auspex_policy::settings::{self, Role, Settings, variable};
 use auspex_policy::{
     device, machine::Machine, model::Model, numa, openmp, replay::Replay, timings,
 };
@@ -25,10 +25,10 @@ pub struct Frozen {
 /// The environment's settings, and then `overrides`. An empty value unsets one.
 pub fn values(overrides: &[(String, String)]) -> Result<Values> {
     let mut values = Values::new();
-    for name in frozen::names() {
-        let value = std::env::var_os(variable(&name)).unwrap_or_default().into_string();
-        let value = value.map_err(|_| anyhow!("{} is not UTF-8", variable(&name)))?;
-        values.insert(name, value);
+    for name in settings::names() {
+        let value = std::env::var_os(variable(name)).unwrap_or_default().into_string();
+        let value = value.map_err(|_| anyhow!("{} is not UTF-8", variable(name)))?;
+        values.insert(name.to_owned(), value);
     }
     values.extend(overrides.iter().cloned());
     values.retain(|_, value| !value.is_empty());
@@ -61,7 +61,7 @@ struct Gathered {
 impl Gathered {
     fn add(&mut self, name: &str, value: &str) -> Result<()> {
         let path = std::path::absolute(value)?;
-        let frozen = match frozen::role(name)? {
+        let frozen = match settings::role(name)? {
             Role::Value => value.trim().to_owned(),
             Role::Input(extension) if path.is_dir() => self.add_folder(name, &path, extension)?,
             Role::Input(extension) => self.add_file(format!("{name}.{extension}"), &path)?,

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use auspex_corpus::LLVM_VERSION;
 use auspex_policy::files::{create_folder, write_whole};
-use auspex_policy::frozen;
+use auspex_policy::settings;
 use clap::{Command, builder::Resettable};
 use clap_complete::Shell;
 use clap_mangen::Man;
@@ -56,7 +56,7 @@ pub fn run(options: &Options, definition: Command) -> Result<()> {
         let text = template
             .replace("@VERSION@", VERSION)
             .replace("@LLVM_VERSION@", LLVM_VERSION)
-            .replace("@SETTINGS@", &frozen::names().join(" "));
+            .replace("@SETTINGS@", &settings::names().join(" "));
         write(&share.join("cmake/Auspex").join(file), text.as_bytes())?;
     }
     let mut definition = definition.disable_help_subcommand(true);

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "llvm/IR/PassManager.h"
+#include "llvm/Pass.h"
+#include "llvm/Passes/OptimizationLevel.h"
+
+namespace llvm {
+class PassBuilder;
+class PassInstrumentationCallbacks;
+class TargetMachine;
+} // namespace llvm
+
+// What a running pass lends to Rust. The host's builder lives as long as its pipeline runs.
+struct AuspexHost {
+  llvm::PassBuilder &Builder;
+  llvm::FunctionAnalysisManager &FAM;
+  // Null in a pass over a function.
+  llvm::ModuleAnalysisManager *MAM;
+  llvm::OptimizationLevel Level;
+  llvm::ThinOrFullLTOPhase Phase = llvm::ThinOrFullLTOPhase::None;
+};
+
+// Null in `opt`, for a module without a target.
+extern "C" llvm::TargetMachine *auspex_host_machine(const AuspexHost *);
+
+void registerAuspexPassFilter(llvm::PassInstrumentationCallbacks &);
+void registerAuspexAdvisor(llvm::ModuleAnalysisManager &);
+void registerAuspexBackEnd();
+// The IDs of the pass that edits the module's machine code, and of the one that must follow it.
+const void *auspexSharingPass();
+const void *auspexThunkPass();
+// Those of the passes just before and just after the register allocator.
+const void *auspexLevellingPass();
+const void *auspexAllocationPass();
+// Those of the passes just before and just after the layout of blocks.
+const void *auspexNoteHidingPass();
+const void *auspexNoteShowingPass();

@@ -1,0 +1,31 @@
+//! All of the plugin's `unsafe`: safe views of LLVM's IR and machine code, and the callbacks by
+//! which a host reaches a [`Plugin`]. It knows no policy.
+
+pub mod allocation;
+mod analyses;
+mod annotations;
+mod attachments;
+mod builder;
+mod callbacks;
+mod edit;
+mod host;
+mod inliner;
+mod ir;
+mod kernels;
+pub mod load;
+pub mod machine;
+mod meaning;
+pub mod options;
+mod parts;
+mod place;
+pub mod plugin;
+mod sections;
+mod tuning;
+
+pub use analyses::{Analyses, AttributeVerdict, Costs, viability_refusal};
+pub use builder::Builder;
+pub use edit::{NewFunction, Reach};
+pub use host::{Draft, Emission, Host};
+pub use ir::{Attribute, Block, Function, Instruction, Linkage, Module, Opcode, Value};
+pub use meaning::{AtomicUpdate, Predicate, RealPredicate};
+pub use parts::{Attributes, Keep, Offset, Part, Symbol, Type};

@@ -1,0 +1,39 @@
+//! What a function or a module asks for, and what the linker may do with it.
+
+use auspex_llvm::{Attribute, Function, Linkage, Module, Symbol, Value};
+
+/// Clang marks cold functions `optsize` at every level, which is no request for size.
+pub fn is_optimised_for_size(function: Function) -> bool {
+    function.has(Attribute::MinSize)
+        || (function.has(Attribute::OptSize) && !function.has(Attribute::Cold))
+}
+
+/// Whether the code runs without an operating system.
+pub fn is_bare(module: Module) -> bool {
+    let triple = module.triple();
+    !["wasm", "linux", "bsd"].iter().any(|word| triple.contains(word))
+}
+
+/// The functions that get code in the object.
+pub fn emitted(module: Module<'_>) -> impl Iterator<Item = Function<'_>> {
+    module.definitions().filter(|function| function.linkage() != Linkage::AvailableExternally)
+}
+
+/// Code with a section of its own may run while the rest is out of reach.
+pub fn may_leave(function: Function) -> bool {
+    function.section().is_empty() && !function.has_attribute_named("nooutline")
+}
+
+/// The linker may discard a COMDAT, so nothing outside it may name its locals.
+pub fn may_be_discarded(symbol: Symbol) -> bool {
+    symbol.is_local() && symbol.comdat_members() > 0
+}
+
+/// In `llvm.used` or `llvm.compiler.used`, and so perhaps named by assembly or a linker script.
+pub fn is_listed_as_used(function: Function) -> bool {
+    let lists = function.users().filter(|user| user.is_constant_list());
+    lists
+        .flat_map(Value::users)
+        .filter_map(Value::as_symbol)
+        .any(|variable| variable.name().starts_with(b"llvm."))
+}

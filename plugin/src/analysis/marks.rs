@@ -1,0 +1,31 @@
+//! The attribute that carries a function's actions from `tune` to the back end.
+
+use auspex_llvm::{Function, Module};
+use auspex_policy::tune::{Effect, Set};
+
+const ATTRIBUTE: &str = "auspex-tune";
+
+pub fn mark(function: Function, actions: Set) {
+    let later = actions
+        .retain(|action| !matches!(action.effect, Effect::Attribute(..) | Effect::Recipe(_)));
+    if !actions.is_empty() || text(function).is_some() {
+        function.set_string_attribute(ATTRIBUTE, later.names().as_bytes());
+    }
+}
+
+/// Empty for a function that had actions on its IR alone.
+pub fn text(function: Function<'_>) -> Option<&[u8]> {
+    function.string_attribute(ATTRIBUTE)
+}
+
+pub fn any_in(module: Module) -> bool {
+    module.definitions().any(|function| text(function).is_some())
+}
+
+pub fn actions(function: Function) -> Set {
+    Set::named(String::from_utf8_lossy(text(function).unwrap_or_default()).split(','))
+}
+
+pub fn has(function: Function, effect: Effect) -> bool {
+    actions(function).actions().any(|action| action.effect == effect)
+}

@@ -1,0 +1,6 @@
+//! The policies for parallel code.
+
+pub mod device;
+pub mod graphs;
+pub mod numa;
+pub mod openmp;

@@ -1,0 +1,18 @@
+//! Keeps the policies that change code away from targets that no test runs.
+
+use super::remark;
+use auspex_llvm::Module;
+use auspex_policy::target;
+
+pub fn is_tested(module: Module) -> bool {
+    target::is_tested(&module.triple())
+}
+
+/// Whether the policy may go on. If not, a missed remark says why.
+pub fn admit(module: Module, policy: &str) -> bool {
+    let is_tested = is_tested(module);
+    if let Some(first) = module.definitions().next().filter(|_| !is_tested) {
+        remark(policy, first, false, &format!("left as stock: no test runs '{}'", module.triple()));
+    }
+    is_tested
+}

@@ -1,0 +1,26 @@
+//! What the rules must know of the build that a module is part of.
+
+use crate::analysis::functions::is_bare;
+use crate::session::Session;
+use auspex_llvm::Module;
+
+#[derive(Clone, Copy, Default)]
+pub struct Build {
+    pub is_bare: bool,
+    pub has_sections: bool,
+    pub has_function_sections: bool,
+    /// At `-Oz`, nothing can count on a function's code staying in its section.
+    pub may_outline: bool,
+}
+
+impl Build {
+    pub fn of(session: &Session, module: Module) -> Build {
+        let (options, triple) = (session.host_options, module.triple());
+        Build {
+            is_bare: is_bare(module),
+            has_sections: !triple.starts_with("wasm"),
+            has_function_sections: options.has_function_sections,
+            may_outline: !options.forbids_outlining && !triple.starts_with("thumbv6m"),
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The policies that make IR smaller.
+
+pub mod inline;
+pub mod merge;
+pub mod tune;

@@ -1,0 +1,105 @@
+//! What plain code settles before the model is asked.
+
+use crate::analysis::bytes;
+use crate::analysis::functions::emitted;
+use auspex_llvm::{Attribute, Function, Instruction, Module, options};
+use auspex_policy::target::Target;
+use auspex_policy::tune::{Action, Effect, Features, Need, covered};
+
+/// Room for the spills that other choices of the back end may add to a frame.
+const SPILL_BYTES: u64 = 1024;
+const MAX_BLOCKS_LAID_OUT: i32 = 1000;
+
+/// Why a function gets no action at all.
+pub fn check(function: Function, target: Target) -> Result<(), String> {
+    let unless =
+        |settled: bool, reason: &str| if settled { Err(reason.to_owned()) } else { Ok(()) };
+    unless(function.name().is_empty(), "it has no name")?;
+    unless(!function.has_ordinary_convention(), "it has a special calling convention")?;
+    if let Some(name) = function.attribute_names().find(|name| !covered::is_attribute(name)) {
+        return Err(format!("no test covers its attribute '{name}'"));
+    }
+    let features =
+        String::from_utf8_lossy(function.string_attribute("target-features").unwrap_or_default());
+    let mut enabled = features.split(',').filter_map(|feature| feature.strip_prefix('+'));
+    if let Some(name) = enabled.find(|name| !covered::features(target).any(|it| it == *name)) {
+        return Err(format!("no test covers the target feature '{name}'"));
+    }
+    let mut stack_bytes = SPILL_BYTES;
+    for instruction in function.instructions() {
+        stack_bytes = stack_bytes.saturating_add(instruction.alloca_bytes());
+        unless(instruction.makes_token(), "it uses funclets or other tokens")?;
+        if let Some(called) = instruction.called() {
+            // It may name the frame register, or need every register that there is.
+            unless(called.as_asm().is_some(), "it holds inline assembly")?;
+            unless(!instruction.calls_ordinarily(), "it calls setjmp, or by a special convention")?;
+        }
+    }
+    let limit = function.string_attribute("warn-stack-size");
+    let limit = limit.and_then(|text| str::from_utf8(text).ok()?.parse::<u64>().ok());
+    unless(limit.is_some_and(|limit| stack_bytes > limit), "its frame is near -Wframe-larger-than")
+}
+
+pub fn suits_host(action: &Action) -> bool {
+    !action.yields_to.iter().any(|option| options::is_set(option))
+        && match action.effect {
+            Effect::Option(name, _) => options::can_override(name),
+            Effect::RegisterUsage => options::host_is_clang(),
+            _ => true,
+        }
+}
+
+fn has_unwind_table(function: Function) -> bool {
+    function.has(Attribute::UnwindTable)
+}
+
+/// `is_all_tunable` says that every function is optimised for size and has passed [`check`].
+pub fn suits_module(action: &Action, module: Module, is_all_tunable: bool) -> bool {
+    match action.effect {
+        _ if !action.binds_all() => true,
+        _ if matches!(action.needs, Need::UnwindTables) => {
+            is_all_tunable && emitted(module).any(has_unwind_table)
+        }
+        _ => is_all_tunable,
+    }
+}
+
+pub fn suits_function(action: &Action, function: Function, features: &Features) -> bool {
+    if let Effect::Attribute(name, value) = action.effect
+        && function.string_attribute(name) == Some(value.as_bytes())
+    {
+        return false;
+    }
+    match action.needs {
+        Need::Nothing => true,
+        Need::Branches => features.blocks > 1,
+        Need::FewBranches => (2..=MAX_BLOCKS_LAID_OUT).contains(&features.blocks),
+        Need::BranchesAtMinimumSize => features.blocks > 1 && features.is_minsize == 1,
+        Need::Loops => features.loops > 0,
+        Need::Switches => features.switches > 0,
+        Need::Phis => features.phis > 0,
+        Need::Offsets => features.offsets_of_sums + features.offsets_of_offsets > 0,
+        Need::NoFramePointer => features.has_frame_pointer == 0,
+        Need::BoundedTailCalls => features.tail_calls > 0 && tail_calls_are_bounded(function),
+        Need::UnwindTables => has_unwind_table(function),
+        Need::SavedRegisters => features.calls > 0 && may_save_by_routine(function),
+    }
+}
+
+/// The stack can grow without bound only along a cycle of calls.
+fn tail_calls_are_bounded(function: Function) -> bool {
+    let cannot_come_back = |call: Instruction| {
+        call.callee().is_some_and(|callee| {
+            ["norecurse", "nocallback"].iter().any(|name| callee.has_attribute_named(name))
+        })
+    };
+    let is_tail_call = |call: &Instruction| call.is_marked_tail() && bytes::is_real_call(*call);
+    function.has_attribute_named("norecurse")
+        || function.instructions().filter(is_tail_call).all(cannot_come_back)
+}
+
+fn may_save_by_routine(function: Function) -> bool {
+    // A better way to save, or the user's own choice.
+    !["+zcmp", "+save-restore", "-save-restore"].iter().any(|it| function.has_target_feature(it))
+        && !function.has_attribute_named("shadowcallstack")
+}

@@ -1,0 +1,232 @@
+//! The `tune` policy: which passes and which choices of code generation each function gets.
+//!
+//!     AUSPEX_POLICIES=tune clang -Oz -fpass-plugin=libauspex.so -Rpass=auspex-tune -c a.c
+
+mod branches;
+pub mod early;
+mod features;
+mod layout;
+mod legality;
+mod needs;
+
+use crate::analysis::functions::{emitted, may_leave};
+use crate::analysis::marks;
+use crate::session::chooser::{Chooser, Verdict};
+use crate::session::exclusion::is_open_for_size;
+use crate::session::{Session, bisect};
+use crate::size::merge;
+use anyhow::Result;
+use auspex_llvm::{Function, Host, Module};
+use auspex_policy::bisect::Step;
+use auspex_policy::decider::{Forecast, is_given};
+use auspex_policy::schema::bytes_per_score;
+use auspex_policy::settings::Effort;
+use auspex_policy::target::Target;
+use auspex_policy::tune::{
+    ACTIONS, Action, Effect, Features, LATE, Need, SCHEMA, Scope, Set, bytes_from_score,
+};
+
+/// Stands for the function in the log lines of module-wide actions.
+pub const WHOLE_MODULE: &str = "";
+
+/// Sharing fragments keeps the machine code of all functions in memory, which on x86 nothing else
+/// does. Past this many instructions, that adds more than 30% to a compile's peak.
+const MAX_INSTRUCTIONS_HELD: usize = 40_000;
+
+/// In scores, not bytes, because the model's error grows with the function.
+const MARGIN: f32 = 0.4;
+
+/// Whether the module changed.
+pub fn run(session: &Session, host: &Host, module: Module) -> Result<bool> {
+    Chooser::run(session, &SCHEMA, module, |chooser| tune(host, module, chooser))
+}
+
+fn tune(host: &Host, module: Module, chooser: &mut Chooser) -> Result<bool> {
+    let session = chooser.session;
+    let functions: Vec<Function> = emitted(module).collect();
+    let Some(target) = Target::of(&module.triple()) else {
+        for &function in functions.iter().take(1) {
+            chooser
+                .remark_missed(function, "nothing is known to be safe and useful on this target");
+        }
+        return Ok(false);
+    };
+    let offered = offered(target, chooser);
+    let mut tunable = Vec::new();
+    for &function in functions.iter().filter(|&&function| is_open_for_size(function)) {
+        match legality::check(function, target) {
+            Ok(()) => tunable.push(function),
+            Err(reason) => chooser.remark_missed(
+                function,
+                &format!("'{}' left alone: {reason}", function.display_name()),
+            ),
+        }
+    }
+
+    let mut shared = Set::default();
+    if let Some(&first) = tunable.first() {
+        let legal = offered.retain(|action| {
+            action.scope == Scope::Module
+                && legality::suits_module(action, module, tunable.len() == functions.len())
+        });
+        let spares_memory = target == Target::X86
+            && session.settings().effort == Effort::Predict
+            && is_large(&functions);
+        let rule = |action: &Action| {
+            action.usual.contains(&target)
+                && !(spares_memory && matches!(action.effect, Effect::Fragments))
+        };
+        shared = by_rule(chooser, WHOLE_MODULE, legal, rule);
+        if !shared.is_empty() {
+            chooser.remark(first, &format!("the module gets {}", shared.names()));
+        }
+    }
+    // A bisection can narrow these down to single functions.
+    let separable = shared.retain(|action| !action.binds_all());
+    let others = admitted(session, Step::Tune, module, None, shared.retain(Action::binds_all))?;
+    let mut all = shared;
+    let lets_go = merge::lets_go(host, module);
+    let movers = Set::matching(|it| matches!(it.effect, Effect::Fragments | Effect::SaveRestore));
+    for function in tunable {
+        let may_leave = lets_go(function) && may_leave(function);
+        let barred =
+            needs::risky_actions(function).union(if may_leave { Set::default() } else { movers });
+        let chosen = choose(module, function, offered.without(barred), target, chooser)?;
+        let chosen = chosen.union(separable.without(barred));
+        let chosen = admitted(session, Step::Tune, module, Some(function), chosen)?;
+        apply(host, module, function, chosen.union(others), chooser)?;
+        all = all.union(chosen);
+    }
+    Ok(!all.is_empty())
+}
+
+/// Those of `actions` that a bisection lets through. Without a function, they are the module's.
+fn admitted(
+    session: &Session,
+    step: Step,
+    module: Module,
+    function: Option<Function>,
+    actions: Set,
+) -> Result<Set> {
+    let mut kept = Vec::new();
+    for index in actions.indices() {
+        let choice = || bisect::action(step, function, ACTIONS[index].name);
+        kept.extend(bisect::admits(session, module, choice)?.then_some(index));
+    }
+    Ok(Set::from_iter(kept))
+}
+
+fn is_large(functions: &[Function]) -> bool {
+    functions
+        .iter()
+        .flat_map(|function| function.instructions())
+        .nth(MAX_INSTRUCTIONS_HELD)
+        .is_some()
+}
+
+/// The actions that this target, this host and the user's settings leave.
+fn offered(target: Target, chooser: &Chooser) -> Set {
+    Set::matching(|action| {
+        action.targets.contains(&target)
+            && chooser.allows(action.name)
+            && chooser.allows(action.kind)
+            && legality::suits_host(action)
+    })
+}
+
+fn by_rule(
+    chooser: &mut Chooser,
+    function: &str,
+    legal: Set,
+    rule: impl Fn(&Action) -> bool,
+) -> Set {
+    let mut taken = |&index: &usize| {
+        let name = ACTIONS[index].name;
+        let verdict = chooser.weigh(function, name, rule(&ACTIONS[index]), None);
+        chooser.note(function, name, verdict);
+        verdict.decision
+    };
+    legal.indices().filter(&mut taken).collect()
+}
+
+/// The best plain rule for each late action.
+fn rule(action: &Action, features: &Features, target: Target) -> bool {
+    match action.needs {
+        // Without a frame pointer, each push and pop needs an entry in the unwind table.
+        Need::NoFramePointer => features.has_unwind_entry == 1 && features.calls >= 3,
+        _ => action.usual.contains(&target),
+    }
+}
+
+fn choose(
+    module: Module,
+    function: Function,
+    offered: Set,
+    target: Target,
+    chooser: &mut Chooser,
+) -> Result<Set> {
+    let (features, name) = (features::extract(module, function, target), function.display_name());
+    let legal = offered.retain(|action| {
+        matches!(action.scope, Scope::Late | Scope::Unscored)
+            && legality::suits_function(action, function, &features)
+    });
+    let values = features.to_vec();
+    let scores = chooser.decider.scores(&values)?;
+    let unit = bytes_per_score(&values);
+    let weigh = |index: usize| {
+        let forecast =
+            |scores: &Vec<f32>| Forecast { gain: scores[index] * unit, margin: MARGIN * unit };
+        let (action, forecast) =
+            (&ACTIONS[index], scores.as_ref().filter(|_| index < LATE).map(forecast));
+        (index, chooser.weigh(&name, action.name, rule(action, &features, target), forecast))
+    };
+    let verdicts: Vec<(usize, Verdict)> = legal.indices().map(weigh).collect();
+
+    // Of rivals, the last added stays: one that was given, or else the most promising.
+    let mut wanted: Vec<_> = verdicts.iter().filter(|(_, verdict)| verdict.decision).collect();
+    let rank = |verdict: &Verdict| match is_given(verdict.by) {
+        true => f32::INFINITY,
+        false => verdict.score.unwrap_or(0.0),
+    };
+    wanted.sort_by(|one, other| rank(&one.1).total_cmp(&rank(&other.1)));
+    let chosen = wanted.iter().fold(Set::default(), |set, (index, _)| set.with(*index));
+
+    let predicted_bytes = scores.as_ref().map(|scores| bytes_from_score(scores[LATE], &values));
+    let measured_bytes = chooser.session.run.findings.bytes.get(&*name).copied();
+    let mut header = Some((values, predicted_bytes, measured_bytes));
+    for &(index, verdict) in &verdicts {
+        let verdict = Verdict { decision: chosen.contains(index), ..verdict };
+        if let Some(line) = chooser.note(&name, ACTIONS[index].name, verdict)
+            && let Some((values, predicted_bytes, bytes)) = header.take()
+        {
+            (line.features, line.predicted_bytes, line.bytes) =
+                (Some(values), predicted_bytes, bytes);
+        }
+    }
+    if let Some((_, Verdict { by, .. })) = wanted.last() {
+        chooser.remark(function, &format!("'{name}' gets {}: chosen by {by}", chosen.names()));
+    }
+    Ok(chosen)
+}
+
+fn apply(
+    host: &Host,
+    module: Module,
+    function: Function,
+    actions: Set,
+    chooser: &Chooser,
+) -> Result<()> {
+    if actions.actions().any(|action| matches!(action.effect, Effect::Recipe(_))) {
+        branches::keep_joined(function);
+    }
+    for action in actions.actions() {
+        match action.effect {
+            Effect::Attribute(name, value) => function.set_string_attribute(name, value.as_bytes()),
+            Effect::Recipe(passes) => host.run_recipe(function, passes)?,
+            _ => continue,
+        }
+        chooser.verify(module, Some(function))?;
+    }
+    marks::mark(function, actions);
+    Ok(())
+}
