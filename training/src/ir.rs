@@ -1,6 +1,6 @@
 //! What the plugin sees in a file of IR, by running one of its passes under `opt`.
 
-use crate::measure::{Compiler, CompilerOptions, Setup};
+use crate::measure::{Compiler, Setup};
 use crate::table::plain;
 use anyhow::{Context, Result, ensure};
 use auspex_corpus::{llvm_tool, process};
@@ -19,8 +19,8 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn new(options: &CompilerOptions) -> Result<Reader> {
-        Ok(Reader { compiler: Compiler::new(options)?, opt: llvm_tool("opt")? })
+    pub fn new(compiler: Compiler) -> Result<Reader> {
+        Ok(Reader { compiler, opt: llvm_tool("opt")? })
     }
 
     /// The parallel regions that may be changed.

@@ -1,6 +1,6 @@
 //! Writes a folder of models. What it held stays, in `earlier/`, since training is dear.
 
-use crate::report::curve::{self, Curve};
+use crate::curve::{self, Curve};
 use anyhow::Result;
 use auspex_policy::files::{copy, create_folder, held_by, write_whole};
 use auspex_policy::schema::{SIZE_POLICIES, Schema};

@@ -1,7 +1,7 @@
 //! A table of run times, joined to what the plugin sees in each row's IR.
 
+use crate::arguments::CompilerOptions;
 use crate::ir::Reader;
-use crate::measure::CompilerOptions;
 use crate::table::plain;
 use anyhow::{Result, anyhow, bail, ensure};
 use auspex_corpus::process::unless_disk_is_full;
@@ -66,7 +66,7 @@ impl Options {
         let rows: Vec<_> = rows.into_iter().filter_map(|row| Some((row.faster()?, row))).collect();
         ensure!(!rows.is_empty(), "the table '{}' has no run time", self.table.display());
 
-        let reader = Reader::new(&self.compiler)?;
+        let reader = Reader::new(self.compiler.open()?)?;
         let files: BTreeSet<String> = rows.iter().map(|(_, row)| row.ir_file.clone()).collect();
         let read = |file: String| {
             let kernels = unless_disk_is_full(kernels_in(&reader, &self.ir.join(&file)))?;

@@ -1,10 +1,10 @@
 //! The card beside a model: its data, command, compiler and results.
 
-pub use crate::report::curve::Round;
+pub use crate::curve::Round;
 
+use crate::curve::Curve;
 use crate::measure::Lab;
 use crate::models::Model;
-use crate::report::curve::Curve;
 use crate::table::{self, plain};
 use auspex_corpus::Project;
 use auspex_policy::schema::Schema;

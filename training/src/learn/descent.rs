@@ -1,7 +1,7 @@
 //! Adam, and supervised fitting with it.
 
 use super::perceptron::{Example, Perceptron, add_scaled};
-use crate::cluster::on_own_cores;
+use crate::measure::on_own_cores;
 use auspex_policy::random::Random;
 
 const BATCH: usize = 256;

@@ -19,8 +19,9 @@ pub use descent::Adam;
 pub use perceptron::{Perceptron, Scaler, add_scaled};
 
 use crate::Policy;
-use crate::evaluate::model_in;
-use crate::measure::{Compiler, CompilerOptions, Lab, Setup, survey_cost};
+use crate::arguments::CompilerOptions;
+use crate::measure::model_in;
+use crate::measure::{Lab, Setup, survey_cost};
 use crate::models::save;
 use crate::table::plain;
 use anyhow::{Result, anyhow, bail, ensure};
@@ -188,7 +189,7 @@ pub fn run(options: &Options) -> Result<()> {
     };
     let starts: Vec<Option<Arc<[u8]>>> = policies.iter().map(start).collect::<Result<_>>()?;
     let cache = options.cache.clone().unwrap_or_else(|| options.output.join("cache"));
-    let lab = Lab::new(Compiler::new(&options.compiler)?, &cache, options.budget)?;
+    let lab = Lab::new(options.compiler.open()?, &cache, options.budget)?;
     // Found out now, not after the training.
     create_folder(&options.output)?;
 

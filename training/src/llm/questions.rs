@@ -3,8 +3,9 @@
 
 use super::endpoint::Reply;
 use super::unit::{Bench, Function, Unit};
-use crate::evaluate::models_in;
-use crate::measure::{Compiler, CompilerOptions, Lab};
+use crate::arguments::CompilerOptions;
+use crate::measure::Lab;
+use crate::measure::models_in;
 use anyhow::{Context, Result, ensure};
 use auspex_corpus::{Corpus, Module, Project, Split, process, progress};
 use auspex_policy::files::{create_folder, digest};
@@ -159,8 +160,7 @@ impl Piece<'_> {
 impl Options {
     pub fn open(&self, usual_splits: &[Split]) -> Result<(Vec<Project>, Bench)> {
         let projects = self.select(Corpus::open(&self.corpus)?, usual_splits)?;
-        let (compiler, plugin) =
-            (Compiler::new(&self.compiler)?, models_in(self.models.as_deref())?);
+        let (compiler, plugin) = (self.compiler.open()?, models_in(self.models.as_deref())?);
         create_folder(&self.output)?;
         let cache = self.output.join("cache");
         let lab = Lab::new(compiler, &cache, 0)?;

@@ -1,8 +1,7 @@
 //! One run of clang, with the plugin set up in one way.
 
-use crate::cluster::RayOption;
 use anyhow::{Context, Result};
-use auspex_corpus::{llvm_tool, process};
+use auspex_corpus::process;
 use auspex_policy::files::digest;
 use auspex_policy::log::{Action, Decision, Log};
 use auspex_policy::replay::Given;
@@ -16,21 +15,6 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-#[derive(clap::Args)]
-pub struct CompilerOptions {
-    /// The plugin to load [default: the one installed with this command]
-    #[arg(long, value_name = "FILE")]
-    plugin: Option<PathBuf>,
-    /// The clang to run [default: the one for the plugin's LLVM]
-    #[arg(long, value_name = "FILE")]
-    clang: Option<PathBuf>,
-    /// Skip a module whose compile takes longer than this
-    #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u64).range(1..))]
-    timeout: u64,
-    #[command(flatten)]
-    ray: RayOption,
-}
-
 pub struct Compiler {
     clang: PathBuf,
     /// The user named it.
@@ -41,7 +25,7 @@ pub struct Compiler {
     /// Changes whenever the compiler or the plugin does.
     pub identity: String,
     /// The address of the cluster that a lab should compile on.
-    pub(super) ray: Option<String>,
+    pub ray: Option<String>,
 }
 
 /// How a module is compiled. The default is the stock compiler, without the plugin.
@@ -154,16 +138,6 @@ impl Setup {
 }
 
 impl Compiler {
-    pub fn new(options: &CompilerOptions) -> Result<Compiler> {
-        let clang = options.clang.clone().map_or_else(|| llvm_tool("clang"), Ok)?;
-        let plugin = crate::install::plugin::find(options.plugin.as_deref())?;
-        Ok(Compiler {
-            is_clang_chosen: options.clang.is_some(),
-            ray: options.ray.address.clone(),
-            ..Compiler::at(clang, plugin, Duration::from_secs(options.timeout))?
-        })
-    }
-
     pub fn at(clang: PathBuf, plugin: PathBuf, timeout: Duration) -> Result<Compiler> {
         let code = std::fs::read(&plugin)
             .with_context(|| format!("cannot read the plugin '{}'", plugin.display()))?;

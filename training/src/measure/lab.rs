@@ -3,8 +3,8 @@
 //! Learners are deterministic, so a run that is started again asks the same questions, finds the
 //! answers here, and is soon where it was killed.
 
+use super::cluster::{Cluster, on_own_cores};
 use super::{Compiled, Compiler, Job, Measurement, Setup, Size};
-use crate::cluster::{Cluster, on_own_cores};
 use crate::table::plain;
 use anyhow::{Context, Result};
 use auspex_corpus::{Module, process};

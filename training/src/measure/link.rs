@@ -1,7 +1,6 @@
 //! The measure of a project: one link of its objects, with unresolved symbols allowed.
 
-use super::{Compiler, Setup, Size};
-use crate::cluster::on_own_cores;
+use super::{Compiler, Setup, Size, on_own_cores};
 use anyhow::{Context, Result, bail};
 use auspex_corpus::{llvm_tool, process};
 use auspex_policy::sizes;

@@ -2,8 +2,8 @@
 
 use super::library::{Module, sequences};
 use super::{matching, simulator};
+use crate::arguments::CompilerOptions;
 use crate::ir::{Reader, ir_files};
-use crate::measure::CompilerOptions;
 use crate::table::plain;
 use anyhow::{Result, ensure};
 use auspex_corpus::process::unless_disk_is_full;
@@ -84,7 +84,7 @@ impl Options {
     pub fn read(&self, more_forms: usize, seed: u64) -> Result<Dataset> {
         let mut table = self.table.as_ref().map(|path| self.read_table(path)).transpose()?;
         ensure!(self.ir.is_dir(), "'{}' is not a folder of IR", self.ir.display());
-        let (reader, mut warnings) = (Reader::new(&self.compiler)?, Vec::new());
+        let (reader, mut warnings) = (Reader::new(self.compiler.open()?)?, Vec::new());
         let files = self.files(table.as_ref())?;
         let modules: Vec<_> = files.par_iter().map(|file| Module::read(file, &reader)).collect();
         let modules: Vec<Module> = keep_good(modules, &mut warnings)?;

@@ -1,7 +1,7 @@
 //! A table of run times, joined to the regions in its IR.
 
+use crate::arguments::CompilerOptions;
 use crate::ir::Reader;
-use crate::measure::CompilerOptions;
 use crate::table::plain;
 use anyhow::{Context, Result, ensure};
 use auspex_corpus::process::unless_disk_is_full;
@@ -52,7 +52,7 @@ pub struct Point {
 
 impl Options {
     pub fn read(&self) -> Result<(Reader, Dataset)> {
-        let reader = Reader::new(&self.compiler)?;
+        let reader = Reader::new(self.compiler.open()?)?;
         let mut dataset = Dataset { cases: Vec::new(), skipped: Vec::new() };
         for table in &self.table {
             let Dataset { cases, skipped } = Dataset::read(table, &self.ir, &reader)?;

@@ -1,7 +1,7 @@
 //! The size predictor's error, beside that of counting instructions.
 
 use super::{FunctionRow, surveying};
-use crate::evaluate::Selection;
+use crate::arguments::Selection;
 use crate::measure::{Compiler, Lab, Setup, survey_cost};
 use crate::table;
 use anyhow::{Result, ensure};

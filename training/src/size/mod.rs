@@ -2,8 +2,10 @@
 
 mod accuracy;
 
-use crate::evaluate::{Selection, models_in};
-use crate::measure::{Compiler, CompilerOptions, Setup};
+use crate::arguments::CompilerOptions;
+use crate::arguments::Selection;
+use crate::measure::Setup;
+use crate::measure::models_in;
 use crate::table::{self, plain};
 use anyhow::{Context, Result};
 use auspex_corpus::without_side_outputs;
@@ -122,8 +124,7 @@ fn surveying(setup: &Setup) -> Setup {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let (compiler, setup) =
-        (Compiler::new(&options.compiler)?, models_in(options.models.as_deref())?);
+    let (compiler, setup) = (options.compiler.open()?, models_in(options.models.as_deref())?);
     let text = match (&options.corpus, &options.file) {
         (Some(corpus), _) => {
             accuracy::report(compiler, corpus, &options.selection, &setup, options.json)?

@@ -14,8 +14,9 @@ pub mod unfinished;
 pub use archive::add_bitcode;
 pub use results::with_end_of_log;
 
+use crate::arguments::CompilerOptions;
 use crate::machine;
-use crate::measure::{Compiler, CompilerOptions};
+use crate::measure::Compiler;
 use crate::named_output;
 use anyhow::{Context, Result, ensure};
 use archive::Archive;
@@ -74,7 +75,7 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 fn write_bundle(options: &Options, file: &Path) -> Result<()> {
-    let compiler = Compiler::new(&options.compiler)?;
+    let compiler = options.compiler.open()?;
     let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
     let folder = scratch.path().join(bundle::folder_name(file)?);
     named_output::check(file, &bundle::KIND, options.file.iter().map(PathBuf::as_path))?;
@@ -92,7 +93,7 @@ fn read_bundle(folder: &Path, archive: &Archive) -> Result<()> {
 }
 
 fn sweep_here(options: &Options, archive: &Archive) -> Result<()> {
-    let compiler = Compiler::new(&options.compiler)?;
+    let compiler = options.compiler.open()?;
     let staged = unfinished::stage(archive.folder())?;
     prepare(options, &compiler, staged.path(), &std::env::current_dir()?)?;
 

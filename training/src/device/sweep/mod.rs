@@ -10,9 +10,9 @@ mod plan;
 mod roofline;
 mod source;
 
+use crate::arguments::CompilerOptions;
+use crate::arguments::listed::number_in;
 use crate::ir::Reader;
-use crate::listed::number_in;
-use crate::measure::CompilerOptions;
 use crate::table::plain;
 use anyhow::{Context, Result, ensure};
 use archive::{Archive, Measurement};
@@ -80,7 +80,7 @@ struct Sweep<'a> {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let reader = Reader::new(&options.compiler)?;
+    let reader = Reader::new(options.compiler.open()?)?;
     let sources = read_sources(options, &reader)?;
     let plans: Vec<_> = sources.iter().map(|it| plan::all(it, options)).collect::<Result<_>>()?;
     let bench = (!options.simulate).then(|| Bench::open(&reader.compiler)).transpose()?;

@@ -6,8 +6,8 @@ use super::host::prefetchers::{self, Control};
 use super::host::{Supervisor, Topology};
 use super::library::Module;
 use super::space;
+use crate::arguments::CompilerOptions;
 use crate::ir::Reader;
-use crate::measure::CompilerOptions;
 use crate::sweep::build::{build, link_recorder};
 use crate::sweep::plan::{PROGRAM, Source};
 use crate::sweep::unfinished::{Unfinished, stage};
@@ -117,7 +117,7 @@ fn prepare(
     inputs: &[Vec<String>],
     default: Config,
 ) -> Result<(Unfinished, BTreeMap<String, Row>)> {
-    let reader = Reader::new(&options.compiler)?;
+    let reader = Reader::new(options.compiler.open()?)?;
     let staged = stage(&options.output)?;
     // Lines tell the regions apart.
     let arguments = [&options.clang_args[..], &["-gline-tables-only".into()]].concat();

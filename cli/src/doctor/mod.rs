@@ -1,0 +1,194 @@
+//! `auspex doctor`: checks each part of a toolchain, and says how to fix those that fail.
+
+mod probe;
+mod tool;
+
+use crate::flags::freeze::{self, Values};
+use crate::flags::{Places, needs_quotes};
+use anyhow::{Result, anyhow, ensure};
+use auspex_corpus::{LLVM_VERSION as LLVM, llvm_tool};
+use auspex_policy::settings;
+use probe::Probe;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use tool::Tool;
+
+const CLANG_MARKER: &str = "clang version ";
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// The clang to check [default: CC, or else the one for the plugin's LLVM]
+    #[arg(long, value_name = "FILE")]
+    clang: Option<PathBuf>,
+    /// The lld to check [default: the one that clang finds]
+    #[arg(long, value_name = "FILE")]
+    linker: Option<PathBuf>,
+    /// A rustc that must work [default: RUSTC or rustc, and only as a note]
+    #[arg(long, value_name = "FILE")]
+    rustc: Option<PathBuf>,
+    #[command(flatten)]
+    places: Places,
+}
+
+#[derive(Default)]
+struct Checks {
+    failures: usize,
+}
+
+impl Checks {
+    /// A reader that has left must not turn a failure into a success.
+    fn say(&self, verdict: &str, part: &str, text: &str) {
+        let _ = writeln!(std::io::stdout(), "{verdict:<7}{part:<10}{text}");
+    }
+
+    fn pass(&self, part: &str, text: &str) {
+        self.say("ok", part, text);
+    }
+
+    /// Something that may be in the way, but need not be.
+    fn note(&self, part: &str, problem: &anyhow::Error, fix: &str) {
+        self.say("note", part, &format!("{problem:#}"));
+        self.say("", "", &format!("fix: {fix}"));
+    }
+
+    fn require<T>(&mut self, part: &str, outcome: Result<T>, fix: &str) -> Option<T> {
+        if let Err(problem) = &outcome {
+            self.failures += 1;
+            self.say("FAILED", part, &format!("{problem:#}"));
+            self.say("", "", &format!("fix: {fix}"));
+        }
+        outcome.ok()
+    }
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let mut checks = Checks::default();
+    let plugin = check_plugin(&mut checks, &options.places);
+    let clang = check_compiler(&mut checks, options.clang.as_deref());
+    if let Some(plugin) = &plugin {
+        let probe = Probe::new(plugin)?;
+        let working = clang.filter(|clang| check_probe(&mut checks, &probe, clang).is_some());
+        if let Some(clang) = &working {
+            check_linker(&mut checks, &probe, clang, options.linker.as_deref())?;
+        }
+        check_settings(&mut checks, &options.places, working.as_ref());
+        check_rustc(&mut checks, &probe, options.rustc.as_deref())?;
+    }
+    ensure!(checks.failures == 0, "{} of the checks failed", checks.failures);
+    Ok(())
+}
+
+/// Returns the plugin, frozen with the default settings.
+fn check_plugin(checks: &mut Checks, places: &Places) -> Option<PathBuf> {
+    let fix = "install Auspex again, or name its plugin with --plugin";
+    let plugin = checks.require("plugin", places.plugin(), fix)?;
+    let fix = "give XDG_CACHE_HOME or --store a folder that you can write to";
+    let frozen = checks.require("store", places.freeze(&Values::new()), fix)?.plugin;
+    checks.pass("plugin", &format!("{}, for LLVM {LLVM}", plugin.display()));
+    if needs_quotes(&frozen) {
+        let problem = anyhow!("'{}' needs quotes in a shell", frozen.display());
+        let fix = "put `eval` before a command with $(auspex flags), or set XDG_CACHE_HOME";
+        checks.note("store", &problem, fix);
+    }
+    Some(frozen)
+}
+
+fn check_compiler(checks: &mut Checks, chosen: Option<&Path>) -> Option<Tool> {
+    let find = || -> Result<(Tool, String)> {
+        let clang = match (chosen, Tool::from_variable("CC")?) {
+            (Some(path), _) => Tool::new(path)?,
+            (None, Some(named)) => named,
+            (None, None) => Tool::new(&llvm_tool("clang")?)?,
+        };
+        let version = clang.llvm_version(&["--version"], CLANG_MARKER)?;
+        Ok((clang, version))
+    };
+    let build_with = format!("build with CC=clang-{LLVM} CXX=clang++-{LLVM}");
+    let fix = match llvm_tool("clang") {
+        Ok(_) => build_with.clone(),
+        Err(_) => format!("on Debian, apt-get install clang-{LLVM}; then {build_with}"),
+    };
+    let (clang, version) = checks.require("compiler", find(), &fix)?;
+    checks.pass("compiler", &format!("{clang}, clang {version}"));
+    let is_guessed = chosen.is_none() && std::env::var_os("CC").is_none_or(|it| it.is_empty());
+    let plain = || Tool::new("clang".as_ref())?.llvm_version(&["--version"], CLANG_MARKER);
+    if is_guessed && let Err(problem) = plain() {
+        checks.note("compiler", &problem, &build_with);
+    }
+    Some(clang)
+}
+
+fn check_probe(checks: &mut Checks, probe: &Probe, clang: &Tool) -> Option<()> {
+    let fix = "this fails without Auspex too; on Debian, apt-get install libc6-dev binutils";
+    checks.require("probe", probe.build_stock(clang), fix)?;
+    let fix = "install Auspex again, built on this system; clang must be one that loads plugins";
+    let decisions = checks.require("probe", probe.compile(clang), fix)?;
+    checks.pass("probe", &format!("it builds and runs (decisions: {decisions})"));
+    Some(())
+}
+
+fn check_linker(
+    checks: &mut Checks,
+    probe: &Probe,
+    clang: &Tool,
+    chosen: Option<&Path>,
+) -> Result<()> {
+    let choice = |path| Tool::new(path).map(|linker| format!("--ld-path={linker}"));
+    let choice = Vec::from_iter(chosen.map(choice).transpose()?);
+    let link = || {
+        let version = match chosen {
+            Some(path) => Tool::new(path)?.llvm_version(&["--version"], "LLD ")?,
+            None => clang.llvm_version(&["-fuse-ld=lld", "-Wl,--version"], "LLD ")?,
+        };
+        Ok((version, probe.link(clang, &choice)?))
+    };
+    let fix = format!("LTO needs the lld of LLVM {LLVM}; on Debian, apt-get install lld-{LLVM}");
+    if let Some((version, decisions)) = checks.require("linker", link(), &fix) {
+        checks.pass("linker", &format!("lld {version}, with LTO (decisions: {decisions})"));
+    }
+    Ok(())
+}
+
+fn check_settings(checks: &mut Checks, places: &Places, clang: Option<&Tool>) {
+    let load = || {
+        let values = freeze::values(&[])?;
+        let plugin = places.freeze(&values)?.plugin;
+        clang.map(|clang| Probe::new(&plugin)?.load(clang)).transpose()?;
+        Ok(values)
+    };
+    if let Some(values) = checks.require("settings", load(), "correct that variable, or unset it") {
+        let show = |(name, value): (&String, _)| format!("{}={value:?}", settings::variable(name));
+        let shown = values.iter().map(show).collect::<Vec<_>>().join(" ");
+        checks.pass("settings", if shown.is_empty() { "the defaults" } else { &shown });
+    }
+    let known: Vec<String> = settings::variables().collect();
+    for (name, _) in std::env::vars_os() {
+        let name = name.to_string_lossy().into_owned();
+        if name.starts_with("AUSPEX_") && !known.contains(&name) {
+            let fix = format!("the settings are {}", known.join(", "));
+            checks.note("settings", &anyhow!("{name} is no setting, and does nothing"), &fix);
+        }
+    }
+}
+
+/// Most who have a rustc with another LLVM build no Rust with Auspex, so that is only a note.
+fn check_rustc(checks: &mut Checks, probe: &Probe, chosen: Option<&Path>) -> Result<()> {
+    let named =
+        chosen.map_or_else(|| Tool::from_variable("RUSTC"), |it| Tool::new(it).map(Some))?;
+    let rustc = named.map_or_else(|| Tool::new("rustc".as_ref()), Ok)?;
+    let build = || Ok((rustc.llvm_version(&["-vV"], "LLVM version: ")?, probe.rustc(&rustc)?));
+    let fix = format!("for Rust, use a toolchain whose `rustc -vV` shows LLVM {LLVM}");
+    let is_absent = |error: &std::io::Error| error.kind() == std::io::ErrorKind::NotFound;
+    let outcome: Result<_> = build();
+    match outcome {
+        Err(problem) if chosen.is_none() && problem.downcast_ref().is_some_and(is_absent) => {}
+        Err(problem) if chosen.is_none() => checks.note("rustc", &problem, &fix),
+        outcome => {
+            if let Some((version, decisions)) = checks.require("rustc", outcome, &fix) {
+                checks.pass("rustc", &format!("LLVM {version} (decisions: {decisions})"));
+            }
+        }
+    }
+    Ok(())
+}

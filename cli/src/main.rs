@@ -1,0 +1,210 @@
+//! The `auspex` command.
+
+#![forbid(unsafe_code)]
+
+mod bisect;
+mod corpus;
+mod doctor;
+mod evaluate;
+mod examples;
+mod export;
+mod features;
+mod flags;
+mod graph;
+mod launch;
+mod plugin;
+mod report;
+mod share;
+mod store;
+
+use auspex_training::measure::cluster;
+use auspex_training::{arguments, device, learn, make_model, numa, openmp};
+use auspex_training::{llm, machine, size, sweep};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use std::process::ExitCode;
+
+/// Puts the Auspex plugin in your build, shows what it does there, and trains its models
+#[derive(Parser)]
+#[command(name = "auspex", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check that the compiler, the linker and the plugin work together
+    Doctor(doctor::Options),
+    /// Print the flags that load the plugin with the current settings, safe under compiler caches
+    Flags(flags::Options),
+    /// Extract bitcode and flags from a build, or download the standard corpus
+    Corpus(corpus::Options),
+    /// Download one project of the standard corpus, and print where its sources are
+    Source(corpus::SourceOptions),
+    /// Train a model on a corpus, or on a table of run times
+    Train(ByPolicy<TrainTimed, learn::Options>),
+    /// Compare linked sizes with and without the plugin, or a model's choices with run times
+    Evaluate(ByPolicy<EvaluateTimed, evaluate::Options>),
+    /// Convert logs to the format of LLVM's TrainingLogger, or to Parquet
+    Export(export::Options),
+    /// Let a language model propose passes, emulate them or lift assembly, judged by the compiler
+    Llm(llm::Options),
+    /// Compare a stock and an Auspex build, and show what each decision did
+    Report(report::Options),
+    /// Find the one decision that makes a test fail, and write a reproducer
+    Bisect(bisect::Options),
+    /// Train a model with each of its views left out, and compare them
+    #[command(subcommand)]
+    Ablate(AblateTimed),
+    /// Check the simulator of larger machines against measured and published run times
+    Simulate(openmp::simulate::Options),
+    /// Export the graph of each function and parallel region, as DOT or JSON
+    Graph(graph::Options),
+    /// Describe this machine for AUSPEX_MACHINE: cores, caches and the costs of OpenMP
+    Machine(machine::Options),
+    /// Time a program's parallel regions under every setting, here or on another machine
+    Sweep(ByPolicy<SweepOther, sweep::Options>),
+    /// Run a program under its NUMA advice
+    Launch(launch::Options),
+    /// Print the features of each call in a source, IR or bitcode file
+    Features(features::Options),
+    /// Predict each function's bytes, as it is and after each action of `tune`
+    Size(size::Options),
+    /// Write an untrained model, to test that a build survives any decisions
+    MakeModel(make_model::Options),
+    /// Print the completion script for a shell
+    Completions(share::CompletionsOptions),
+    /// Write the man pages, the shell completions and the CMake package
+    Share(share::Options),
+    /// Compile for a driver that runs with --ray
+    #[command(hide = true)]
+    Worker,
+}
+
+/// The size policies share their options. Each policy that learns from run times has its own.
+#[derive(Args)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+#[command(disable_help_subcommand = true, subcommand_value_name = "POLICY")]
+#[command(subcommand_help_heading = "Policies that learn from run times")]
+struct ByPolicy<Timed: Subcommand, Size: Args> {
+    #[command(subcommand)]
+    timed: Option<Timed>,
+    #[command(flatten)]
+    size: Option<Size>,
+}
+
+impl<Timed: Subcommand, Size: Args> ByPolicy<Timed, Size> {
+    fn size(self) -> Size {
+        self.size.expect("clap requires one kind of policy or the other")
+    }
+}
+
+#[derive(Subcommand)]
+enum TrainTimed {
+    /// Threads and schedules of parallel loops
+    Openmp(openmp::train::Options),
+    /// CPU or GPU for a kernel
+    Device(device::train::Options),
+    /// Threads, placement and prefetchers on a NUMA machine
+    Numa(numa::train::Options),
+}
+
+#[derive(Subcommand)]
+enum EvaluateTimed {
+    /// Threads and schedules of parallel loops
+    Openmp(openmp::evaluate::Options),
+    /// CPU or GPU for a kernel
+    Device(device::evaluate::Options),
+    /// Threads, placement and prefetchers on a NUMA machine
+    Numa(numa::evaluate::Options),
+}
+
+#[derive(Subcommand)]
+enum SweepOther {
+    /// Time OpenCL kernels on each device
+    Device(device::sweep::Options),
+    /// Time parallel regions under each NUMA configuration
+    Numa(numa::sweep::Options),
+}
+
+#[derive(Subcommand)]
+enum AblateTimed {
+    /// Threads and schedules of parallel loops
+    Openmp(openmp::ablate::Options),
+}
+
+/// The one definition that parsing, help, man pages and completions all come from.
+fn definition() -> clap::Command {
+    examples::attach(Cli::command())
+}
+
+fn main() -> ExitCode {
+    arguments::FIND_PLUGIN.get_or_init(|| plugin::find);
+    let cli = Cli::from_arg_matches(&definition().get_matches());
+    let outcome = match cli.unwrap_or_else(|error| error.exit()).command {
+        Command::Doctor(options) => doctor::run(&options),
+        Command::Flags(options) => flags::run(&options),
+        Command::Corpus(options) => corpus::run(&options),
+        Command::Source(options) => corpus::source(&options),
+        Command::Train(policy) => match &policy.timed {
+            Some(TrainTimed::Openmp(options)) => openmp::train::run(options),
+            Some(TrainTimed::Device(options)) => device::train::run(options),
+            Some(TrainTimed::Numa(options)) => numa::train::run(options),
+            None => learn::run(&policy.size()),
+        },
+        Command::Evaluate(policy) => match &policy.timed {
+            Some(EvaluateTimed::Openmp(options)) => openmp::evaluate::run(options),
+            Some(EvaluateTimed::Device(options)) => device::evaluate::run(options),
+            Some(EvaluateTimed::Numa(options)) => numa::evaluate::run(options),
+            None => evaluate::run(&policy.size()),
+        },
+        Command::Export(options) => export::run(&options),
+        Command::Llm(options) => llm::run(&options),
+        Command::Report(options) => report::run(&options),
+        Command::Bisect(options) => bisect::run(&options),
+        Command::Ablate(AblateTimed::Openmp(options)) => openmp::ablate::run(&options),
+        Command::Simulate(options) => openmp::simulate::run(&options),
+        Command::Graph(options) => graph::run(&options),
+        Command::Machine(options) => machine::run(&options),
+        Command::Sweep(policy) => match &policy.timed {
+            Some(SweepOther::Device(options)) => device::sweep::run(options),
+            Some(SweepOther::Numa(options)) => numa::sweep::run(options),
+            None => sweep::run(&policy.size()),
+        },
+        Command::Launch(options) => launch::run(&options),
+        Command::Features(options) => features::run(&options),
+        Command::Size(options) => size::run(&options),
+        Command::MakeModel(options) => make_model::run(&options),
+        Command::Completions(options) => share::completions(&options, definition()),
+        Command::Share(options) => share::run(&options, definition()),
+        Command::Worker => cluster::work(std::io::stdin().lock(), std::io::stdout().lock()),
+    };
+    let reader_left = |error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe;
+    match outcome {
+        Err(error) if !error.downcast_ref().is_some_and(reader_left) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    fn parses(line: &str) -> bool {
+        crate::definition().try_get_matches_from(line.split(' ')).is_ok()
+    }
+
+    #[test]
+    fn only_commands_that_can_use_a_cluster_offer_one() {
+        for (command, is_offered) in [
+            ("auspex train inline --corpus c -o m", true),
+            ("auspex evaluate --corpus c", true),
+            ("auspex features a.c", false),
+            ("auspex train openmp --table t --ir i -o m", false),
+        ] {
+            assert!(parses(command), "{command}");
+            assert_eq!(parses(&format!("{command} --ray local")), is_offered, "{command}");
+        }
+    }
+}

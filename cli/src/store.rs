@@ -1,0 +1,102 @@
+//! The folder that keeps frozen plugins. All that is in it is named by its content.
+
+use crate::plugin::PLUGIN;
+use anyhow::{Context, Result};
+use auspex_policy::files::{create_folder, digest, write_whole};
+use auspex_policy::frozen::{FROZEN_PLUGIN, MANIFEST, folder_name};
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+pub struct Store(PathBuf);
+
+impl Store {
+    /// The chosen folder, or else `auspex` in the user's cache.
+    pub fn open(chosen: Option<&Path>) -> Result<Store> {
+        let folder = match chosen {
+            Some(folder) => std::path::absolute(folder)?,
+            None => cache().context("there is no home folder; set XDG_CACHE_HOME")?.join("auspex"),
+        };
+        Ok(Store(folder))
+    }
+
+    /// The one copy of this plugin, which is not frozen.
+    pub fn keep_plugin(&self, code: &[u8]) -> Result<PathBuf> {
+        let file = self.plugin_file(code);
+        if !holds(&file, code) {
+            self.change(|| put(&file, code))?;
+        }
+        Ok(file)
+    }
+
+    /// Writes what the frozen folder lacks, and returns its plugin. A file that is right is never
+    /// touched, since compilers may be reading it.
+    pub fn keep_frozen(
+        &self,
+        code: &[u8],
+        manifest: &[u8],
+        inputs: &BTreeMap<String, Vec<u8>>,
+    ) -> Result<PathBuf> {
+        let folder = self.0.join(folder_name(manifest));
+        let inputs = inputs.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice()));
+        let mut lacking: Vec<_> = inputs.chain([(MANIFEST, manifest)]).collect();
+        lacking.retain(|(name, bytes)| !holds(&folder.join(name), bytes));
+        let plugin = folder.join(FROZEN_PLUGIN);
+        if !lacking.is_empty() || !holds(&plugin, code) {
+            self.change(|| {
+                lacking.iter().try_for_each(|(name, bytes)| put(&folder.join(name), bytes))?;
+                self.link_plugin(code, &plugin)
+            })?;
+        }
+        Ok(plugin)
+    }
+
+    /// A hard link, so that one more set of settings costs next to no space.
+    fn link_plugin(&self, code: &[u8], link: &Path) -> Result<()> {
+        if holds(link, code) {
+            return Ok(());
+        }
+        let shared = self.plugin_file(code);
+        put(&shared, code)?;
+        if link.symlink_metadata().is_ok() {
+            fs::remove_file(link)?;
+        }
+        fs::hard_link(&shared, link).with_context(|| format!("cannot link '{}'", link.display()))
+    }
+
+    fn plugin_file(&self, code: &[u8]) -> PathBuf {
+        self.0.join(format!("plugin-{}", &digest(&[code])[..24])).join(PLUGIN)
+    }
+
+    /// Writers take turns.
+    fn change(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        let locked = || {
+            create_folder(&self.0)?;
+            let lock = File::options().append(true).create(true).open(self.0.join("lock"))?;
+            lock.lock()?;
+            work()
+        };
+        locked().with_context(|| {
+            let folder = self.0.display();
+            format!("cannot store the plugin in '{folder}' (XDG_CACHE_HOME or --store moves it)")
+        })
+    }
+}
+
+/// The XDG specification has a relative path ignored.
+fn cache() -> Option<PathBuf> {
+    let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
+    named.filter(|it| it.is_absolute()).or_else(|| Some(std::env::home_dir()?.join(".cache")))
+}
+
+fn holds(file: &Path, bytes: &[u8]) -> bool {
+    fs::read(file).is_ok_and(|held| held == bytes)
+}
+
+fn put(file: &Path, bytes: &[u8]) -> Result<()> {
+    if holds(file, bytes) {
+        return Ok(());
+    }
+    create_folder(file.parent().unwrap_or(file))?;
+    write_whole(file, bytes)
+}
