@@ -1,8 +1,7 @@
 //! `auspex features`: compiles one file with logging on, and prints what the model saw.
 
 use crate::arguments::{CompilerOptions, size_policy};
-use anyhow::{Context, Result};
-use auspex_corpus::without_side_outputs;
+use anyhow::Result;
 use auspex_policy::Policy;
 use auspex_policy::inline::SCHEMA;
 use auspex_policy::log::Decision;
@@ -46,15 +45,8 @@ pub fn run(options: &Options) -> Result<()> {
             .try_for_each(|(name, description)| writeln!(out, "{name:38}{description}"))?;
         return Ok(out.flush()?);
     };
-    let compiler = options.compiler.open()?;
-    let mut command = compiler.clang();
-    command
-        .args(["-Oz", "-c"])
-        .args(without_side_outputs(&options.flags, ".".as_ref())?)
-        .arg(std::path::absolute(file)?);
-    let compiled = compiler.compile(command, &Setup::plugin().logged());
-    let decisions =
-        compiled.with_context(|| format!("cannot compile '{}'", file.display()))?.decisions()?;
+    let (compiler, setup) = (options.compiler.open()?, Setup::plugin().logged());
+    let decisions = compiler.compile_file(file, &options.flags, &setup)?.decisions()?;
 
     if options.json {
         writeln!(

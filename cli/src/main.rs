@@ -12,14 +12,20 @@ mod features;
 mod flags;
 mod graph;
 mod launch;
+mod llm;
+mod machine;
+mod named_output;
 mod plugin;
 mod report;
 mod share;
+mod simulate;
+mod size;
 mod store;
+mod sweep;
 
+use auspex_policy::diagnostics;
 use auspex_training::measure::cluster;
 use auspex_training::{arguments, device, learn, make_model, numa, openmp};
-use auspex_training::{llm, machine, size, sweep};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::process::ExitCode;
 
@@ -57,13 +63,13 @@ enum Command {
     #[command(subcommand)]
     Ablate(AblateTimed),
     /// Check the simulator of larger machines against measured and published run times
-    Simulate(openmp::simulate::Options),
+    Simulate(simulate::Options),
     /// Export the graph of each function and parallel region, as DOT or JSON
     Graph(graph::Options),
     /// Describe this machine for AUSPEX_MACHINE: cores, caches and the costs of OpenMP
     Machine(machine::Options),
     /// Time a program's parallel regions under every setting, here or on another machine
-    Sweep(ByPolicy<SweepOther, sweep::Options>),
+    Sweep(ByPolicy<SweepOther, sweep::openmp::Options>),
     /// Run a program under its NUMA advice
     Launch(launch::Options),
     /// Print the features of each call in a source, IR or bitcode file
@@ -122,9 +128,9 @@ enum EvaluateTimed {
 #[derive(Subcommand)]
 enum SweepOther {
     /// Time OpenCL kernels on each device
-    Device(device::sweep::Options),
+    Device(sweep::device::Options),
     /// Time parallel regions under each NUMA configuration
-    Numa(numa::sweep::Options),
+    Numa(sweep::numa::Options),
 }
 
 #[derive(Subcommand)]
@@ -138,10 +144,8 @@ fn definition() -> clap::Command {
     examples::attach(Cli::command())
 }
 
-fn main() -> ExitCode {
-    arguments::FIND_PLUGIN.get_or_init(|| plugin::find);
-    let cli = Cli::from_arg_matches(&definition().get_matches());
-    let outcome = match cli.unwrap_or_else(|error| error.exit()).command {
+fn run(command: Command) -> anyhow::Result<()> {
+    match command {
         Command::Doctor(options) => doctor::run(&options),
         Command::Flags(options) => flags::run(&options),
         Command::Corpus(options) => corpus::run(&options),
@@ -163,13 +167,13 @@ fn main() -> ExitCode {
         Command::Report(options) => report::run(&options),
         Command::Bisect(options) => bisect::run(&options),
         Command::Ablate(AblateTimed::Openmp(options)) => openmp::ablate::run(&options),
-        Command::Simulate(options) => openmp::simulate::run(&options),
+        Command::Simulate(options) => simulate::run(&options),
         Command::Graph(options) => graph::run(&options),
         Command::Machine(options) => machine::run(&options),
         Command::Sweep(policy) => match &policy.timed {
-            Some(SweepOther::Device(options)) => device::sweep::run(options),
-            Some(SweepOther::Numa(options)) => numa::sweep::run(options),
-            None => sweep::run(&policy.size()),
+            Some(SweepOther::Device(options)) => sweep::device::run(options),
+            Some(SweepOther::Numa(options)) => sweep::numa::run(options),
+            None => sweep::openmp::run(&policy.size()),
         },
         Command::Launch(options) => launch::run(&options),
         Command::Features(options) => features::run(&options),
@@ -178,9 +182,15 @@ fn main() -> ExitCode {
         Command::Completions(options) => share::completions(&options, definition()),
         Command::Share(options) => share::run(&options, definition()),
         Command::Worker => cluster::work(std::io::stdin().lock(), std::io::stdout().lock()),
-    };
+    }
+}
+
+fn main() -> ExitCode {
+    arguments::FIND_PLUGIN.get_or_init(|| plugin::find);
+    let cli = Cli::from_arg_matches(&definition().get_matches());
+    let command = cli.unwrap_or_else(|error| error.exit()).command;
     let reader_left = |error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe;
-    match outcome {
+    match diagnostics::start().and_then(|()| run(command)) {
         Err(error) if !error.downcast_ref().is_some_and(reader_left) => {
             eprintln!("error: {error:#}");
             ExitCode::FAILURE

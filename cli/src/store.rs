@@ -42,6 +42,7 @@ impl Store {
         let mut lacking: Vec<_> = inputs.chain([(MANIFEST, manifest)]).collect();
         lacking.retain(|(name, bytes)| !holds(&folder.join(name), bytes));
         let plugin = folder.join(FROZEN_PLUGIN);
+        log::debug!("{} lacks {} files", folder.display(), lacking.len());
         if !lacking.is_empty() || !holds(&plugin, code) {
             self.change(|| {
                 lacking.iter().try_for_each(|(name, bytes)| put(&folder.join(name), bytes))?;

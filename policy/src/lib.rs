@@ -6,6 +6,7 @@
 pub mod bisect;
 pub mod check;
 pub mod decider;
+pub mod demangle;
 pub mod diagnostics;
 mod exactness;
 pub mod files;

@@ -1,8 +1,8 @@
 //! The learning curve that `auspex train` writes beside a model's card.
 
 use anyhow::{Context, Result, ensure};
+use auspex_policy::Policy;
 use auspex_policy::files::write_whole;
-use auspex_policy::schema::SIZE_POLICIES;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
@@ -59,6 +59,6 @@ pub fn in_folder(folder: &Path) -> Result<Vec<Curve>> {
     let read = |file: &Path| Curve::parse(&std::fs::read_to_string(file)?);
     let named =
         |file: &Path| read(file).with_context(|| format!("cannot read '{}'", file.display()));
-    let files = SIZE_POLICIES.map(|schema| file_in(folder, schema.policy));
-    files.iter().filter(|file| file.exists()).map(|file| named(file)).collect()
+    let files = Policy::for_size().map(|policy| file_in(folder, policy.name));
+    files.filter(|file| file.exists()).map(|file| named(&file)).collect()
 }

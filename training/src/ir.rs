@@ -1,9 +1,11 @@
 //! What the plugin sees in a file of IR, by running one of its passes under `opt`.
 
+use crate::folders::files_below;
 use crate::measure::{Compiler, Setup};
 use crate::table::plain;
 use anyhow::{Context, Result, ensure};
 use auspex_corpus::{llvm_tool, process};
+use auspex_policy::device::{self, Kernel};
 use auspex_policy::fusion::graph::{self, Graph, MAX_NODES, Named};
 use auspex_policy::log::Log;
 use auspex_policy::openmp::{self, Region};
@@ -26,6 +28,10 @@ impl Reader {
     /// The parallel regions that may be changed.
     pub fn regions(&self, file: &Path) -> Result<Vec<Region>> {
         self.logged(file, "auspex-openmp<log=log;reassociate=1;decider=stock>", &openmp::SCHEMA)
+    }
+
+    pub fn kernels(&self, file: &Path) -> Result<Vec<Kernel>> {
+        self.logged(file, "auspex-device<log=log>", &device::SCHEMA)
     }
 
     /// One for each function and each parallel region.
@@ -75,17 +81,16 @@ pub fn is_ir(file: &Path) -> bool {
 }
 
 pub fn ir_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries =
-        folder.read_dir().with_context(|| format!("cannot list '{}'", folder.display()))?;
-    let mut files = Vec::new();
-    for entry in entries {
-        let entry = entry?;
-        if entry.file_type()?.is_dir() {
-            files.extend(ir_files(&entry.path())?);
-        } else if is_ir(&entry.path()) {
-            files.push(entry.path());
-        }
-    }
-    files.sort();
+    let mut files = files_below(folder, "cannot list")?;
+    files.retain(|file| is_ir(file));
     Ok(files)
+}
+
+/// The symbols that these files of bitcode define.
+pub fn defined_symbols<'a>(files: impl IntoIterator<Item = &'a Path>) -> Result<Vec<String>> {
+    let mut nm = Command::new(llvm_tool("llvm-nm")?);
+    nm.args(["--defined-only", "--just-symbol-name"]).args(files);
+    let listing = process::output(&mut nm)?.stdout;
+    let listing = String::from_utf8_lossy(&listing);
+    Ok(listing.lines().filter(|line| !line.ends_with(".bc:")).map(String::from).collect())
 }

@@ -22,6 +22,14 @@ pub fn render(rows: &[Vec<String>]) -> String {
         + &rows[1..].iter().map(|row| line(row)).collect::<String>()
 }
 
+pub fn with_header(
+    header: &[&str],
+    rows: impl IntoIterator<Item = impl Into<Vec<String>>>,
+) -> String {
+    let header = header.iter().map(|&cell| cell.to_owned()).collect();
+    render(&Vec::from_iter([header].into_iter().chain(rows.into_iter().map(Into::into))))
+}
+
 /// Names come from users' code, and must not move the cursor or end a cell.
 pub fn plain(text: &str) -> String {
     let escape = |letter: char| match letter {

@@ -210,7 +210,7 @@ fn stand_in_flags(
 }
 
 fn first_line(command: &mut Command) -> String {
-    let output = command.output().map(|output| output.stdout).unwrap_or_default();
+    let output = process::output(command).map(|output| output.stdout).unwrap_or_default();
     let text = String::from_utf8_lossy(&output);
     text.lines().next().map_or_else(|| format!("{command:?} gave no answer"), String::from)
 }

@@ -1,6 +1,8 @@
 //! Runs one of the user's commands, and stops all that it has started when it hangs.
 
 use anyhow::{Context, Result, bail};
+use auspex_corpus::process;
+use rustix::process::{Pid, Signal, kill_process_group};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use std::fmt;
 use std::fs::File;
@@ -41,12 +43,6 @@ impl fmt::Display for Ending {
     }
 }
 
-pub fn command(text: &str) -> Command {
-    let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", text]);
-    shell
-}
-
 impl Shell {
     /// The terminal does not reach a command in a group of its own, so its signals are passed on.
     pub fn new() -> Result<Shell> {
@@ -67,7 +63,8 @@ impl Shell {
         let output =
             File::create(log).with_context(|| format!("cannot write '{}'", log.display()))?;
         command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output).process_group(0);
-        let (mut child, start) = (command.spawn().context("cannot run /bin/sh")?, Instant::now());
+        let (mut child, start) =
+            (process::spawn(command).context("cannot run /bin/sh")?, Instant::now());
         loop {
             if self.is_interrupted.load(Ordering::Relaxed) {
                 stop(&mut child)?;
@@ -85,14 +82,14 @@ impl Shell {
 }
 
 fn stop(leader: &mut Child) -> Result<()> {
-    let group = leader.id();
-    let signal =
-        |name| command(&format!("kill -s {name} -- -{group}")).stderr(Stdio::null()).status();
-    signal("TERM")?;
+    let group = Pid::from_child(leader);
+    // The group may be gone already.
+    let signal = |signal| _ = kill_process_group(group, signal);
+    signal(Signal::TERM);
     let start = Instant::now();
     while leader.try_wait()?.is_none() && start.elapsed() < GRACE {
         std::thread::sleep(POLL);
     }
-    signal("KILL")?;
+    signal(Signal::KILL);
     Ok(leader.wait().map(drop)?)
 }

@@ -1,13 +1,13 @@
 //! One build of the user's project under orders, and the runs of its test.
 
-use super::shell::{self, Ending, Shell};
+use super::shell::{Ending, Shell};
 use anyhow::{Context, Result};
 use auspex_corpus::process;
 use auspex_policy::bisect::{Orders, Record, VARIABLE};
 use auspex_policy::files::create_folder;
-use auspex_training::sweep::with_end_of_log;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
@@ -64,7 +64,8 @@ impl Workbench {
 impl Trial<'_> {
     /// How the command ended, and how long it took. A test gets the orders too, as it may compile.
     pub fn run(&self, text: &str, limit: Option<Duration>) -> Result<(Ending, Duration)> {
-        let mut command = shell::command(text);
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", text]);
         // These builds are nothing to learn from.
         command.envs(self.variables.iter().cloned()).env_remove("AUSPEX_LOG");
         let start = Instant::now();
@@ -87,7 +88,7 @@ impl Trial<'_> {
     }
 
     pub fn with_end_of_output(&self, message: String) -> String {
-        with_end_of_log(message, &self.log())
+        process::with_end_of_log(message, &self.log())
     }
 
     pub fn record(&self) -> Result<Record> {

@@ -7,7 +7,7 @@ use crate::flags::freeze::{self, Values};
 use crate::flags::{Places, needs_quotes};
 use anyhow::{Result, anyhow, ensure};
 use auspex_corpus::{LLVM_VERSION as LLVM, llvm_tool};
-use auspex_policy::settings;
+use auspex_policy::{diagnostics, settings};
 use probe::Probe;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -165,7 +165,7 @@ fn check_settings(checks: &mut Checks, places: &Places, clang: Option<&Tool>) {
     let known: Vec<String> = settings::variables().collect();
     for (name, _) in std::env::vars_os() {
         let name = name.to_string_lossy().into_owned();
-        if name.starts_with("AUSPEX_") && !known.contains(&name) {
+        if name.starts_with("AUSPEX_") && name != diagnostics::VARIABLE && !known.contains(&name) {
             let fix = format!("the settings are {}", known.join(", "));
             checks.note("settings", &anyhow!("{name} is no setting, and does nothing"), &fix);
         }

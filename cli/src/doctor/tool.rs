@@ -1,7 +1,7 @@
 //! A compiler or a linker, and the LLVM that it has.
 
 use anyhow::{Context, Result, bail, ensure};
-use auspex_corpus::{LLVM_VERSION, process::first_error};
+use auspex_corpus::{LLVM_VERSION, process};
 use auspex_policy::settings;
 use std::fmt;
 use std::path::Path;
@@ -42,11 +42,11 @@ impl Tool {
 
     /// The LLVM version that follows `marker` in the answer to `question`. It must be ours.
     pub fn llvm_version(&self, question: &[&str], marker: &str) -> Result<String> {
-        let answer = self.command().args(question).stdin(Stdio::null()).output();
+        let answer = process::output(self.command().args(question).stdin(Stdio::null()));
         let answer = answer.with_context(|| format!("cannot run '{self}'"))?;
         let [text, errors] = [&answer.stdout, &answer.stderr].map(|it| String::from_utf8_lossy(it));
         let Some((_, rest)) = text.split_once(marker) else {
-            let line = first_error(&errors).or(text.lines().next()).unwrap_or("nothing");
+            let line = process::first_error(&errors).or(text.lines().next()).unwrap_or("nothing");
             bail!("expected '{}' from '{self}', which says: {line}", marker.trim());
         };
         let version = rest.split_whitespace().next().unwrap_or_default();

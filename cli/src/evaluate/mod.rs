@@ -27,7 +27,7 @@ pub struct Options {
     #[command(flatten)]
     selection: Selection,
     /// The effort of the plugin [default: AUSPEX_EFFORT, or predict]
-    #[arg(long, value_parser = ["predict", "verify", "search"])]
+    #[arg(long, value_parser = crate::arguments::EFFORTS)]
     effort: Option<String>,
     /// Also measure the plugin under these settings, such as 'policies=tune;decider=stock'; may be repeated
     #[arg(long, value_name = "SETTINGS")]

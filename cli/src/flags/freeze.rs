@@ -4,11 +4,9 @@ use crate::store::Store;
 use anyhow::{Context, Result, anyhow, ensure};
 use auspex_policy::files::{create_folder, digest};
 use auspex_policy::frozen::{self, FROZEN_PLUGIN, Manifest};
-use auspex_policy::schema::{SIZE_POLICIES, Schema};
 use auspex_policy::settings::{self, Role, Settings, variable};
-use auspex_policy::{
-    device, machine::Machine, model::Model, numa, openmp, replay::Replay, timings,
-};
+use auspex_policy::{POLICIES, machine::Machine, replay::Replay, timings};
+use auspex_training::measure::check_model;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
@@ -115,14 +113,10 @@ fn read(file: &Path) -> Result<Vec<u8>> {
 fn check_inputs(settings: &Settings) -> Result<()> {
     if let Some(folder) = &settings.models {
         ensure!(folder.is_dir(), "there is no models folder '{}'", folder.display());
-        let file_of =
-            |schema: &Schema| Some(folder.join(schema.model_file_name())).filter(|it| it.exists());
-        for schema in SIZE_POLICIES {
-            file_of(schema).map(|file| Model::from_file(&file, schema)).transpose()?;
+        for policy in POLICIES {
+            let file = folder.join(policy.schema.model_file_name());
+            file.exists().then(|| check_model(&file, policy)).transpose()?;
         }
-        file_of(&openmp::SCHEMA).as_deref().map(openmp::Tuner::from_file).transpose()?;
-        file_of(&device::SCHEMA).as_deref().map(device::Advisor::from_file).transpose()?;
-        file_of(&numa::SCHEMA).as_deref().map(numa::Advisor::from_file).transpose()?;
     }
     settings.machine.as_deref().map(Machine::read).transpose()?;
     settings.profile.as_deref().map(timings::read).transpose()?;

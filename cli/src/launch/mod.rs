@@ -2,11 +2,13 @@
 
 mod plan;
 
+use crate::arguments::SystemOptions;
 use anyhow::{Context, Result};
+use auspex_corpus::process;
 use auspex_policy::numa::{Config, Origin, SCHEMA};
 use auspex_policy::settings::variable;
-use auspex_training::numa::host::prefetchers::{self, Control, REGISTER};
-use auspex_training::numa::host::{Placement, Supervisor, Topology, cannot_start, command_of};
+use auspex_training::host::prefetchers::{self, Control, REGISTER};
+use auspex_training::host::{Placement, Supervisor, Topology, cannot_start, command_of};
 use plan::Plan;
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
@@ -30,7 +32,7 @@ pub struct Options {
     #[arg(long, value_name = "NAME", conflicts_with_all = ["advice", "profile"])]
     configuration: Option<Config>,
     #[command(flatten)]
-    system: prefetchers::Options,
+    system: SystemOptions,
     /// Print what would be done, and do nothing
     #[arg(long)]
     dry_run: bool,
@@ -129,6 +131,7 @@ fn follow(plan: &Plan, topology: &Topology, options: &Options) -> Result<Config>
 /// Becomes the command, or prints it for a shell.
 fn start(mut command: Command, is_dry_run: bool) -> Result<()> {
     if !is_dry_run {
+        process::announce(&command);
         let cause = command.exec();
         return Err(cannot_start(&command, cause));
     }

@@ -5,7 +5,7 @@ use auspex_policy::numa::advice::{Advice, Advised, SUFFIX};
 use auspex_policy::numa::timings::Table;
 use auspex_policy::numa::{Config, Forecast, Menu, Profile, best_for_all};
 use auspex_training::numa::evaluate::advisor;
-use auspex_training::table::render;
+use auspex_training::table;
 use std::path::{Path, PathBuf};
 
 pub struct Plan {
@@ -96,9 +96,8 @@ impl Plan {
                 if part.forecast.is_worth_profiling(&self.menu) { "yes" } else { "no" }.into(),
             ]
         };
-        let header =
-            ["Region", "Time", "Best alone", "Speedup", "Worth profiling"].map(String::from);
-        render(&Vec::from_iter([header.to_vec()].into_iter().chain(self.parts.iter().map(row))))
+        let header = ["Region", "Time", "Best alone", "Speedup", "Worth profiling"];
+        table::with_header(&header, self.parts.iter().map(row))
     }
 }
 

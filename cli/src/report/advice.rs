@@ -1,6 +1,5 @@
 //! What the policies of run time did or advise, from their advice files or their remarks.
 
-use super::folders::files_ending;
 use super::names::{demangle, demangle_within};
 use super::remarks::Remark;
 use anyhow::{Context, Result, ensure};
@@ -8,6 +7,7 @@ use auspex_policy::device::advice::{Entry, GroupRule, Manifest};
 use auspex_policy::log::Place;
 use auspex_policy::numa::advice::{self as numa, Advised};
 use auspex_policy::numa::best_for_all;
+use auspex_training::folders::files_ending;
 use serde::Serialize;
 use std::path::Path;
 

@@ -7,9 +7,9 @@
 use super::contents::Report;
 use super::decisions::Decision;
 use anyhow::{Result, ensure};
-use auspex_policy::inline;
 use auspex_policy::network::{Layer, MAX_ACTIVATION, Network, UNIT};
-use auspex_policy::schema::{SIZE_POLICIES, Schema, bytes_per_score, compand};
+use auspex_policy::schema::{Schema, bytes_per_score, compand};
+use auspex_policy::{Policy, Trainer};
 use auspex_training::learn::add_scaled;
 use auspex_training::measure::model_in;
 use rayon::prelude::*;
@@ -57,11 +57,13 @@ impl Models {
         if let Some(folder) = folder {
             ensure!(folder.is_dir(), "there is no folder of models '{}'", folder.display());
         }
-        let load = |schema: &'static Schema| {
+        let load = |&Policy { schema, embedded_model, .. }| {
             let has_it = |it: &&Path| it.join(schema.model_file_name()).symlink_metadata().is_ok();
-            Ok((schema, Network::from_onnx(&model_in(folder.filter(has_it), schema)?, schema).ok()))
+            let own = folder.filter(has_it).map(|it| model_in(Some(it), schema)).transpose()?;
+            let model = own.as_deref().or(embedded_model);
+            Ok((schema, model.and_then(|model| Network::from_onnx(model, schema).ok())))
         };
-        SIZE_POLICIES.into_iter().map(load).collect::<Result<_>>().map(Models)
+        Policy::for_size().map(load).collect::<Result<_>>().map(Models)
     }
 
     pub fn explain(&self, report: &mut Report) {
@@ -170,7 +172,7 @@ impl<'a> Explainer<'a> {
     /// `None` if this network did not give the `logged` score.
     fn attribute(&self, schema: &Schema, question: &Question, logged: f32) -> Option<Attribution> {
         let Question { features, output } = question;
-        let predicts_bytes = schema.policy != inline::SCHEMA.policy;
+        let predicts_bytes = Policy::of(schema).trainer != Trainer::Calls;
         let scale = if predicts_bytes { bytes_per_score(features) } else { 1.0 } / UNIT;
         let (score, effects) = self.effects(features, *output);
         ((score * scale - logged).abs() <= TOLERANCE * (1.0 + logged.abs())).then_some(())?;
@@ -218,11 +220,12 @@ mod tests {
     #[test]
     fn effects_add_up_to_the_scores_of_the_embedded_models() {
         let mut random = Random::new(1);
-        for schema in SIZE_POLICIES {
+        for &Policy { schema, embedded_model, .. } in Policy::for_size() {
+            let Some(model) = embedded_model else { continue };
             let mut draw = || -> Vec<i32> {
                 schema.names.iter().map(|_| (random.uniform().powi(4) * 60.0) as i32).collect()
             };
-            let network = Network::from_onnx(schema.embedded_model, schema).unwrap();
+            let network = Network::from_onnx(model, schema).unwrap();
             let mut session = Model::embedded(schema).unwrap().session().unwrap();
             let explainer = Explainer::new(&network, draw());
             let typical = session.scores(&explainer.typical).unwrap();

@@ -1,14 +1,14 @@
 //! The decisions of the size policies, from their logs.
 
 use super::attribution::{Attribution, Question};
-use super::folders::files_ending;
 use super::names::{demangle, demangle_within};
 use super::program::stable_name;
 use super::remarks::Remark;
 use anyhow::{Result, ensure};
 use auspex_policy::log::{self, Action, Header, Log, Place, Placed};
-use auspex_policy::schema::{SIZE_POLICIES, Schema};
-use auspex_policy::{inline, merge};
+use auspex_policy::schema::Schema;
+use auspex_policy::{Policy, Trainer, merge};
+use auspex_training::folders::files_ending;
 use rayon::prelude::*;
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
@@ -72,7 +72,7 @@ impl Tally {
 impl Journal {
     pub fn read(folder: &Path) -> Result<Journal> {
         let (mut journal, mut places) = (Journal::default(), HashMap::<_, Places>::new());
-        for schema in SIZE_POLICIES {
+        for Policy { schema, .. } in Policy::for_size() {
             let files = files_ending(folder, &format!(".{}.jsonl", schema.policy))?;
             let read = |file: &PathBuf| read_log(file, schema);
             let mut logs: Vec<Reader> = files.par_iter().map(read).collect::<Result<_>>()?;
@@ -145,7 +145,7 @@ struct Reader {
 
 fn read_log(file: &Path, schema: &'static Schema) -> Result<Reader> {
     let mut reader;
-    if schema.policy == inline::SCHEMA.policy {
+    if Policy::of(schema).trainer == Trainer::Calls {
         let log: Log<Placed<log::Decision>> = Log::read(file, schema)?;
         reader = Reader::new(schema, log.header);
         log.decisions.into_iter().for_each(|call| reader.add_call(call));
@@ -206,7 +206,8 @@ impl Reader {
 
     /// The lines of one function or group, of which the first has the place.
     fn add_actions(&mut self, lines: &[Placed<Action>]) {
-        let (first, is_merge) = (self.decisions.len(), self.schema.policy == merge::SCHEMA.policy);
+        let (first, has_offers) =
+            (self.decisions.len(), Policy::of(self.schema).trainer == Trainer::Offers);
         let site = &lines[0];
         self.places.extend(site.at.clone().map(|at| (site.line.host().to_owned(), at)));
         let mut features: Option<Arc<[i32]>> = None;
@@ -214,19 +215,19 @@ impl Reader {
             self.tally.add(Tally::of(line.decision, line.rule));
             features = line.features.as_deref().map(Arc::from).or(features);
             // Most of the actions of `tune` are passed over, for most functions.
-            if !is_merge && !line.decision && !line.rule {
+            if !has_offers && !line.decision && !line.rule {
                 continue;
             }
             let is_alike = |it: &&mut Decision| {
                 let verdict = (it.taken, it.usual, &it.by) == (line.decision, line.rule, &line.by);
-                !is_merge && verdict && it.score.or(line.score).is_none() && line.saved.is_none()
+                !has_offers && verdict && it.score.or(line.score).is_none() && line.saved.is_none()
             };
             if let Some(alike) = self.decisions[first..].iter_mut().find(is_alike) {
                 alike.action += &format!(", {}", line.action);
                 continue;
             }
             let named = self.schema.outputs.iter().position(|&output| output == line.action);
-            let output = if is_merge { Some(0) } else { named };
+            let output = if has_offers { Some(0) } else { named };
             let asked = line.score.and(features.clone().zip(output));
             let touched: Vec<String> = line.touches.iter().map(|name| self.name(name)).collect();
             let decision = Decision {

@@ -1,12 +1,12 @@
 //! `AUSPEX_EXCLUDE` and `AUSPEX_EXCLUDE_FILES`, held against a whole build. No compile can do that.
 
 use anyhow::{Context, Result};
-use auspex_corpus::{Module, llvm_tool};
+use auspex_corpus::Module;
 use auspex_policy::settings::Settings;
+use auspex_training::ir::defined_symbols;
 use auspex_training::measure::Setup;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::process::Command;
 
 const FILES: &str = "AUSPEX_EXCLUDE_FILES";
 
@@ -46,12 +46,8 @@ impl Exclusions {
 fn defines_excluded(settings: &Settings, modules: &[&Module]) -> Result<bool> {
     const FILES_AT_ONCE: usize = 200;
     for modules in modules.chunks(FILES_AT_ONCE) {
-        let mut nm = Command::new(llvm_tool("llvm-nm")?);
-        nm.args(["--defined-only", "--just-symbol-name"]);
-        let listing = nm.args(modules.iter().map(|module| &module.bitcode)).output()?.stdout;
-        let listing = String::from_utf8_lossy(&listing);
-        let mut symbols = listing.lines().filter(|line| !line.ends_with(".bc:"));
-        if symbols.any(|symbol| settings.excluded_functions.matches(symbol)) {
+        let symbols = defined_symbols(modules.iter().map(|module| &*module.bitcode))?;
+        if symbols.iter().any(|symbol| settings.excluded_functions.matches(symbol)) {
             return Ok(true);
         }
     }

@@ -3,12 +3,12 @@
 use super::comparison::{Comparison, UNKNOWN_FILE};
 use super::contents::Report;
 use super::decisions::Journal;
-use super::folders::files_ending;
 use super::program::Program;
 use super::{origins, remarks};
 use anyhow::{Context, Result, ensure};
+use auspex_policy::POLICIES;
 use auspex_policy::log::Log;
-use auspex_policy::{device, numa, openmp};
+use auspex_training::folders::files_ending;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 
@@ -123,7 +123,7 @@ fn add_notes(options: &Options, report: &mut Report) -> Result<()> {
         notes.push("The logs have no source lines. Build with -g or -Rpass=auspex.".into());
     }
     // These logs hold what a model was asked, but not its answer.
-    for schema in [&openmp::SCHEMA, &device::SCHEMA, &numa::SCHEMA] {
+    for schema in POLICIES.iter().filter(|it| !it.is_for_size()).map(|it| it.schema) {
         let policy = schema.policy;
         let mut sites = 0;
         for file in files_ending(logs, &format!(".{policy}.jsonl"))? {

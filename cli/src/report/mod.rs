@@ -8,7 +8,6 @@ mod decisions;
 mod dwarf;
 mod excerpts;
 mod exclusions;
-mod folders;
 mod limits;
 mod linked;
 mod names;
@@ -22,10 +21,10 @@ mod terminal;
 
 use crate::arguments::CompilerOptions;
 use crate::arguments::Selection;
+use crate::named_output::{self, Kind};
 use anyhow::{Result, ensure};
 use auspex_policy::files::write_whole;
 use auspex_training::curve;
-use auspex_training::named_output::{self, Kind};
 use contents::Report;
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
@@ -126,9 +125,7 @@ fn gather(options: &Options) -> Result<Report> {
         (None, _) => {}
     }
     // What changed the code comes before what is only advised.
-    report
-        .advice
-        .sort_by_key(|it| remarks::POLICIES.iter().position(|&policy| policy == it.policy));
+    report.advice.sort_by_key(|it| remarks::policies().position(|policy| policy == it.policy));
     models.explain(&mut report);
     excerpts::add(&mut report.decisions);
     if let Some(comparison) = &report.comparison {

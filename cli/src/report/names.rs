@@ -1,41 +1,20 @@
 //! Symbols as people write them.
 
-use cpp_demangle::DemangleOptions;
-use std::fmt;
+use auspex_policy::demangle;
 
 /// Substitutions let a short symbol stand for a name of any length.
 const MAX_NAME_BYTES: usize = 4096;
 
 /// Anything that is not a whole C++ or Rust symbol comes back as it is.
 pub fn demangle(symbol: &str) -> String {
-    rust(symbol).or_else(|| cpp(symbol)).unwrap_or_else(|| symbol.to_owned())
-}
-
-fn rust(symbol: &str) -> Option<String> {
-    // Rust's older scheme is C++'s, with a hash as the last part of the path.
-    let is_rust = symbol.starts_with("_R") || symbol.starts_with("_ZN") && symbol.contains("17h");
-    let name = is_rust.then(|| rustc_demangle::try_demangle(symbol).ok())??;
-    Some(format!("{name:#}"))
+    demangle::rust(symbol).or_else(|| cpp(symbol)).unwrap_or_else(|| symbol.to_owned())
 }
 
 fn cpp(symbol: &str) -> Option<String> {
-    // Without the prefix, `f` would be read as the type `float`.
-    symbol.starts_with("_Z").then_some(())?;
     // Such as `.outlined.3`, or the `#0` of a region.
     let (mangled, suffix) = symbol.split_at(symbol.find(['.', '#']).unwrap_or(symbol.len()));
-    let mut name = Bounded(String::new());
-    let parsed = cpp_demangle::Symbol::new(mangled).ok()?;
-    parsed.structured_demangle(&mut name, &DemangleOptions::new()).ok()?;
-    Some(name.0 + suffix).filter(|name| name.len() <= MAX_NAME_BYTES)
-}
-
-struct Bounded(String);
-
-impl fmt::Write for Bounded {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.0 += text;
-        if self.0.len() > MAX_NAME_BYTES { Err(fmt::Error) } else { Ok(()) }
-    }
+    Some(demangle::cpp(mangled, MAX_NAME_BYTES)? + suffix)
+        .filter(|name| name.len() <= MAX_NAME_BYTES)
 }
 
 /// Demangles each symbol in a sentence.

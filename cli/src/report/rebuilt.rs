@@ -9,9 +9,8 @@ use super::{origins, remarks};
 use anyhow::{Context, Result, bail, ensure};
 use auspex_corpus::{Corpus, Module, Project};
 use auspex_policy::files::{create_folder, digest};
-use auspex_policy::schema::SIZE_POLICIES;
 use auspex_policy::settings::{self, Settings};
-use auspex_policy::{device, numa, openmp};
+use auspex_policy::{POLICIES, Policy, Trainer, numa};
 use auspex_training::measure::Builds;
 use auspex_training::measure::{Lab, Setup, Size, duplicate_definition};
 use rayon::prelude::*;
@@ -21,8 +20,6 @@ use std::path::{Path, PathBuf};
 /// Those that mean nothing for two programs.
 pub const OWN_OPTIONS: [&str; 9] =
     ["effort", "lto", "split", "project", "group", "cache", "plugin", "clang", "timeout"];
-/// The policies that change code, in the order in which they are turned on.
-const STEPS: [&str; 4] = ["inline", "merge", "tune", "openmp"];
 /// The settings that are not taken from the environment.
 const OWN_SETTINGS: [&str; 6] = ["policies", "models", "log", "advice", "survey", "replay"];
 
@@ -30,7 +27,7 @@ const OWN_SETTINGS: [&str; 6] = ["policies", "models", "log", "advice", "survey"
 #[group(skip)]
 pub struct Options {
     /// The effort of the plugin [default: AUSPEX_EFFORT, or predict]
-    #[arg(long, value_parser = ["predict", "verify", "search"])]
+    #[arg(long, value_parser = crate::arguments::EFFORTS)]
     effort: Option<String>,
     /// Build both sides with -flto -Wl,--gc-sections,--icf=safe
     #[arg(long)]
@@ -134,36 +131,26 @@ fn plugin_setup(models: Option<&Path>, options: &Options) -> Result<Setup> {
         setup = setup.setting("AUSPEX_EFFORT", effort);
     }
     let Some(folder) = models else { return Ok(setup) };
-    for schema in SIZE_POLICIES.into_iter().chain([&openmp::SCHEMA, &device::SCHEMA, &numa::SCHEMA])
-    {
-        let file = folder.join(schema.model_file_name());
-        if file.symlink_metadata().is_ok() {
-            // Under its own name now, not under that of a copy in each compile.
-            match schema.policy {
-                "openmp" => drop(openmp::Tuner::from_file(&file)?),
-                "device" => drop(device::Advisor::from_file(&file)?),
-                "numa" => drop(numa::Advisor::from_file(&file)?),
-                _ => {}
-            }
-            setup = setup.model(schema, std::fs::read(&file)?.into());
-        }
-    }
+    let setup = setup.with_models_in(folder, POLICIES)?;
     ensure!(!setup.models.is_empty(), "'{}' holds no POLICY.onnx", folder.display());
     Ok(setup)
 }
 
 impl Series {
     fn new(plugin: &Setup, settings: &Settings, has_openmp: bool, lto: bool) -> Series {
-        let applies =
-            |policy: &&str| settings.enables(policy) && (has_openmp || *policy != "openmp");
-        let mut steps: Vec<&str> = STEPS.into_iter().filter(applies).collect();
+        let is_openmp = |policy: &Policy| policy.trainer == Trainer::Schedules;
+        let applies = |it: &&Policy| settings.enables(it.name) && (has_openmp || !is_openmp(it));
+        let (mut changers, advisers): (Vec<&Policy>, Vec<&Policy>) =
+            POLICIES.iter().filter(applies).partition(|it| it.is_for_size() || is_openmp(it));
+        changers.sort_by_key(|policy| (!policy.is_for_size(), policy.place));
+        let mut steps: Vec<&str> = changers.iter().map(|policy| policy.name).collect();
         let with = |policies: &[&str]| {
             let list = if policies.is_empty() { "none".into() } else { policies.join(",") };
             plugin.clone().setting("AUSPEX_POLICIES", list)
         };
         let mut setups = vec![Setup::default()];
         setups.extend((1..steps.len()).map(|count| with(&steps[..count])));
-        let advisers = ["device", "numa"].into_iter().filter(applies).collect();
+        let advisers = advisers.iter().map(|policy| policy.name).collect();
         setups.push(with(&[steps.clone(), advisers].concat()));
         if steps.is_empty() {
             steps.push("none");
@@ -187,7 +174,7 @@ impl Series {
         let last = setups.pop().expect("there is an Auspex build");
         setups.push(last.setting("AUSPEX_LOG", logs.display()));
         let record = |module: &Module| scratch.join(digest(&[module.name.as_bytes()]));
-        let passes = format!("auspex-({})", remarks::POLICIES.join("|"));
+        let passes = format!("auspex-({})", Vec::from_iter(remarks::policies()).join("|"));
         let adapt = |module: &Module, setup: &Setup| {
             let file = record(module).display().to_string();
             let recording = ["-opt-record-file", &file, "-opt-record-passes", &passes];

@@ -2,12 +2,17 @@
 
 use anyhow::{Context, Result, ensure};
 use auspex_policy::log::Place;
+use auspex_policy::{POLICIES, merge};
 use serde::Deserialize;
 use std::path::Path;
 
 pub const SUFFIX: &str = ".opt.yaml";
+
 /// The policies whose remarks say something that their logs do not.
-pub const POLICIES: [&str; 4] = ["openmp", "device", "numa", "merge"];
+pub fn policies() -> impl Iterator<Item = &'static str> {
+    let timed = POLICIES.iter().filter(|policy| !policy.is_for_size());
+    timed.map(|policy| policy.name).chain([merge::SCHEMA.policy])
+}
 
 pub struct Remark {
     pub policy: &'static str,
@@ -54,7 +59,7 @@ fn parse(text: &str, module: &str) -> Result<Vec<Remark>> {
         let Some((_, fields)) = document.split_once('\n') else { continue };
         let pass = fields.lines().next().and_then(|line| line.strip_prefix("Pass:"));
         let name = pass.and_then(|pass| pass.trim().strip_prefix("auspex-"));
-        let Some(policy) = POLICIES.into_iter().find(|&it| Some(it) == name) else { continue };
+        let Some(policy) = policies().find(|&it| Some(it) == name) else { continue };
         let Document { debug_loc, function, args } = serde_yaml_ng::from_str(fields)?;
         let text: String = args.into_iter().map(|argument| argument.string).collect();
         let place = |Location { file, line, column }| Place { file, line, column };

@@ -4,8 +4,8 @@ use super::comparison::{Bytes, Comparison, NO_SYMBOL, Row, UNKNOWN_FILE};
 use super::contents::Report;
 use super::decisions::Decision;
 use super::names::{file_name, without_templates};
+use auspex_policy::Policy;
 use auspex_policy::log::Place;
-use auspex_policy::schema::SIZE_POLICIES;
 use auspex_training::curve::Curve;
 use auspex_training::table::{self, plain};
 
@@ -64,9 +64,8 @@ fn position(module: &str, at: &Option<Place>) -> String {
 }
 
 fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let header = header.iter().map(|&cell| cell.to_owned()).collect();
-    let rows: Vec<Vec<String>> = std::iter::once(header).chain(rows).collect();
-    if rows.len() > 1 { table::render(&rows) } else { String::new() }
+    let rows = Vec::from_iter(rows);
+    if rows.is_empty() { String::new() } else { table::with_header(header, rows) }
 }
 
 fn list(title: &str, items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
@@ -165,7 +164,7 @@ fn tallies(report: &Report) -> String {
 /// Each policy's surest in turn, because their scores have different units.
 fn decisions(all: &[Decision], top: usize) -> String {
     let mut departures: Vec<(usize, &Decision)> = Vec::new();
-    for policy in SIZE_POLICIES.map(|schema| schema.policy) {
+    for policy in Policy::for_size().map(|policy| policy.name) {
         let departs = |it: &&Decision| it.policy == policy && it.taken != it.usual;
         let mut own: Vec<&Decision> = all.iter().filter(departs).collect();
         let sureness = |decision: &Decision| decision.score.map_or(0.0, f32::abs);

@@ -83,12 +83,14 @@ impl Workspace {
             "#!/bin/sh\ncase \"$*\" in *part1*) kill -SEGV $$;; *part2*) exec sleep 60;; esac\nexec '{}' \"$@\"\n",
             clang.display()
         );
-        std::fs::write(self.path("faulty-clang.txt"), script).unwrap();
+        self.add_program("faulty-clang", &script);
+    }
+
+    pub fn add_program(&self, name: &str, script: &str) {
+        std::fs::write(self.path("script.txt"), script).unwrap();
         // A file that this process had open for writing could be busy when another test forks.
-        let installed = Command::new("install")
-            .current_dir(&self.0)
-            .args(["faulty-clang.txt", "faulty-clang"])
-            .status();
+        let installed =
+            Command::new("install").current_dir(&self.0).args(["script.txt", name]).status();
         assert!(installed.unwrap().success());
     }
 }

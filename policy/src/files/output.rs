@@ -57,6 +57,7 @@ impl Output {
     }
 
     pub fn finish(self) -> Result<()> {
+        log::debug!("writes {}", self.path.display());
         deliver(self.staged, self.delivery).with_context(|| cannot_write(&self.path))
     }
 }

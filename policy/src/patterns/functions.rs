@@ -1,5 +1,6 @@
 //! The patterns of `AUSPEX_EXCLUDE`.
 
+use crate::demangle;
 use crate::lists::{self, QUOTES, SEPARATORS};
 use anyhow::{Result, bail, ensure};
 use cpp_demangle::DemangleOptions;
@@ -166,13 +167,7 @@ pub fn pattern_for(symbol: &str) -> String {
 }
 
 fn demangled_with(symbol: &str, options: DemangleOptions) -> Option<String> {
-    // Rust's older mangling is valid C++ too, so it goes first.
-    if let Ok(name) = rustc_demangle::try_demangle(symbol) {
-        return Some(format!("{name:#}"));
-    }
-    // The demangler would read a C function named `i` as the type `int`.
-    let mangled = Some(symbol).filter(|symbol| symbol.starts_with("_Z"))?;
-    cpp_demangle::Symbol::new(mangled).ok()?.demangle_with_options(&options).ok()
+    demangle::rust(symbol).or_else(|| demangle::cpp_with(symbol, options, usize::MAX))
 }
 
 /// Such as `int ns::max<int>(int, int)`, the same without `int`, `ns::max<int>` and `ns::max`.

@@ -1,9 +1,12 @@
 //! Runs a tool with a time limit, and turns its failure into a one-line reason.
 
 use anyhow::{Context, Result, bail};
+use auspex_policy::diagnostics;
+use std::ffi::{OsStr, OsString};
 use std::io::{ErrorKind, Read};
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, ExitStatus, Stdio};
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::time::Duration;
 use wait_timeout::ChildExt;
 
@@ -18,18 +21,33 @@ const DISK_ERRORS: [(i32, &str); 3] =
 /// Ends a process whose file outgrows `ulimit -f`.
 const SIGXFSZ: i32 = 25;
 
+/// Tells the diagnostics that `command` is about to start.
+pub fn announce(command: &Command) {
+    let set =
+        command.get_envs().filter_map(|(name, value)| Some([name, value?].join(OsStr::new("="))));
+    let words = [command.get_program()].into_iter().chain(command.get_args()).map(OsString::from);
+    log::debug!("runs {}", Vec::from_iter(set.chain(words)).join(OsStr::new(" ")).display());
+}
+
+/// For a process whose messages are read: a plugin in it must not mix its diagnostics into them.
+pub fn spawn(command: &mut Command) -> std::io::Result<Child> {
+    announce(command);
+    command.env_remove(diagnostics::VARIABLE).spawn()
+}
+
+/// Asks a tool a question, with no time limit.
+pub fn output(command: &mut Command) -> std::io::Result<Output> {
+    announce(command);
+    command.env_remove(diagnostics::VARIABLE).output()
+}
+
 /// Runs `command` to its end, and returns how it ended and its standard error. It is an error if
 /// it fails for want of room on a disk.
 pub fn capture(command: &mut Command, limit: Duration) -> Result<(ExitStatus, String)> {
     let program = command.get_program().display().to_string();
     // In English and through a pipe, so that a complaint of a full disk arrives and is understood.
-    let mut child = command
-        .env("LC_ALL", "C")
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::piped())
-        .spawn()
-        .with_context(|| format!("cannot run {program}"))?;
+    command.env("LC_ALL", "C").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+    let mut child = spawn(command).with_context(|| format!("cannot run {program}"))?;
     let mut pipe = child.stderr.take().expect("it was asked for");
     let reader = std::thread::spawn(move || {
         let mut messages = Vec::new();
@@ -86,6 +104,14 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<()> {
 
 pub fn first_error(messages: &str) -> Option<&str> {
     messages.lines().find(|line| line.contains("error: ") || line.starts_with("error["))
+}
+
+pub fn with_end_of_log(message: String, log: &Path) -> String {
+    const LINES_SHOWN: usize = 5;
+    let output = std::fs::read(log).unwrap_or_default();
+    let output = String::from_utf8_lossy(&output);
+    let lines = output.lines().skip(output.lines().count().saturating_sub(LINES_SHOWN));
+    lines.fold(message, |message, line| format!("{message}\n  | {line}"))
 }
 
 /// The innermost entry of the numbered list that LLVM's tools print when they crash.

@@ -6,7 +6,7 @@ use crate::table::plain;
 use anyhow::{Result, anyhow, bail, ensure};
 use auspex_corpus::process::unless_disk_is_full;
 use auspex_policy::device::table::{self, Labels, Row};
-use auspex_policy::device::{Device, Kernel, SCHEMA};
+use auspex_policy::device::{Device, Kernel};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -42,10 +42,6 @@ pub struct Dataset {
     pub compiler: String,
 }
 
-pub fn kernels_in(reader: &Reader, file: &Path) -> Result<Vec<Kernel>> {
-    reader.logged(file, "auspex-device<log=log>", &SCHEMA)
-}
-
 fn kernel_of(row: &Row, kernels: &[Arc<Kernel>]) -> Result<Arc<Kernel>> {
     let is_named = |kernel: &&Arc<Kernel>| {
         let before = row.kernel.strip_suffix(&kernel.name);
@@ -69,7 +65,7 @@ impl Options {
         let reader = Reader::new(self.compiler.open()?)?;
         let files: BTreeSet<String> = rows.iter().map(|(_, row)| row.ir_file.clone()).collect();
         let read = |file: String| {
-            let kernels = unless_disk_is_full(kernels_in(&reader, &self.ir.join(&file)))?;
+            let kernels = unless_disk_is_full(reader.kernels(&self.ir.join(&file)))?;
             Ok((file, kernels.map(|kernels| kernels.into_iter().map(Arc::new).collect())))
         };
         let modules: BTreeMap<String, Result<Vec<_>>> =

@@ -7,6 +7,5 @@ mod folds;
 mod forest;
 mod learner;
 mod scorecard;
-pub mod sweep;
 pub mod train;
 pub mod untrained;

@@ -1,7 +1,7 @@
 //! Gets the replies to a prompt: from those kept, or from the server with bounded retries.
 
 use super::endpoint::{Endpoint, Fault, Reply};
-use super::questions::{self, Answer, Prompt, Respondent};
+use super::questions::{Answer, Coverage, Examiner, Prompt, Respondent};
 use super::replies::Replies;
 use anyhow::Result;
 use auspex_policy::files::digest;
@@ -16,30 +16,20 @@ const MAX_FAILURES_IN_A_ROW: usize = 3;
 /// For every reply to a prompt but the first, which is the model's likeliest.
 const TEMPERATURE: f64 = 0.8;
 
-#[derive(clap::Args)]
-#[group(id = "client")]
-pub struct Options {
-    /// The base URL of an OpenAI-compatible server, which usually ends in /v1. A key is read from AUSPEX_LLM_KEY
-    #[arg(long, value_name = "URL", required_unless_present = "offline")]
-    endpoint: Option<String>,
-    /// The server's name for the language model
-    #[arg(long, value_name = "NAME")]
-    pub model: String,
-    /// Ask no server, and use only the replies that were kept
-    #[arg(long, conflicts_with = "endpoint")]
-    offline: bool,
-    /// Where replies are kept [default: replies.jsonl in the output folder]
-    #[arg(long, value_name = "FILE")]
-    replies: Option<PathBuf>,
-    /// The longest that one request may take, from connecting to the last byte
-    #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u64).range(1..=86_400))]
-    request_timeout: u64,
-    /// How often to repeat a request after a timeout, a broken response, 429 or 5xx
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(..=10))]
-    retries: u32,
-    /// Print JSON
-    #[arg(long)]
-    pub json: bool,
+pub struct Server<'a> {
+    /// `None` uses only the replies that were kept.
+    pub url: Option<&'a str>,
+    pub model: &'a str,
+    /// Of one request.
+    pub timeout: Duration,
+    pub retries: u32,
+}
+
+/// What a task found, whether or not the server lasted.
+pub struct Outcome<Findings> {
+    pub coverage: Coverage,
+    pub requests: Requests,
+    pub findings: Findings,
 }
 
 #[derive(Default, Serialize)]
@@ -52,8 +42,8 @@ pub struct Requests {
 }
 
 pub struct Client<'a> {
-    pub options: &'a Options,
-    pub requests: Requests,
+    server: Server<'a>,
+    requests: Requests,
     endpoint: Option<Endpoint>,
     replies: Replies,
     seed: u32,
@@ -62,19 +52,19 @@ pub struct Client<'a> {
 }
 
 impl<'a> Client<'a> {
+    /// `replies` is the file that keeps them.
     pub fn new(
-        options: &'a Options,
-        run: &questions::Options,
+        server: Server<'a>,
+        replies: PathBuf,
+        seed: u32,
         replies_per_prompt: u32,
     ) -> Result<Client<'a>> {
-        let connect = |url| Endpoint::new(url, Duration::from_secs(options.request_timeout));
-        let replies = options.replies.clone().unwrap_or_else(|| run.output.join("replies.jsonl"));
         Ok(Client {
-            options,
+            endpoint: server.url.map(|url| Endpoint::new(url, server.timeout)).transpose()?,
+            server,
             requests: Requests::default(),
-            endpoint: options.endpoint.as_deref().map(connect).transpose()?,
             replies: Replies::open(replies)?,
-            seed: run.seed,
+            seed,
             replies_per_prompt,
             failures_in_a_row: 0,
         })
@@ -86,8 +76,9 @@ impl<'a> Client<'a> {
         let hash = digest(&[request.as_bytes()]);
         // An overflow is asked again, as the server may have been given more room.
         if let Some(kept) =
-            self.replies.get(&hash).filter(|it| it.is_some() || self.options.offline)
+            self.replies.get(&hash).filter(|it| it.is_some() || self.endpoint.is_none())
         {
+            log::debug!("remembers the reply to {hash}");
             self.requests.remembered += 1;
             return Ok(answer(kept.clone()));
         }
@@ -113,12 +104,13 @@ impl<'a> Client<'a> {
         };
         let mut retries = 0;
         loop {
+            log::debug!("sends a request of {} bytes", request.len());
             self.requests.sent += 1;
             match endpoint.post(request) {
                 Err(Fault::Passing(reason, Some(pause))) if pause > LONGEST_PAUSE => {
                     return Err(Fault::Fatal(format!("{reason} (it asks to wait {pause:?})")));
                 }
-                Err(Fault::Passing(_, pause)) if retries < self.options.retries => {
+                Err(Fault::Passing(_, pause)) if retries < self.server.retries => {
                     let doubled = FIRST_PAUSE * (1 << retries);
                     std::thread::sleep(pause.unwrap_or(doubled.min(LONGEST_PAUSE)));
                     retries += 1;
@@ -135,6 +127,12 @@ impl<'a> Client<'a> {
     }
 }
 
+impl<T> Examiner<'_, T, Client<'_>> {
+    pub fn conclude<Findings>(self, findings: Findings) -> Outcome<Findings> {
+        Outcome { coverage: self.coverage, requests: self.respondent.requests, findings }
+    }
+}
+
 impl Respondent for Client<'_> {
     fn has_given_up(&self) -> bool {
         self.failures_in_a_row >= MAX_FAILURES_IN_A_ROW
@@ -144,7 +142,7 @@ impl Respondent for Client<'_> {
         let mut replies = Vec::new();
         for index in 0..self.replies_per_prompt {
             let request = json!({
-                "model": self.options.model,
+                "model": self.server.model,
                 "messages": [prompt.message()],
                 "max_tokens": prompt.reply_tokens,
                 "temperature": if index == 0 { 0.0 } else { TEMPERATURE },

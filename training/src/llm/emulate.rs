@@ -1,14 +1,12 @@
-//! `auspex llm emulate`: the model predicts the IR and the size that given passes leave.
+//! The model predicts the IR and the size that given passes leave.
 
-use super::client::{self, Client};
+use super::client::{Client, Outcome};
 use super::endpoint::Reply;
-use super::questions::{self, Examiner, Piece, Prompt, Question, Task, tokens};
-use super::report::{self, Findings};
+use super::questions::{Exam, Examiner, Piece, Prompt, Question, Task, tokens};
 use super::sandbox::Sandbox;
 use super::unit::{Function, Plan, Unit, total};
 use super::{passes, text};
 use anyhow::{Result, ensure};
-use auspex_corpus::Split;
 use auspex_policy::tune::{Effect, Set};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -16,18 +14,7 @@ use serde::Serialize;
 const MOST_RECIPES: usize = 3;
 const SIZE_LABEL: &str = "bytes:";
 
-#[derive(clap::Args)]
-pub struct Options {
-    #[command(flatten)]
-    questions: questions::Options,
-    #[command(flatten)]
-    client: client::Options,
-    /// Late actions of `tune`, or their passes [default: up to three recipes, drawn for each prompt]
-    #[arg(long, value_name = "LIST", value_parser = late_actions)]
-    passes: Option<Set>,
-}
-
-fn late_actions(text: &str) -> Result<Set> {
+pub fn late_actions(text: &str) -> Result<Set> {
     let list = passes::parse(text)?;
     let others = list.retain(|action| !passes::is_late(action));
     ensure!(others.is_empty(), "only late actions can be emulated, and not {}", others.names());
@@ -106,7 +93,7 @@ impl Task for Emulate {
 }
 
 #[derive(Serialize)]
-struct Row {
+pub struct Row {
     module: String,
     functions: Vec<String>,
     passes: String,
@@ -122,37 +109,35 @@ struct Row {
 }
 
 #[derive(Serialize)]
-struct Score {
-    name: &'static str,
-    sizes_given: usize,
-    sizes_exact: usize,
+pub struct Score {
+    pub name: &'static str,
+    pub sizes_given: usize,
+    pub sizes_exact: usize,
     /// The sum of absolute errors, as a percentage of the true sizes. No size counts as zero bytes.
-    size_error_percent: f64,
-    ir: Option<IrScore>,
+    pub size_error_percent: f64,
+    pub ir: Option<IrScore>,
 }
 
 #[derive(Serialize)]
-struct IrScore {
-    valid: usize,
-    exact: usize,
-    exact_where_changed: usize,
+pub struct IrScore {
+    pub valid: usize,
+    pub exact: usize,
+    pub exact_where_changed: usize,
 }
 
 #[derive(Default, Serialize)]
-struct Results {
-    changed: usize,
-    scores: Vec<Score>,
-    questions: Vec<Row>,
+pub struct Results {
+    pub changed: usize,
+    pub scores: Vec<Score>,
+    pub questions: Vec<Row>,
 }
 
-pub fn run(options: &Options) -> Result<()> {
-    let (projects, bench) = options.questions.open(&[Split::Test])?;
-    let client = Client::new(&options.client, &options.questions, 1)?;
-    let sandbox = Sandbox::new(bench.lab.compiler.timeout)?;
-    let task = Emulate { given: options.passes, seed: options.questions.seed };
-    let mut examiner = Examiner::new(&options.questions, &bench, &task, client);
+pub fn run(exam: &Exam, client: Client, passes: Option<Set>) -> Result<Outcome<Results>> {
+    let sandbox = Sandbox::new(exam.bench.lab.compiler.timeout)?;
+    let task = Emulate { given: passes, seed: exam.seed };
+    let mut examiner = Examiner::new(exam, &task, client);
     let mut rows = Vec::new();
-    for project in &projects {
+    for project in &exam.projects {
         examiner.examine(project, |unit, questions| {
             let pieces: Vec<&Piece> = questions.iter().map(|question| &question.piece).collect();
             let pairs = questions.par_iter().zip(task.truths(unit, &pieces)?);
@@ -161,7 +146,7 @@ pub fn run(options: &Options) -> Result<()> {
             Ok(())
         })?;
     }
-    report::finish(&examiner, &Results::of(rows))
+    Ok(examiner.conclude(Results::of(rows)))
 }
 
 fn replied_bytes(reply: &Reply) -> Option<u32> {
@@ -238,28 +223,5 @@ impl Results {
             ),
         ];
         Results { changed, scores, questions: rows }
-    }
-}
-
-impl Findings for Results {
-    fn to_text(&self) -> String {
-        let changed = format!("Of {} changed", self.changed);
-        let header =
-            ["Prediction", "Sizes given", "Exact", "Size error", "Valid IR", "Exact IR", &changed];
-        let row = |score: &Score| {
-            let ir = |count: fn(&IrScore) -> usize| {
-                score.ir.as_ref().map_or_else(String::new, |ir| count(ir).to_string())
-            };
-            [
-                score.name.to_owned(),
-                score.sizes_given.to_string(),
-                score.sizes_exact.to_string(),
-                format!("{:.1}%", score.size_error_percent),
-                ir(|ir| ir.valid),
-                ir(|ir| ir.exact),
-                ir(|ir| ir.exact_where_changed),
-            ]
-        };
-        report::render(header, self.scores.iter().map(row))
     }
 }

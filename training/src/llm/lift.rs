@@ -1,13 +1,11 @@
-//! `auspex llm lift`: the model turns assembly into IR, which is compiled back and compared.
+//! The model turns assembly into IR, which is compiled back and compared.
 
-use super::client::{self, Client};
-use super::questions::{self, Examiner, Piece, Prompt, Question, Task, tokens};
-use super::report::{self, Findings};
+use super::client::{Client, Outcome};
+use super::questions::{Exam, Examiner, Piece, Prompt, Question, Task, tokens};
 use super::sandbox::Sandbox;
 use super::text;
 use super::unit::Unit;
 use anyhow::{Result, ensure};
-use auspex_corpus::Split;
 use auspex_policy::target::Target;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -16,14 +14,6 @@ use serde::Serialize;
 #[rustfmt::skip]
 const BOOKKEEPING: [&str; 14] = [".file", ".ident", ".text", ".section", ".p2align", ".prefalign", ".type",
     ".size", ".cfi_", ".globl", ".hidden", ".weak", ".Lfunc_", ".att_syntax"];
-
-#[derive(clap::Args)]
-pub struct Options {
-    #[command(flatten)]
-    questions: questions::Options,
-    #[command(flatten)]
-    client: client::Options,
-}
 
 pub struct Lift(pub Sandbox);
 
@@ -101,7 +91,7 @@ impl Task for Lift {
 }
 
 #[derive(Serialize)]
-struct Row {
+pub struct Row {
     module: String,
     functions: Vec<String>,
     /// Why there is no round trip.
@@ -110,19 +100,17 @@ struct Row {
 }
 
 #[derive(Serialize)]
-struct Results {
-    round_trips: usize,
-    exact_matches: usize,
-    questions: Vec<Row>,
+pub struct Results {
+    pub round_trips: usize,
+    pub exact_matches: usize,
+    pub questions: Vec<Row>,
 }
 
-pub fn run(options: &Options) -> Result<()> {
-    let (projects, bench) = options.questions.open(&[Split::Test])?;
-    let client = Client::new(&options.client, &options.questions, 1)?;
-    let task = Lift(Sandbox::new(bench.lab.compiler.timeout)?);
-    let mut examiner = Examiner::new(&options.questions, &bench, &task, client);
+pub fn run(exam: &Exam, client: Client) -> Result<Outcome<Results>> {
+    let task = Lift(Sandbox::new(exam.bench.lab.compiler.timeout)?);
+    let mut examiner = Examiner::new(exam, &task, client);
     let mut rows: Vec<Row> = Vec::new();
-    for project in &projects {
+    for project in &exam.projects {
         examiner.examine(project, |_, questions| {
             rows.extend(questions.par_iter().map(|it| task.judge(it)).collect::<Result<Vec<_>>>()?);
             Ok(())
@@ -130,15 +118,5 @@ pub fn run(options: &Options) -> Result<()> {
     }
     let round_trips = rows.iter().filter(|row| row.refusal.is_none()).count();
     let exact_matches = rows.iter().filter(|row| row.is_exact).count();
-    report::finish(&examiner, &Results { round_trips, exact_matches, questions: rows })
-}
-
-impl Findings for Results {
-    fn to_text(&self) -> String {
-        let counts = [self.questions.len(), self.round_trips, self.exact_matches];
-        report::render(
-            ["Questions", "Round trips", "Exact matches"],
-            [counts.map(|it| it.to_string())],
-        )
-    }
+    Ok(examiner.conclude(Results { round_trips, exact_matches, questions: rows }))
 }

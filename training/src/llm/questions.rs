@@ -3,11 +3,9 @@
 
 use super::endpoint::Reply;
 use super::unit::{Bench, Function, Unit};
-use crate::arguments::CompilerOptions;
-use crate::measure::Lab;
-use crate::measure::models_in;
-use anyhow::{Context, Result, ensure};
-use auspex_corpus::{Corpus, Module, Project, Split, process, progress};
+use crate::measure::{Compiler, Lab, Setup};
+use anyhow::Result;
+use auspex_corpus::{Module, Project, process, progress};
 use auspex_policy::files::{create_folder, digest};
 use auspex_policy::random::Random;
 use auspex_policy::tune::Set;
@@ -20,44 +18,26 @@ const BYTES_PER_TOKEN: usize = 2;
 /// Spares extracting the text of a module that cannot fit.
 const FEWEST_TOKENS_PER_INSTRUCTION: u32 = 4;
 
-#[derive(clap::Args)]
-#[group(id = "questions")]
-pub struct Options {
-    /// A folder written by `auspex corpus`
-    #[arg(long)]
-    corpus: PathBuf,
-    /// The folder for the results, and for what lets a stopped run resume
-    #[arg(short, long, value_name = "DIR")]
+/// What all tasks work from.
+pub struct Exam {
+    pub projects: Vec<Project>,
+    /// The folder for the results.
     pub output: PathBuf,
-    /// train, validation or test [default: test; for a dataset, the other two]
-    #[arg(long, conflicts_with = "project")]
-    split: Option<Split>,
-    /// Only this project; may be repeated
-    #[arg(long, value_name = "NAME")]
-    project: Vec<String>,
-    /// Only the first N functions of each project
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    limit: Option<u32>,
-    /// Only functions of at most N instructions
-    #[arg(long, value_name = "N")]
-    max_instructions: Option<u32>,
-    /// The tokens that the model holds, prompt and reply together
-    #[arg(long, value_name = "TOKENS", default_value_t = 8192)]
-    context: u32,
-    /// The tokens that a reply may take [default: by the task and the prompt]
-    #[arg(long, value_name = "TOKENS", value_parser = clap::value_parser!(u32).range(1..))]
-    max_tokens: Option<u32>,
-    /// Split even the modules that fit the context
-    #[arg(long)]
-    by_function: bool,
-    /// The seed of the model's sampling, of random lists and of the passes to emulate
-    #[arg(long, default_value_t = 0)]
+    pub limits: Limits,
     pub seed: u32,
-    /// A folder of Auspex's own models [default: the embedded ones]
-    #[arg(long)]
-    models: Option<PathBuf>,
-    #[command(flatten)]
-    compiler: CompilerOptions,
+    pub(super) bench: Bench,
+}
+
+pub struct Limits {
+    /// Of each project.
+    pub functions: Option<u32>,
+    /// Of each function.
+    pub instructions: Option<u32>,
+    /// The tokens that the model holds, prompt and reply together.
+    pub context: u32,
+    pub reply_tokens: Option<u32>,
+    /// Splits even the modules that fit the context.
+    pub by_function: bool,
 }
 
 pub trait Task {
@@ -122,9 +102,9 @@ pub trait Respondent {
 }
 
 pub struct Examiner<'a, T, R> {
-    pub options: &'a Options,
-    pub bench: &'a Bench,
-    pub task: &'a T,
+    limits: &'a Limits,
+    bench: &'a Bench,
+    task: &'a T,
     pub respondent: R,
     pub coverage: Coverage,
 }
@@ -157,42 +137,35 @@ impl Piece<'_> {
     }
 }
 
-impl Options {
-    pub fn open(&self, usual_splits: &[Split]) -> Result<(Vec<Project>, Bench)> {
-        let projects = self.select(Corpus::open(&self.corpus)?, usual_splits)?;
-        let (compiler, plugin) = (self.compiler.open()?, models_in(self.models.as_deref())?);
-        create_folder(&self.output)?;
-        let cache = self.output.join("cache");
+impl Exam {
+    /// `plugin` is the plugin as a user's build has it.
+    pub fn new(
+        projects: Vec<Project>,
+        compiler: Compiler,
+        plugin: Setup,
+        output: PathBuf,
+        limits: Limits,
+        seed: u32,
+    ) -> Result<Exam> {
+        create_folder(&output)?;
+        let cache = output.join("cache");
         let lab = Lab::new(compiler, &cache, 0)?;
         // How many compiles there will be depends on the replies, so modules are counted instead.
         lab.progress.finish_and_clear();
-        Ok((projects, Bench::new(lab, plugin, cache.join("replays"))?))
+        let bench = Bench::new(lab, plugin, cache.join("replays"))?;
+        Ok(Exam { projects, output, limits, seed, bench })
     }
+}
 
-    fn select(&self, corpus: Corpus, usual_splits: &[Split]) -> Result<Vec<Project>> {
-        let mut projects = corpus.projects;
-        for name in &self.project {
-            let project = projects.iter().find(|project| project.name == *name);
-            project.with_context(|| format!("the corpus has no project '{name}'"))?;
-        }
-        projects.retain(|project| match self.split {
-            Some(split) => project.split == Some(split),
-            None if !self.project.is_empty() => self.project.contains(&project.name),
-            None => project.split.is_none_or(|split| usual_splits.contains(&split)),
-        });
-        let wanted = self.split.unwrap_or(usual_splits[0]);
-        ensure!(!projects.is_empty(), "the corpus has no {wanted} projects: see --split");
-        Ok(projects)
-    }
-
+impl Limits {
     pub fn holds(&self, tokens: usize) -> bool {
         tokens <= self.context as usize
     }
 }
 
 impl<'a, T: Task, R: Respondent> Examiner<'a, T, R> {
-    pub fn new(options: &'a Options, bench: &'a Bench, task: &'a T, respondent: R) -> Self {
-        Examiner { options, bench, task, respondent, coverage: Coverage::default() }
+    pub fn new(Exam { limits, bench, .. }: &'a Exam, task: &'a T, respondent: R) -> Self {
+        Examiner { limits, bench, task, respondent, coverage: Coverage::default() }
     }
 
     /// Gives `judge` the answered questions of each module in turn. Its error skips the module.
@@ -202,7 +175,7 @@ impl<'a, T: Task, R: Respondent> Examiner<'a, T, R> {
         mut judge: impl FnMut(&Unit, &[Question]) -> Result<()>,
     ) -> Result<()> {
         let bar = progress::bar(project.modules.len(), "modules");
-        let limit = self.options.limit.map_or(usize::MAX, |limit| limit as usize);
+        let limit = self.limits.functions.map_or(usize::MAX, |limit| limit as usize);
         let mut seen = HashSet::new();
         for module in bar.wrap_iter(project.modules.iter()) {
             if seen.len() >= limit || self.respondent.has_given_up() {
@@ -237,7 +210,7 @@ impl<'a, T: Task, R: Respondent> Examiner<'a, T, R> {
         }
         let mut functions = self.bench.functions(module)?;
         functions.retain(|function| {
-            self.options.max_instructions.is_none_or(|most| function.instructions <= most)
+            self.limits.instructions.is_none_or(|most| function.instructions <= most)
                 && self.task.suits(function)
                 && seen.len() < limit
                 && seen.insert(function.name.clone())
@@ -248,7 +221,7 @@ impl<'a, T: Task, R: Respondent> Examiner<'a, T, R> {
     fn questions<'u>(&mut self, unit: &'u Unit<'u>) -> Result<Vec<Question<'u>>> {
         let alone = || unit.functions.iter().rev().map(|function| vec![function]);
         let mut waiting: Vec<Vec<&Function>> =
-            match self.options.by_function || unit.functions.is_empty() {
+            match self.limits.by_function || unit.functions.is_empty() {
                 true => alone().collect(),
                 false => vec![unit.functions.iter().collect()],
             };
@@ -289,15 +262,15 @@ impl<'a, T: Task, R: Respondent> Examiner<'a, T, R> {
         functions: &[&'u Function],
     ) -> Result<Option<(Piece<'u>, Prompt)>> {
         let instructions: u32 = functions.iter().map(|function| function.instructions).sum();
-        if instructions > self.options.context / FEWEST_TOKENS_PER_INSTRUCTION {
+        if instructions > self.limits.context / FEWEST_TOKENS_PER_INSTRUCTION {
             return Ok(None);
         }
         let ir = self.bench.extract(&unit.bitcode, functions)?;
         let piece = Piece { unit, functions: functions.to_vec(), ir };
         let mut prompt = self.task.prompt(&piece)?;
         prompt.reply_tokens =
-            self.options.max_tokens.map_or(prompt.reply_tokens, |most| most as usize);
-        let fits = self.options.holds(tokens(&prompt.text) + prompt.reply_tokens);
+            self.limits.reply_tokens.map_or(prompt.reply_tokens, |most| most as usize);
+        let fits = self.limits.holds(tokens(&prompt.text) + prompt.reply_tokens);
         Ok(fits.then_some((piece, prompt)))
     }
 

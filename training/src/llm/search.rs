@@ -11,9 +11,7 @@ use auspex_policy::tune::{ACTIONS, SCHEMA, Set};
 /// still does.
 pub fn best_lists(unit: &Unit, pieces: &[&Piece]) -> Result<Vec<Set>> {
     let Unit { bench, module, .. } = unit;
-    // With a model that takes no action, a survey measures each action on its own.
-    let idle = crate::make_model::constant(&SCHEMA, -1.0).to_onnx(&SCHEMA);
-    let setup = bench.plugin.clone().model(&SCHEMA, idle.into());
+    let setup = crate::size::surveying(&bench.plugin);
     let survey = bench.compiled(module, bench.lab.survey(module, &SCHEMA, &setup)?)?;
     let candidates: Vec<Vec<usize>> =
         pieces.iter().map(|piece| promising(piece, &survey)).collect();

@@ -1,15 +1,12 @@
-//! `auspex llm tune`: the model proposes lists of `tune`'s actions, and each is measured.
+//! The model proposes lists of `tune`'s actions, and each is measured.
 
-use super::client::{self, Client};
-use super::questions::{self, Examiner, Piece, Prompt, Question, Task};
-use super::report::{self, Findings};
+use super::client::{Client, Outcome};
+use super::questions::{Exam, Examiner, Piece, Prompt, Question, Task};
 use super::trials::Trials;
 use super::unit::{Function, Unit};
 use super::winners::{Confirmation, Winners};
 use super::{passes, text};
-use crate::table::plain;
 use anyhow::Result;
-use auspex_corpus::Split;
 use auspex_policy::random::Random;
 use auspex_policy::tune::Set;
 use serde::Serialize;
@@ -17,17 +14,6 @@ use serde::Serialize;
 const REPLY_TOKENS: usize = 192;
 /// A random list takes one legal action in this many.
 const RANDOM_ODDS: usize = 4;
-
-#[derive(clap::Args)]
-pub struct Options {
-    #[command(flatten)]
-    questions: questions::Options,
-    #[command(flatten)]
-    client: client::Options,
-    /// How many lists to ask for with each prompt
-    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u32).range(1..=256))]
-    lists: u32,
-}
 
 pub struct Tune;
 
@@ -53,7 +39,7 @@ impl Task for Tune {
 }
 
 #[derive(Serialize)]
-struct FunctionRow {
+pub struct FunctionRow {
     module: String,
     function: String,
     no_action_bytes: u64,
@@ -65,39 +51,37 @@ struct FunctionRow {
 }
 
 #[derive(Serialize)]
-struct Score {
-    name: &'static str,
-    bytes: u64,
+pub struct Score {
+    pub name: &'static str,
+    pub bytes: u64,
     /// Functions that it makes smaller than the embedded model does.
-    wins: usize,
+    pub wins: usize,
     /// With the embedded model's choice wherever that is no larger.
-    bytes_with_fallback: u64,
+    pub bytes_with_fallback: u64,
 }
 
 #[derive(Default, Serialize)]
-struct Results {
-    lists: usize,
+pub struct Results {
+    pub lists: usize,
     /// Why each invalid list is so.
-    refusals: Vec<String>,
-    scores: Vec<Score>,
-    projects: Vec<Confirmation>,
-    functions: Vec<FunctionRow>,
+    pub refusals: Vec<String>,
+    pub scores: Vec<Score>,
+    pub projects: Vec<Confirmation>,
+    pub functions: Vec<FunctionRow>,
 }
 
-pub fn run(options: &Options) -> Result<()> {
-    let (projects, bench) = options.questions.open(&[Split::Test])?;
-    let client = Client::new(&options.client, &options.questions, options.lists)?;
-    let mut examiner = Examiner::new(&options.questions, &bench, &Tune, client);
+pub fn run(exam: &Exam, client: Client) -> Result<Outcome<Results>> {
+    let mut examiner = Examiner::new(exam, &Tune, client);
     let mut results = Results::default();
-    for project in &projects {
+    for project in &exam.projects {
         let lists_before = results.lists;
-        let mut winners = Winners::new(project, &options.questions.output);
+        let mut winners = Winners::new(project, &exam.output);
         examiner.examine(project, |unit, questions| {
-            results.judge(unit, questions, options.questions.seed, &mut winners)
+            results.judge(unit, questions, exam.seed, &mut winners)
         })?;
         // A run that got no reply leaves an earlier run's replay file alone.
         if results.lists > lists_before {
-            results.projects.extend(winners.confirm(&bench)?);
+            results.projects.extend(winners.confirm(&exam.bench)?);
         }
     }
     results.scores = vec![
@@ -106,7 +90,7 @@ pub fn run(options: &Options) -> Result<()> {
         results.score("Language model, best list", |row| row.language_model_bytes),
         results.score("As many random lists, best", |row| Some(row.random_bytes)),
     ];
-    report::finish(&examiner, &results)
+    Ok(examiner.conclude(results))
 }
 
 fn random_list(legal: Set, random: &mut Random) -> Set {
@@ -177,30 +161,5 @@ impl Results {
             wins: rows().filter_map(winning).count(),
             bytes_with_fallback: rows().map(|row| winning(row).unwrap_or(row.embedded_bytes)).sum(),
         }
-    }
-}
-
-impl Findings for Results {
-    fn to_text(&self) -> String {
-        let row = |score: &Score| {
-            let Score { name, bytes, wins, bytes_with_fallback } = score;
-            [name.to_string(), bytes.to_string(), wins.to_string(), bytes_with_fallback.to_string()]
-        };
-        let header = ["Actions", "Bytes", "Wins", "Bytes with fallback"];
-        let mut text = report::render(header, self.scores.iter().map(row));
-        text +=
-            &format!("\n{} of {} lists are valid.\n", self.lists - self.refusals.len(), self.lists);
-        text.extend(self.refusals.first().map(|why| format!("The first that is not: {why}\n")));
-        for Confirmation { project, winners, embedded_bytes, replayed_bytes, replay, .. } in
-            &self.projects
-        {
-            text += &format!(
-                "{}: {winners} winners take the linked size from {embedded_bytes} to {replayed_bytes} bytes, \
-                 with AUSPEX_REPLAY={}\n",
-                plain(project),
-                plain(replay)
-            );
-        }
-        text
     }
 }

@@ -1,18 +1,16 @@
 //! One run of clang, with the plugin set up in one way.
 
+use super::Setup;
 use anyhow::{Context, Result};
-use auspex_corpus::process;
+use auspex_corpus::{process, without_side_outputs};
 use auspex_policy::files::digest;
 use auspex_policy::log::{Action, Decision, Log};
-use auspex_policy::replay::Given;
-use auspex_policy::settings;
 use auspex_policy::{inline, schema::Schema};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 use std::time::Duration;
 
 pub struct Compiler {
@@ -28,22 +26,9 @@ pub struct Compiler {
     pub ray: Option<String>,
 }
 
-/// How a module is compiled. The default is the stock compiler, without the plugin.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Setup {
-    pub loads_plugin: bool,
-    /// By file name. Any other policy has its embedded model.
-    #[serde(with = "super::blob::values")]
-    pub models: BTreeMap<String, Arc<[u8]>>,
-    pub settings: Vec<(String, String)>,
-    pub replay: Vec<Given>,
-    pub flags: Vec<String>,
-    pub log: bool,
-}
-
 #[derive(Serialize, Deserialize)]
 pub struct Compiled {
-    #[serde(with = "super::blob")]
+    #[serde(with = "serde_bytes")]
     pub object: Vec<u8>,
     /// The text of each log, by file name.
     logs: BTreeMap<String, String>,
@@ -70,89 +55,29 @@ impl Compiled {
     }
 }
 
-impl Setup {
-    pub fn plugin() -> Setup {
-        Setup { loads_plugin: true, ..Setup::default() }
-    }
-
-    pub fn model(mut self, schema: &Schema, model: Arc<[u8]>) -> Setup {
-        self.models.insert(schema.model_file_name(), model);
-        self
-    }
-
-    pub fn logged(self) -> Setup {
-        Setup { log: true, ..self }
-    }
-
-    pub fn setting(mut self, variable: &str, value: impl ToString) -> Setup {
-        self.settings.push((variable.to_owned(), value.to_string()));
-        self
-    }
-
-    pub fn flags(mut self, flags: &[&str]) -> Setup {
-        self.flags.extend(flags.iter().map(|&flag| flag.to_owned()));
-        self
-    }
-
-    pub fn identity(&self) -> String {
-        let rest = serde_json::json!([
-            self.loads_plugin,
-            self.settings,
-            self.replay,
-            self.flags,
-            self.log
-        ])
-        .to_string();
-        digest(
-            &self
-                .models
-                .values()
-                .map(|model| &**model)
-                .chain([rest.as_bytes()])
-                .collect::<Vec<_>>(),
-        )
-    }
-
-    /// Gives `command` these settings and no others, with their files in `scratch`.
-    pub fn configure(&self, command: &mut Command, scratch: &Path) -> Result<()> {
-        for variable in settings::variables() {
-            command.env_remove(variable);
-        }
-        command.envs(self.settings.iter().cloned());
-        for (file, model) in &self.models {
-            std::fs::write(scratch.join(file), model)?;
-            command.env("AUSPEX_MODELS", scratch);
-        }
-        if !self.replay.is_empty() {
-            let lines: Vec<String> =
-                self.replay.iter().map(serde_json::to_string).collect::<Result<_, _>>()?;
-            std::fs::write(scratch.join("replay.jsonl"), lines.join("\n"))?;
-            command.env("AUSPEX_REPLAY", scratch.join("replay.jsonl"));
-        }
-        if self.log {
-            std::fs::create_dir(scratch.join("log"))?;
-            command.env("AUSPEX_LOG", scratch.join("log"));
-        }
-        Ok(())
-    }
-}
-
 impl Compiler {
     pub fn at(clang: PathBuf, plugin: PathBuf, timeout: Duration) -> Result<Compiler> {
         let code = std::fs::read(&plugin)
             .with_context(|| format!("cannot read the plugin '{}'", plugin.display()))?;
-        let answer = Command::new(&clang)
-            .arg("--version")
-            .output()
+        let answer = process::output(Command::new(&clang).arg("--version"))
             .with_context(|| format!("cannot run '{}'", clang.display()))?;
         let version =
             String::from_utf8_lossy(&answer.stdout).lines().next().unwrap_or_default().to_owned();
         let identity = digest(&[version.as_bytes(), &code]);
+        log::info!("compiles with {} ({version}) and {}", clang.display(), plugin.display());
         Ok(Compiler { clang, is_clang_chosen: true, plugin, timeout, version, identity, ray: None })
     }
 
     pub fn clang(&self) -> Command {
         Command::new(&self.clang)
+    }
+
+    /// A source, `.ll` or `.bc` file of the user's, at `-Oz`.
+    pub fn compile_file(&self, file: &Path, flags: &[String], setup: &Setup) -> Result<Compiled> {
+        let mut command = self.clang();
+        command.args(["-Oz", "-c"]).args(without_side_outputs(flags, ".".as_ref())?);
+        command.arg(std::path::absolute(file)?);
+        self.compile(command, setup).with_context(|| format!("cannot compile '{}'", file.display()))
     }
 
     /// Runs a clang `command` that has its flags and its input, but no output yet.

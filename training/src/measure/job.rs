@@ -20,7 +20,7 @@ enum Argument {
     File {
         option: String,
         path: PathBuf,
-        #[serde(with = "super::blob")]
+        #[serde(with = "serde_bytes")]
         contents: Vec<u8>,
     },
 }

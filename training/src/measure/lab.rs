@@ -190,6 +190,7 @@ impl Lab {
         if let Some(answer) =
             std::fs::read(&entry).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok())
         {
+            log::debug!("remembers the {kind} of {} in {}", module.name, entry.display());
             return Ok(Some(answer));
         }
 
@@ -202,6 +203,7 @@ impl Lab {
             }
             // Not remembered: it may have been an interrupt, or a want of memory.
             Err(error) => {
+                log::info!("skips {}: {error:#}", module.name);
                 self.failures
                     .lock()
                     .expect("no thread panics")

@@ -1,6 +1,5 @@
 //! Ground truth: the real compiler and linker, driven through the same plugin that users load.
 
-mod blob;
 mod builds;
 pub mod cluster;
 mod compiler;
@@ -8,17 +7,19 @@ mod job;
 mod lab;
 mod link;
 mod models;
+mod setup;
 mod shelf;
 
 pub use auspex_policy::search::Measurement;
 pub use auspex_policy::sizes::Size;
 pub use builds::Builds;
 pub use cluster::on_own_cores;
-pub use compiler::{Compiled, Compiler, Setup};
+pub use compiler::{Compiled, Compiler};
 pub use job::Job;
 pub use lab::{Lab, SEARCH_COST, Searched, survey_cost};
 pub use link::{Linking, duplicate_definition, link, linked_program, roots};
-pub use models::{model_in, models_in};
+pub use models::{check_model, model_in, models_in};
+pub use setup::Setup;
 pub use shelf::{Object, Shelf};
 
 /// The geometric mean of `after / before`, as a percentage saved.

@@ -2,7 +2,7 @@
 
 pub mod ablate;
 mod card;
-mod dataset;
+pub mod dataset;
 pub mod evaluate;
 mod lesson;
 mod scorecard;

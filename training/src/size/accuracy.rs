@@ -1,28 +1,25 @@
 //! The size predictor's error, beside that of counting instructions.
 
 use super::{FunctionRow, surveying};
-use crate::arguments::Selection;
-use crate::measure::{Compiler, Lab, Setup, survey_cost};
-use crate::table;
-use anyhow::{Result, ensure};
-use auspex_corpus::{Corpus, Project};
+use crate::measure::{Lab, Setup};
+use anyhow::Result;
+use auspex_corpus::Project;
 use auspex_policy::tune::SCHEMA;
 use rayon::prelude::*;
 use serde::Serialize;
 use std::collections::BTreeMap;
-use std::path::Path;
 
 /// Each error is the sum of absolute errors, as a percentage of the sum of the true values.
 #[derive(Serialize)]
-struct Errors {
-    functions: usize,
-    bytes_percent: f64,
+pub struct Errors {
+    pub functions: usize,
+    pub bytes_percent: f64,
     /// Of a straight line through instruction counts, fitted to these very functions.
-    instruction_count_percent: f64,
-    after_action_percent: f64,
-    instruction_count_after_action_percent: f64,
+    pub instruction_count_percent: f64,
+    pub after_action_percent: f64,
+    pub instruction_count_after_action_percent: f64,
     /// Of the bytes that single actions can save, the share saved by those predicted to save.
-    gain_found_percent: f64,
+    pub gain_found_percent: f64,
 }
 
 fn error(pairs: impl Iterator<Item = (f64, f64)>) -> f64 {
@@ -86,22 +83,12 @@ impl Errors {
     }
 }
 
-pub fn report(
-    compiler: Compiler,
-    corpus: &Path,
-    selection: &Selection,
+/// By group of projects. A group with no function to measure is left out.
+pub fn by_group<'a>(
+    lab: &Lab,
+    projects: &[&'a Project],
     setup: &Setup,
-    json: bool,
-) -> Result<String> {
-    let corpus = Corpus::open(corpus)?;
-    let projects = selection.projects(&corpus)?;
-    let modules: usize = projects.iter().map(|project| project.modules.len()).sum();
-    let scratch = tempfile::tempdir()?;
-    let lab = Lab::new(
-        compiler,
-        selection.cache.as_deref().unwrap_or(scratch.path()),
-        modules * (survey_cost(&SCHEMA) + 1),
-    )?;
+) -> Result<BTreeMap<&'a str, Errors>> {
     let survey = |module| {
         let log = lab.actions(module, &SCHEMA, setup)?.unwrap_or_default();
         Ok(FunctionRow::all(
@@ -110,7 +97,7 @@ pub fn report(
         ))
     };
     let mut groups: BTreeMap<&str, Vec<FunctionRow>> = BTreeMap::new();
-    for Project { group, name, modules, .. } in projects {
+    for Project { group, name, modules, .. } in projects.iter().copied() {
         let rows: Vec<Vec<FunctionRow>> = modules.par_iter().map(survey).collect::<Result<_>>()?;
         groups
             .entry(if group.is_empty() { name } else { group })
@@ -118,48 +105,8 @@ pub fn report(
             .extend(rows.into_iter().flatten());
     }
     lab.progress.finish_and_clear();
-    for (module, reason) in lab.failures() {
-        eprintln!("skipped {}: {}", table::plain(&module), table::plain(&reason));
-    }
     groups.retain(|_, rows| !rows.is_empty());
-    ensure!(
-        !groups.is_empty(),
-        "found no function to measure: the corpus must be compiled with -Oz or -Os"
-    );
-
-    let errors: BTreeMap<&str, Errors> =
-        groups.iter().map(|(group, rows)| (*group, Errors::of(rows))).collect();
-    if json {
-        return Ok(serde_json::to_string_pretty(&errors)? + "\n");
-    }
-    let header = [
-        "Group",
-        "Functions",
-        "Error",
-        "By count",
-        "Error after an action",
-        "By count",
-        "Gain found",
-    ];
-    let row = |(group, errors): (&&str, &Errors)| {
-        let percents = [
-            errors.bytes_percent,
-            errors.instruction_count_percent,
-            errors.after_action_percent,
-            errors.instruction_count_after_action_percent,
-            errors.gain_found_percent,
-        ];
-        [group.to_string(), errors.functions.to_string()]
-            .into_iter()
-            .chain(percents.map(|percent| format!("{percent:.1}%")))
-            .collect()
-    };
-    Ok(table::render(
-        &[header.map(String::from).to_vec()]
-            .into_iter()
-            .chain(errors.iter().map(row))
-            .collect::<Vec<_>>(),
-    ))
+    Ok(groups.iter().map(|(group, rows)| (*group, Errors::of(rows))).collect())
 }
 
 #[cfg(test)]

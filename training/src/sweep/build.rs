@@ -1,17 +1,33 @@
 //! Builds the surveyed program, and the bitcode of its sources that training reads.
 
-use super::plan::{PROGRAM, Source};
 use super::unfinished::CANNOT_WRITE;
 use crate::measure::Compiler;
 use anyhow::{Context, Result, bail, ensure};
 use auspex_corpus::{process, without_side_outputs};
 use auspex_policy::files::{create_folder, write_whole};
 use rayon::prelude::*;
-use std::path::Path;
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
+/// `run.sh` has this name too.
+pub const PROGRAM: &str = "program";
 /// Before the user's flags, which so override them.
 const COMPILE_FLAGS: [&str; 2] = ["-O2", "-fopenmp"];
+
+#[derive(Serialize, Deserialize)]
+pub struct Source {
+    /// Without its folder, as in the name of a region.
+    pub file_name: String,
+    /// Within the sweep's folder.
+    pub bitcode: PathBuf,
+}
+
+impl Source {
+    pub fn stem(&self) -> &str {
+        self.file_name.rsplit_once('.').map_or(&self.file_name, |(stem, _)| stem)
+    }
+}
 
 /// One source, with the arguments of the front end that compiles it.
 struct Job {

@@ -7,7 +7,7 @@ use super::comparison::Row;
 use super::contents::Report;
 use super::decisions::Decision;
 use anyhow::Result;
-use auspex_policy::schema::SIZE_POLICIES;
+use auspex_policy::Policy;
 use serde::Serialize;
 use serde_json::json;
 use std::collections::{BTreeMap, HashMap};
@@ -41,7 +41,8 @@ pub fn render(report: &Report) -> Result<String> {
 
 /// All but the two long lists.
 fn overview(report: &Report) -> serde_json::Value {
-    let features = SIZE_POLICIES.map(|it| (it.policy, [it.names, it.descriptions]));
+    let features =
+        Policy::for_size().map(|it| (it.name, [it.schema.names, it.schema.descriptions]));
     let regressions = report.regressions.iter().map(|it| (it.row, it.absorbed_bytes));
     let sizes = report.comparison.as_ref().map(|it| {
         json!({
@@ -53,7 +54,7 @@ fn overview(report: &Report) -> serde_json::Value {
         "subject": report.subject, "sizes": sizes, "regressions": regressions.collect::<Vec<_>>(),
         "tallies": report.tallies, "advice": report.advice, "training": report.training,
         "exceeded": report.exceeded_limits, "notes": report.notes, "skipped": report.skipped,
-        "features": BTreeMap::from(features), "method": attribution::METHOD,
+        "features": BTreeMap::from_iter(features), "method": attribution::METHOD,
     })
 }
 

@@ -1,6 +1,7 @@
 //! The Python process that talks to Ray.
 
 use anyhow::{Context, Result};
+use auspex_corpus::process;
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -23,7 +24,8 @@ impl Adapter {
         let load = format!(
             "import sys; exec(compile(sys.stdin.buffer.read({length}), 'adapter.py', 'exec'))"
         );
-        let mut child = Command::new("python3")
+        let mut python = Command::new("python3");
+        python
             .args(["-c", &load, address, &own_cores.to_string()])
             .args([&std::env::current_exe()?, plugin])
             // The user's folder may hold Python files with any names.
@@ -31,8 +33,8 @@ impl Adapter {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             // Out of the reach of Ctrl-C, which would cut its cleaning short.
-            .process_group(0)
-            .spawn()
+            .process_group(0);
+        let mut child = process::spawn(&mut python)
             .context("--ray needs a python3 on PATH, with the package 'ray'")?;
         let mut input = child.stdin.take().expect("it was asked for");
         let output = child.stdout.take().expect("it was asked for");

@@ -47,6 +47,7 @@ impl Cluster {
             .greet(Vec::new(), limit)
             .with_context(|| format!("cannot use Ray at '{address}'"))?;
         let cpus = cluster.greet(toolchain, TIME_TO_START).context("cannot start Ray's workers")?;
+        log::info!("Ray at '{address}' has {} CPUs", cpus.text());
         threads::widen_for(cpus.text().parse()?)?;
         Ok(cluster)
     }

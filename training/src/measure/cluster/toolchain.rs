@@ -2,7 +2,7 @@
 
 use crate::measure::Compiler;
 use anyhow::{Context, Result, ensure};
-use auspex_corpus::llvm_tool;
+use auspex_corpus::{llvm_tool, process};
 use auspex_policy::files::digest;
 use object::{Object, ReadCache};
 use serde::{Deserialize, Serialize};
@@ -92,7 +92,7 @@ fn program_path(program: &Path) -> Result<PathBuf> {
 fn llvm_libraries(compiler: &Compiler) -> Result<Vec<(String, PathBuf)>> {
     let mut clang = compiler.clang();
     let trace = clang.arg("--version").env("LD_DEBUG", "libs").env_remove("LD_DEBUG_OUTPUT");
-    let trace = trace.output().context("cannot run clang")?.stderr;
+    let trace = process::output(trace).context("cannot run clang")?.stderr;
     let library = |line: &str| {
         let path = Path::new(line.split_once("calling init: ")?.1);
         let name = path.file_name()?.to_str()?;

@@ -1,34 +1,30 @@
-//! `auspex simulate`: how far the simulator is from measured times, and from published trends.
+//! How far the simulator is from measured times, and from published trends.
 
-mod published;
+pub mod published;
 mod wide;
 
-use super::dataset::{self, Case};
+use super::dataset::{self, Case, Dataset};
 use super::scorecard::mean;
 use super::simulator::{Workload, calibrate, uncalibrated};
-use crate::table;
+use crate::statistics::quantile;
 use anyhow::{Result, ensure};
-use std::io::Write;
-use std::path::PathBuf;
-
-#[derive(clap::Args)]
-#[group(skip)]
-pub struct Options {
-    #[command(flatten)]
-    data: dataset::Options,
-    /// Times by thread count and chunk, such as lab/tables/openmp-16-cores.csv
-    #[arg(long, value_name = "CSV")]
-    wide: Option<PathBuf>,
-    /// Tables of AATune or omp_benchmarks, to compare trends with
-    #[arg(value_name = "PUBLISHED")]
-    published: Vec<PathBuf>,
-}
+use std::path::Path;
 
 /// The simulated and the measured time of each way to run one region at one size.
 type Comparison = Vec<(f64, f64)>;
 
-pub fn run(options: &Options) -> Result<()> {
-    let (_, dataset) = options.data.read()?;
+/// The simulator against one kind of measured times.
+pub struct Check {
+    pub name: String,
+    pub count: usize,
+    pub median_error: f64,
+    pub ninetieth_percentile: f64,
+    /// The real speed of the choice that the simulator rates best, as a share of the best's.
+    pub share_of_oracle: f64,
+}
+
+/// Also gives each region at its largest size. `wide` is a table from a larger machine.
+pub fn check(dataset: &Dataset, wide: Option<&Path>) -> Result<(Vec<Check>, Vec<Workload>)> {
     let (mut blind, mut informed, mut largest) = (Vec::new(), Vec::new(), Vec::new());
     for case in &dataset.cases {
         let Some(region) = &case.region else { continue };
@@ -47,18 +43,11 @@ pub fn run(options: &Options) -> Result<()> {
         ("The table, from serial times and shapes".to_owned(), blind),
         ("The table, calibrated on the next larger size".to_owned(), informed),
     ];
-    if let Some(path) = &options.wide {
-        checks.extend(wide::compare(path, &dataset)?);
+    if let Some(path) = wide {
+        checks.extend(wide::compare(path, dataset)?);
     }
-    let header = ["Times simulated", "Count", "Median error", "90th percentile", "Of the oracle"];
-    let mut rows = vec![header.map(String::from).to_vec()];
-    rows.extend(checks.iter().filter(|(_, all)| !all.is_empty()).map(|(name, all)| row(name, all)));
-    let mut out = std::io::stdout().lock();
-    write!(out, "{}", table::render(&rows))?;
-    for path in &options.published {
-        write!(out, "\n{}", published::compare(path, &largest)?)?;
-    }
-    Ok(())
+    checks.retain(|(_, all)| !all.is_empty());
+    Ok((checks.into_iter().map(|(name, all)| summarise(name, &all)).collect(), largest))
 }
 
 fn compare(case: &Case, workloads: &[Workload]) -> Vec<Comparison> {
@@ -71,8 +60,7 @@ fn compare(case: &Case, workloads: &[Workload]) -> Vec<Comparison> {
     case.points.iter().zip(workloads).map(at_size).collect()
 }
 
-/// The last column is the real speed of the choice that the simulator rates best.
-fn row(name: &str, comparisons: &[Comparison]) -> Vec<String> {
+fn summarise(name: String, comparisons: &[Comparison]) -> Check {
     // The serial time is given, not simulated.
     let simulated = comparisons.iter().flatten().filter(|(simulated, real)| simulated != real);
     let errors: Vec<f64> = simulated.map(|(a, b)| (a / b).max(b / a) - 1.0).collect();
@@ -80,17 +68,13 @@ fn row(name: &str, comparisons: &[Comparison]) -> Vec<String> {
         let chosen = pairs.iter().min_by(|a, b| a.0.total_cmp(&b.0)).map_or(1.0, |pair| pair.1);
         libm::log(pairs.iter().map(|pair| pair.1).fold(chosen, f64::min) / chosen)
     };
-    let share = libm::exp(mean(comparisons.iter().map(log_share)));
-    let figures = [quantile(&errors, 0.5), quantile(&errors, 0.9), share];
-    let percents = figures.map(|figure| format!("{:.1}%", 100.0 * figure));
-    [name.to_owned(), errors.len().to_string()].into_iter().chain(percents).collect()
-}
-
-/// Not a number if there are no values.
-fn quantile(values: &[f64], share: f64) -> f64 {
-    let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    sorted.get((share * values.len() as f64) as usize).copied().unwrap_or(f64::NAN)
+    Check {
+        name,
+        count: errors.len(),
+        median_error: quantile(&errors, 0.5),
+        ninetieth_percentile: quantile(&errors, 0.9),
+        share_of_oracle: libm::exp(mean(comparisons.iter().map(log_share))),
+    }
 }
 
 #[cfg(test)]
@@ -98,6 +82,8 @@ mod tests {
     #[test]
     fn a_wrong_favourite_costs_its_real_time() {
         let comparison = vec![(10.0, 20.0), (11.0, 10.0), (30.0, 30.0)];
-        assert_eq!(super::row("a", &[comparison]), ["a", "2", "100.0%", "100.0%", "50.0%"]);
+        let check = super::summarise("a".into(), &[comparison]);
+        assert_eq!((check.count, check.median_error, check.ninetieth_percentile), (2, 1.0, 1.0));
+        assert!((check.share_of_oracle - 0.5).abs() < 1e-9);
     }
 }

@@ -1,10 +1,9 @@
 //! The simulator against published tables. They hold no code, so only trends can be compared: the
 //! median of their programs with the median of our loops on a machine with as many cores.
 
-use super::quantile;
 use crate::openmp::scorecard::mean;
 use crate::openmp::simulator::{Sharing, Workload, machines};
-use crate::table::render;
+use crate::statistics::quantile;
 use anyhow::{Context, Result, ensure};
 use auspex_policy::random::Random;
 use auspex_policy::table::{self, Cells};
@@ -14,6 +13,13 @@ use std::path::Path;
 /// Our loops are grown to this serial time, since the published ones are far from their forks.
 const SERIAL_NS: f64 = 3e7;
 const PAIR_FORK_NS: f64 = 1200.0;
+
+pub struct Trend {
+    pub title: String,
+    /// The published and the simulated figure of each setting.
+    pub points: Vec<(String, [f64; 2])>,
+    pub rank_correlation: f64,
+}
 
 /// The columns of one source.
 struct Layout {
@@ -81,7 +87,7 @@ impl Layout {
     }
 }
 
-pub fn compare(path: &Path, workloads: &[Workload]) -> Result<String> {
+pub fn compare(path: &Path, workloads: &[Workload]) -> Result<[Trend; 2]> {
     let bytes = std::fs::read(path).with_context(|| format!("cannot read '{}'", path.display()))?;
     let is_whole_programs = String::from_utf8_lossy(&bytes).to_lowercase().contains("progname");
     let published = if is_whole_programs { OMP_BENCHMARKS } else { AATUNE }.read(path)?;
@@ -123,21 +129,15 @@ pub fn compare(path: &Path, workloads: &[Workload]) -> Result<String> {
             if clause.1 == 0 { clause.0.clone() } else { format!("{},{}", clause.0, clause.1) };
         (name, both(&gains))
     });
-    Ok(format!(
-        "{}\n\n{}\n{}",
-        path.display(),
-        trend(&format!("Median speedup over {} threads", teams[0]), scaling.collect()),
-        trend("Median speedup over static", schedules.collect()),
-    ))
+    Ok([
+        trend(format!("Median speedup over {} threads", teams[0]), scaling.collect()),
+        trend("Median speedup over static".into(), schedules.collect()),
+    ])
 }
 
-fn trend(title: &str, points: Vec<(String, [f64; 2])>) -> String {
-    let mut rows = vec![[title, "Published", "Simulated"].map(String::from).to_vec()];
-    for (name, [published, simulated]) in &points {
-        rows.push(vec![name.clone(), format!("{published:.2}"), format!("{simulated:.2}")]);
-    }
-    let pairs: Vec<[f64; 2]> = points.iter().map(|point| point.1).collect();
-    format!("{}\nRank correlation (Kendall): {:.2}\n", render(&rows), kendall(&pairs))
+fn trend(title: String, points: Vec<(String, [f64; 2])>) -> Trend {
+    let rank_correlation = kendall(&Vec::from_iter(points.iter().map(|point| point.1)));
+    Trend { title, points, rank_correlation }
 }
 
 fn kendall(pairs: &[[f64; 2]]) -> f64 {

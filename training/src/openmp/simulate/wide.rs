@@ -1,8 +1,9 @@
 //! The simulator against a larger machine: its times on 4 threads and more, from those on 1 and 2.
 
-use super::{Comparison, quantile};
+use super::Comparison;
 use crate::openmp::dataset::Dataset;
 use crate::openmp::simulator::{Iterations, Sharing, Workload};
+use crate::statistics::quantile;
 use anyhow::{Context, Result};
 use auspex_policy::machine::Machine;
 use auspex_policy::openmp::Schedule;

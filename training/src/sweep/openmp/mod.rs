@@ -1,72 +1,92 @@
-//! What a sweep of OpenMP regions links into the program, and how it reads that recorder's samples.
+//! Times a program's OpenMP regions under every setting.
+//!
+//! A sweep is a folder that holds the program, its plan and `run.sh`. It is run where it was
+//! built, or packed and run elsewhere, and then read.
 
+mod archive;
+mod bundle;
+mod plan;
+mod recorder;
+mod results;
 mod samples;
 
-pub use samples::{cores, read_bursts, summarise};
+pub use archive::Archive;
+pub use bundle::folder_name;
 
-use super::build::link_recorder;
-use super::plan::Source;
+use super::Program;
+use super::build::{PROGRAM, build};
+use super::unfinished::{Unfinished, stage};
+use crate::host::probe;
 use crate::measure::Compiler;
-use anyhow::{Result, ensure};
-use auspex_policy::files::write_whole;
-use auspex_policy::openmp::{Config, Schedule};
-use auspex_policy::timings::SLICES;
-use std::ffi::OsString;
-use std::path::Path;
+use anyhow::{Context, Result, ensure};
+use auspex_corpus::process;
+use auspex_policy::files::create_folder;
+use auspex_policy::machine::Machine;
+use plan::Plan;
+use results::Results;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const WRAP_DISPATCH: &str = "-Wl,--wrap=__kmpc_dispatch_init_8,--wrap=__kmpc_dispatch_next_8";
-const SHAPE_BURSTS: u32 = 3;
-
-fn settings() -> impl Iterator<Item = Config> {
-    [Config::DEFAULT].into_iter().chain(Config::CHOICES)
+pub struct Sweep<'a> {
+    pub compiler: Compiler,
+    pub program: Program<'a>,
+    /// For each input.
+    pub max_runs: Option<u32>,
 }
 
-/// The runs that it takes to sample a region that each of them calls once.
-pub fn runs_for_one_call(repeats: u32) -> u32 {
-    settings().count() as u32 * repeats + SHAPE_BURSTS
+impl Sweep<'_> {
+    /// `data` are the files that the program reads.
+    pub fn write_bundle(&self, file: &Path, data: &[PathBuf]) -> Result<()> {
+        let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
+        let folder = scratch.path().join(folder_name(file)?);
+        create_folder(&folder)?;
+        bundle::add_data(&folder, data)?;
+        self.prepare(&folder, Path::new(bundle::DATA))?;
+        probe::build_probe(self.compiler.clang(), &folder.join(plan::PROBE))?;
+        bundle::pack(&folder, file)
+    }
+
+    pub fn run_here(&self, archive: &Archive) -> Result<()> {
+        let staged = stage(archive.folder())?;
+        self.prepare(staged.path(), &std::env::current_dir()?)?;
+
+        let [program, script, plan] = [PROGRAM, plan::SCRIPT, plan::DESCRIPTION]
+            .map(|file| std::fs::read(staged.path().join(file)));
+        let folder = Unfinished::take_up(staged, "unfinished", &[&program?, &script?, &plan?])?;
+        let mut runner = Command::new("/bin/sh");
+        runner.arg(folder.path.join(plan::RUNNER)).stdin(folder.lock.try_clone()?);
+        process::announce(&runner);
+        let status = runner.status().context("cannot run /bin/sh")?;
+        // With status 1 the results say which inputs failed. Otherwise the table's old rows must stay.
+        ensure!(
+            matches!(status.code(), Some(0 | 1)),
+            "the runs were cut short ({status}); the same command goes on from here"
+        );
+
+        let results = Results::read(&folder.path)?;
+        let known = archive.machine_named(&probe::processor_name(), results.cores)?;
+        let machine = known.map_or_else(|| probe::measure(self.compiler.clang()), Ok)?;
+        archive.add(&results, &machine)?;
+        results.check_all_finished()?;
+        folder.remove()
+    }
+
+    /// Fills `folder` with a sweep whose program runs in `directory`.
+    fn prepare(&self, folder: &Path, directory: &Path) -> Result<()> {
+        let Sweep { compiler, program, max_runs } = self;
+        let sources = build(compiler, program.clang_args, folder, |driver, scratch| {
+            recorder::add_recorder(compiler, driver, scratch)
+        })?;
+        recorder::check_has_regions(&std::fs::read(folder.join(PROGRAM))?, &sources)?;
+        let name = program.name(&sources)?;
+        let max_runs = max_runs.unwrap_or_else(|| recorder::runs_for_one_call(program.repeats));
+        Plan::new(name, sources, program.inputs.clone(), program.repeats, max_runs)
+            .write(folder, directory)
+    }
 }
 
-fn settings_header() -> String {
-    let entry = |Config { schedule, team_divisor }| {
-        format!("{{{}, \"{}\", {team_divisor}}},", schedule as u8, schedule.name())
-    };
-    format!(
-        "enum {{ DEFAULT = {}, SERIAL = {}, DYNAMIC_FINE = {} }};\n\
-         enum {{ SLICES = {SLICES}, SHAPE_BURSTS = {SHAPE_BURSTS} }};\n\
-         static const Setting SETTINGS[] = {{{}}};\n",
-        Schedule::Default as u8,
-        Schedule::Serial as u8,
-        Schedule::DynamicFine as u8,
-        settings().map(entry).collect::<String>()
-    )
-}
-
-pub fn add_recorder(compiler: &Compiler, driver: &mut Command, scratch: &Path) -> Result<()> {
-    write_whole(&scratch.join("settings.h"), settings_header().as_bytes())?;
-    link_recorder(compiler, include_str!("recorder.c"), driver, scratch)?;
-    driver.arg(OsString::from_iter(["-fpass-plugin=".as_ref(), compiler.plugin.as_os_str()]));
-    // The user's other settings stay, as they can make more regions legal.
-    driver.arg(WRAP_DISPATCH).env("AUSPEX_SURVEY", "openmp").env_remove("AUSPEX_POLICIES");
-    Ok(())
-}
-
-/// The file and the function in `FILE:FUNCTION#ORDINAL`.
-pub fn place_of(region: &str) -> Option<(&str, &str)> {
-    region.rsplit_once('#')?.0.rsplit_once(':')
-}
-
-/// A surveyed region leaves its name among the program's strings.
-pub fn check_has_regions(program: &[u8], sources: &[Source]) -> Result<()> {
-    let names_region = |text: &[u8]| {
-        // Other constants can come right before the name, with no zero between.
-        let is_source = |file: &str| sources.iter().any(|source| file.ends_with(&source.file_name));
-        place_of(&String::from_utf8_lossy(text)).is_some_and(|(file, _)| is_source(file))
-    };
-    ensure!(
-        program.split(|&byte| byte == 0).any(names_region),
-        "the program has no parallel region that may be changed; \
-         add -Rpass-missed=auspex to the arguments for clang to see why"
-    );
-    Ok(())
+pub fn read_bundle(folder: &Path, archive: &Archive) -> Result<()> {
+    let results = Results::read(folder)?;
+    archive.add(&results, &Machine::read(&folder.join(plan::MACHINE))?)?;
+    results.check_all_finished()
 }

@@ -1,5 +1,6 @@
 //! Turns the recorder's bursts into the table's rows.
 
+use crate::statistics::median;
 use anyhow::{Result, ensure};
 use auspex_policy::openmp::Schedule;
 use auspex_policy::table;
@@ -133,12 +134,6 @@ fn shape_of(bursts: &[&[f64; SLICES]]) -> Option<Shape> {
     });
     let total: f64 = times.iter().sum();
     Some(times.map(|time| (1000.0 * time / total).round() as u16))
-}
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    values.sort_by(f64::total_cmp);
-    values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
 }
 
 #[cfg(test)]

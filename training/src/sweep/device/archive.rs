@@ -1,0 +1,99 @@
+//! The folder that sweeps add to: the training table, every device's times, and the IR.
+
+use crate::sweep::folder::{add_bitcode, lock};
+use anyhow::Result;
+use auspex_policy::device::table::{Labels, VERSION, check_version};
+use auspex_policy::files::create_folder;
+use auspex_policy::table::{self, Cells, Update};
+use std::path::Path;
+
+const TRAINING: &str = "device.csv";
+const EVERY_DEVICE: &str = "all-devices.csv";
+const LAUNCH_COLUMNS: [&str; 6] = ["version", "program", "kernel", "n", "transfer", "wgsize"];
+const TRAINING_COLUMNS: [&str; 6] =
+    ["runtime_cpu", "runtime_gpu", "ir_file", "origin", "cpu", "gpu"];
+const DEVICE_COLUMNS: [&str; 5] = ["device", "kind", "name", "runtime", "noise"];
+const FRACTIONS: [&str; 4] = ["runtime_cpu", "runtime_gpu", "runtime", "noise"];
+/// With the devices, so that times from another machine or a simulation are never just replaced.
+const KEY: [&str; 8] = ["kernel", "n", "wgsize", "origin", "cpu", "gpu", "device", "name"];
+
+/// One launch on every device.
+pub struct Measurement {
+    pub kernel: String,
+    pub size: u64,
+    pub transfer: u64,
+    pub group: u64,
+    /// Milliseconds and their noise. `None` for a failed run.
+    pub times: Vec<Option<(f64, f64)>>,
+}
+
+pub struct Archive<'a> {
+    pub folder: &'a Path,
+    pub origin: Labels,
+    /// Each device's kind and name.
+    pub devices: Vec<(&'a str, &'a str)>,
+    /// The devices of the training table's two columns.
+    pub pair: [Option<usize>; 2],
+}
+
+fn cell(number: Option<f64>) -> String {
+    number.map(|number| format!("{number:.6}")).unwrap_or_default()
+}
+
+impl Archive<'_> {
+    /// Finds a table that could not be added to before any time is spent.
+    pub fn check(&self) -> Result<()> {
+        create_folder(&self.folder.join("ir"))?;
+        self.ir_files(TRAINING, &TRAINING_COLUMNS)?;
+        self.ir_files(EVERY_DEVICE, &DEVICE_COLUMNS).map(drop)
+    }
+
+    /// Replaces what the folder has of this program, and tells how many rows that was.
+    pub fn add(&self, program: &str, bitcode: &[u8], measured: &[Measurement]) -> Result<usize> {
+        let _lock = lock(self.folder)?;
+        let earlier = self.ir_files(TRAINING, &TRAINING_COLUMNS)?;
+        let is_outdated = |name: &String| {
+            let mut users = earlier.iter().filter(|(_, file)| file == name).peekable();
+            users.peek().is_some() && users.all(|(user, _)| user == program)
+        };
+        let ir_file = add_bitcode(self.folder, program, bitcode, is_outdated)?;
+        let [cpu, gpu] = self.pair.map(|device| device.map_or("", |it| self.devices[it].1));
+        let (mut training, mut every_device) = (Vec::new(), Vec::new());
+        for Measurement { kernel, size, transfer, group, times } in measured {
+            let mut launch = vec![VERSION.to_string(), program.into(), kernel.clone()];
+            launch.extend([size, transfer, group].map(u64::to_string));
+            let pair = self.pair.map(|device| cell(device.and_then(|it| Some(times[it]?.0))));
+            let rest = [&ir_file, self.origin.name(), cpu, gpu].map(String::from);
+            training.push([&launch[..], &pair, &rest].concat());
+            for (index, (&(kind, name), time)) in self.devices.iter().zip(times).enumerate() {
+                let (ms, noise) = time.unzip();
+                let own = [index.to_string(), kind.into(), name.into(), cell(ms), cell(noise)];
+                every_device.push([&launch[..], &own].concat());
+            }
+        }
+        self.replace(EVERY_DEVICE, &DEVICE_COLUMNS, every_device)?;
+        self.replace(TRAINING, &TRAINING_COLUMNS, training)
+    }
+
+    /// The program and the IR of each row, once all of the table is seen to be readable.
+    fn ir_files(&self, file: &str, own_columns: &[&str]) -> Result<Vec<(String, String)>> {
+        let (path, columns) = (self.folder.join(file), [&LAUNCH_COLUMNS, own_columns].concat());
+        if !path.exists() {
+            return Ok(Vec::new());
+        }
+        table::read(&path, &columns, |cells: &Cells| {
+            check_version(cells)?;
+            for column in FRACTIONS.iter().filter(|column| columns.contains(column)) {
+                cells.optional_number(column)?;
+            }
+            Ok((cells.text("program").into(), cells.text("ir_file").into()))
+        })
+    }
+
+    fn replace(&self, file: &str, own_columns: &[&str], rows: Vec<Vec<String>>) -> Result<usize> {
+        let columns = &[&LAUNCH_COLUMNS, own_columns].concat();
+        let key = &Vec::from_iter(KEY.into_iter().filter(|column| columns.contains(column)));
+        let update = Update { columns, owner: &["program"], key, fractions: &FRACTIONS, rows };
+        update.apply(&self.folder.join(file))
+    }
+}
