@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 
+mod ablate;
+mod arguments;
 mod bisect;
 mod corpus;
 mod doctor;
@@ -14,6 +16,7 @@ mod graph;
 mod launch;
 mod llm;
 mod machine;
+mod make_model;
 mod named_output;
 mod plugin;
 mod report;
@@ -22,10 +25,10 @@ mod simulate;
 mod size;
 mod store;
 mod sweep;
+mod train;
 
 use auspex_policy::diagnostics;
 use auspex_training::measure::cluster;
-use auspex_training::{arguments, device, learn, make_model, numa, openmp};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::process::ExitCode;
 
@@ -48,9 +51,9 @@ enum Command {
     /// Download one project of the standard corpus, and print where its sources are
     Source(corpus::SourceOptions),
     /// Train a model on a corpus, or on a table of run times
-    Train(ByPolicy<TrainTimed, learn::Options>),
+    Train(ByPolicy<train::TimedOptions, train::size::Options>),
     /// Compare linked sizes with and without the plugin, or a model's choices with run times
-    Evaluate(ByPolicy<EvaluateTimed, evaluate::Options>),
+    Evaluate(ByPolicy<evaluate::TimedOptions, evaluate::Options>),
     /// Convert logs to the format of LLVM's TrainingLogger, or to Parquet
     Export(export::Options),
     /// Let a language model propose passes, emulate them or lift assembly, judged by the compiler
@@ -61,7 +64,7 @@ enum Command {
     Bisect(bisect::Options),
     /// Train a model with each of its views left out, and compare them
     #[command(subcommand)]
-    Ablate(AblateTimed),
+    Ablate(ablate::Subject),
     /// Check the simulator of larger machines against measured and published run times
     Simulate(simulate::Options),
     /// Export the graph of each function and parallel region, as DOT or JSON
@@ -106,37 +109,11 @@ impl<Timed: Subcommand, Size: Args> ByPolicy<Timed, Size> {
 }
 
 #[derive(Subcommand)]
-enum TrainTimed {
-    /// Threads and schedules of parallel loops
-    Openmp(openmp::train::Options),
-    /// CPU or GPU for a kernel
-    Device(device::train::Options),
-    /// Threads, placement and prefetchers on a NUMA machine
-    Numa(numa::train::Options),
-}
-
-#[derive(Subcommand)]
-enum EvaluateTimed {
-    /// Threads and schedules of parallel loops
-    Openmp(openmp::evaluate::Options),
-    /// CPU or GPU for a kernel
-    Device(device::evaluate::Options),
-    /// Threads, placement and prefetchers on a NUMA machine
-    Numa(numa::evaluate::Options),
-}
-
-#[derive(Subcommand)]
 enum SweepOther {
     /// Time OpenCL kernels on each device
     Device(sweep::device::Options),
     /// Time parallel regions under each NUMA configuration
     Numa(sweep::numa::Options),
-}
-
-#[derive(Subcommand)]
-enum AblateTimed {
-    /// Threads and schedules of parallel loops
-    Openmp(openmp::ablate::Options),
 }
 
 /// The one definition that parsing, help, man pages and completions all come from.
@@ -151,22 +128,18 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Corpus(options) => corpus::run(&options),
         Command::Source(options) => corpus::source(&options),
         Command::Train(policy) => match &policy.timed {
-            Some(TrainTimed::Openmp(options)) => openmp::train::run(options),
-            Some(TrainTimed::Device(options)) => device::train::run(options),
-            Some(TrainTimed::Numa(options)) => numa::train::run(options),
-            None => learn::run(&policy.size()),
+            Some(options) => train::run_timed(options),
+            None => train::size::run(&policy.size()),
         },
         Command::Evaluate(policy) => match &policy.timed {
-            Some(EvaluateTimed::Openmp(options)) => openmp::evaluate::run(options),
-            Some(EvaluateTimed::Device(options)) => device::evaluate::run(options),
-            Some(EvaluateTimed::Numa(options)) => numa::evaluate::run(options),
+            Some(options) => evaluate::run_timed(options),
             None => evaluate::run(&policy.size()),
         },
         Command::Export(options) => export::run(&options),
         Command::Llm(options) => llm::run(&options),
         Command::Report(options) => report::run(&options),
         Command::Bisect(options) => bisect::run(&options),
-        Command::Ablate(AblateTimed::Openmp(options)) => openmp::ablate::run(&options),
+        Command::Ablate(subject) => ablate::run(&subject),
         Command::Simulate(options) => simulate::run(&options),
         Command::Graph(options) => graph::run(&options),
         Command::Machine(options) => machine::run(&options),
@@ -186,7 +159,6 @@ fn run(command: Command) -> anyhow::Result<()> {
 }
 
 fn main() -> ExitCode {
-    arguments::FIND_PLUGIN.get_or_init(|| plugin::find);
     let cli = Cli::from_arg_matches(&definition().get_matches());
     let command = cli.unwrap_or_else(|error| error.exit()).command;
     let reader_left = |error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe;

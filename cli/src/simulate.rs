@@ -1,7 +1,7 @@
 //! `auspex simulate`: how far the simulator is from measured times, and from published trends.
 
+use crate::arguments::OpenmpTables;
 use anyhow::Result;
-use auspex_training::openmp::dataset;
 use auspex_training::openmp::simulate::published::{self, Trend};
 use auspex_training::openmp::simulate::{self, Check};
 use auspex_training::table;
@@ -12,7 +12,7 @@ use std::path::PathBuf;
 #[group(skip)]
 pub struct Options {
     #[command(flatten)]
-    data: dataset::Options,
+    data: OpenmpTables,
     /// Times by thread count and chunk, such as lab/tables/openmp-16-cores.csv
     #[arg(long, value_name = "CSV")]
     wide: Option<PathBuf>,

@@ -3,11 +3,11 @@
 
 #![forbid(unsafe_code)]
 
-pub mod arguments;
 pub mod curve;
 pub mod device;
 pub mod evaluate;
 pub mod export;
+pub mod fit;
 pub mod folders;
 pub mod fusion;
 pub mod host;
@@ -19,26 +19,8 @@ pub mod measure;
 pub mod models;
 pub mod numa;
 pub mod openmp;
+mod perceptron;
 pub mod size;
 pub mod statistics;
 pub mod sweep;
 pub mod table;
-
-use auspex_policy::{inline, merge, schema::Schema, tune};
-
-#[derive(Clone, Copy)]
-enum Policy {
-    Inline,
-    Tune,
-    Merge,
-}
-
-impl Policy {
-    fn schema(self) -> &'static Schema {
-        match self {
-            Policy::Inline => &inline::SCHEMA,
-            Policy::Tune => &tune::SCHEMA,
-            Policy::Merge => &merge::SCHEMA,
-        }
-    }
-}

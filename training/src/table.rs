@@ -30,6 +30,10 @@ pub fn with_header(
     render(&Vec::from_iter([header].into_iter().chain(rows.into_iter().map(Into::into))))
 }
 
+pub fn percent(share: f64, decimals: usize) -> String {
+    format!("{:.decimals$}%", 100.0 * share)
+}
+
 /// Names come from users' code, and must not move the cursor or end a cell.
 pub fn plain(text: &str) -> String {
     let escape = |letter: char| match letter {

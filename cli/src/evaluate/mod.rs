@@ -1,8 +1,11 @@
 //! `auspex evaluate`: linked sizes with and without the plugin.
 
+mod device;
+mod numa;
+mod openmp;
 mod text;
 
-use crate::arguments::{CompilerOptions, Selection, size_policy};
+use crate::arguments::{CompilerOptions, Selection, Timed, size_policy};
 use anyhow::{Context, Result};
 use auspex_corpus::Corpus;
 use auspex_policy::Policy;
@@ -44,6 +47,17 @@ pub struct Options {
     json: bool,
     #[command(flatten)]
     compiler: CompilerOptions,
+}
+
+pub type TimedOptions = Timed<openmp::Options, device::Options, numa::Options>;
+
+pub fn run_timed(options: &TimedOptions) -> Result<()> {
+    let text = match options {
+        Timed::Schedules(options) => openmp::report(options),
+        Timed::Devices(options) => device::report(options),
+        Timed::Placements(options) => numa::report(options),
+    };
+    Ok(std::io::stdout().write_all(text?.as_bytes())?)
 }
 
 pub fn run(options: &Options) -> Result<()> {

@@ -4,7 +4,6 @@ use anyhow::{Context, Result, ensure};
 use auspex_policy::numa::advice::{Advice, Advised, SUFFIX};
 use auspex_policy::numa::timings::Table;
 use auspex_policy::numa::{Config, Forecast, Menu, Profile, best_for_all};
-use auspex_training::numa::evaluate::advisor;
 use auspex_training::table;
 use std::path::{Path, PathBuf};
 
@@ -103,7 +102,7 @@ impl Plan {
 
 /// A region that the profile lacks did not run, and so does not count.
 fn profiled(advice: &Advice, path: &Path, models: Option<&Path>) -> Result<Vec<Part>> {
-    let (table, advisor) = (Table::read(path, None)?, advisor(models)?);
+    let (table, advisor) = (Table::read(path, None)?, Policy::of(&SCHEMA).load::<Advisor>(models)?);
     ensure!(
         advisor.identity == advice.model,
         "the advice comes from another model; give its folder with --models, or compile again"

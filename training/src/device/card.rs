@@ -1,19 +1,10 @@
-//! The card beside `device.onnx`: its command, whether its times are measured, and its trials.
+//! What the card beside `device.onnx` says: whether its times are measured, and its trials.
 
-use super::dataset::{Case, Dataset, programs};
+use super::dataset::{Case, Dataset};
 use super::scorecard::Scorecard;
-use crate::learn::command_line;
-use crate::models::{Model, save};
-use crate::table::plain;
-use anyhow::Result;
-use auspex_policy::device::{SCHEMA, inputs::DESIGN, model};
-use sha2::{Digest, Sha256};
-use std::path::Path;
-
-pub struct Card<'a> {
-    pub dataset: &'a Dataset,
-    pub trials: Vec<Trial<'a>>,
-}
+use crate::fit::folds::programs;
+use crate::models::card::{Card, NOT_TRAINED};
+use auspex_policy::device::{inputs::DESIGN, table::Labels};
 
 pub struct Trial<'a> {
     pub judged_on: &'static str,
@@ -39,53 +30,38 @@ impl Trial<'_> {
     }
 }
 
-impl Card<'_> {
-    pub fn is_beaten(&self) -> bool {
-        self.trials.iter().any(Trial::wins)
+fn verdict(trial: &Trial) -> String {
+    let [start, trained] = trial.scores.map(|card| 100.0 * card.accuracy);
+    if trial.wins() {
+        format!(
+            "a model trained on all rows, whose trial is right on {trained:.1}% of {}, where the \
+             starting model is on {start:.1}%",
+            trial.judged_on
+        )
+    } else {
+        format!("the starting model, which is right on {start:.1}% of the rows and was not beaten")
     }
+}
 
-    pub fn verdict(&self) -> String {
-        let Some(trial) = self.trials.last() else {
-            return "the starting model, not trained further".into();
-        };
-        let [start, trained] = trial.scores.map(|card| 100.0 * card.accuracy);
-        if trial.wins() {
-            format!(
-                "a model trained on all rows, whose trial is right on {trained:.1}% of {}, where the \
-                 starting model is on {start:.1}%",
-                trial.judged_on
-            )
-        } else {
-            format!(
-                "the starting model, which is right on {start:.1}% of the rows and was not beaten"
-            )
-        }
-    }
-
-    /// Writes the model too.
-    pub fn write(&self, folder: &Path, model: &[u8]) -> Result<()> {
-        let cases = self.dataset.all();
-        let simulated = cases.iter().filter(|case| case.row.is_simulated).count();
-        let table = format!(
-            "{} measured rows and {simulated} rows of a roofline simulation, of {} programs",
-            cases.len() - simulated,
-            programs(&cases).len()
-        );
-        let facts = [
-            ("Command", format!("`{}`", command_line())),
-            ("Compiler", plain(&self.dataset.compiler)),
+/// `labels` are those of the model that is kept.
+pub fn card(dataset: &Dataset, trials: &[Trial], labels: Labels) -> Card {
+    let cases = dataset.all();
+    let simulated = cases.iter().filter(|case| case.row.is_simulated).count();
+    let table = format!(
+        "{} measured rows and {simulated} rows of a roofline simulation, of {} programs",
+        cases.len() - simulated,
+        programs(&cases).len()
+    );
+    Card {
+        compiler: dataset.compiler.clone(),
+        facts: vec![
             ("Feature schema", DESIGN.hash()),
             ("Table", table),
-            ("This file is", model::labels(model)?.description().into()),
-            ("SHA-256", format!("{:x}", Sha256::digest(model))),
-            ("Kept", self.verdict()),
-        ];
-        let skipped = self.dataset.unreadable.iter().map(|reason| ("Skipped", reason.clone()));
-        let mut text = format!("# Model card: {}\n\n", SCHEMA.model_file_name());
-        text.extend(
-            facts.into_iter().chain(skipped).map(|(name, value)| format!("- {name}: {value}\n")),
-        );
-        text.extend(self.trials.iter().map(Trial::section));
-        save(folder, &[Model { schema: &SCHEMA, bytes: model.to_vec(), card: text, curve: None }])
+            ("This file is", labels.description().into()),
+        ],
+        verdict: trials.last().map_or(NOT_TRAINED.into(), verdict),
+        notes: ("Skipped", dataset.unreadable.clone()),
+        results: trials.iter().map(Trial::section).collect(),
+        ..Card::default()
     }
 }

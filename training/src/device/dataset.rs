@@ -1,6 +1,6 @@
 //! A table of run times, joined to what the plugin sees in each row's IR.
 
-use crate::arguments::CompilerOptions;
+use crate::fit::folds::OfProgram;
 use crate::ir::Reader;
 use crate::table::plain;
 use anyhow::{Result, anyhow, bail, ensure};
@@ -9,21 +9,8 @@ use auspex_policy::device::table::{self, Labels, Row};
 use auspex_policy::device::{Device, Kernel};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
-
-#[derive(clap::Args)]
-#[group(skip)]
-pub struct Options {
-    /// Run times, as `auspex sweep device` writes them
-    #[arg(long, value_name = "CSV")]
-    table: PathBuf,
-    /// The folder that the table's column ir_file is relative to
-    #[arg(long, value_name = "DIR")]
-    ir: PathBuf,
-    #[command(flatten)]
-    compiler: CompilerOptions,
-}
 
 /// A row in which some device ran.
 pub struct Case {
@@ -54,18 +41,23 @@ fn kernel_of(row: &Row, kernels: &[Arc<Kernel>]) -> Result<Arc<Kernel>> {
     }
 }
 
-impl Options {
-    pub fn read(&self) -> Result<Dataset> {
-        let rows = table::read(&self.table)?;
-        ensure!(self.ir.is_dir(), "there is no IR folder '{}'", self.ir.display());
+impl OfProgram for Case {
+    fn program(&self) -> &str {
+        &self.row.program
+    }
+}
+
+impl Dataset {
+    pub fn read(table: &Path, ir: &Path, reader: &Reader) -> Result<Dataset> {
+        let rows = table::read(table)?;
+        ensure!(ir.is_dir(), "there is no IR folder '{}'", ir.display());
         let total = rows.len();
         let rows: Vec<_> = rows.into_iter().filter_map(|row| Some((row.faster()?, row))).collect();
-        ensure!(!rows.is_empty(), "the table '{}' has no run time", self.table.display());
+        ensure!(!rows.is_empty(), "the table '{}' has no run time", table.display());
 
-        let reader = Reader::new(self.compiler.open()?)?;
         let files: BTreeSet<String> = rows.iter().map(|(_, row)| row.ir_file.clone()).collect();
         let read = |file: String| {
-            let kernels = unless_disk_is_full(reader.kernels(&self.ir.join(&file)))?;
+            let kernels = unless_disk_is_full(kernels_in(reader, &ir.join(&file)))?;
             Ok((file, kernels.map(|kernels| kernels.into_iter().map(Arc::new).collect())))
         };
         let modules: BTreeMap<String, Result<Vec<_>>> =
@@ -74,7 +66,7 @@ impl Options {
         let case = |(faster, row): (Device, Row)| {
             let kernels = modules[&row.ir_file].as_ref().map_err(|error| anyhow!("{error:#}"));
             let kernel = kernels.and_then(|kernels| kernel_of(&row, kernels));
-            let kernel = kernel.map_err(|error| unreadable.insert(plain(&error.to_string()))).ok();
+            let kernel = kernel.map_err(|error| unreadable.insert(error.to_string())).ok();
             Case { row, faster, kernel }
         };
         let cases: Vec<Case> = rows.into_iter().map(case).collect();
@@ -82,17 +74,15 @@ impl Options {
             failed_rows: total - cases.len(),
             cases,
             unreadable: unreadable.into_iter().collect(),
-            compiler: reader.compiler.version,
+            compiler: reader.compiler.version.clone(),
         };
         dataset.warn();
         Ok(dataset)
     }
-}
 
-impl Dataset {
     fn warn(&self) {
         for reason in &self.unreadable {
-            eprintln!("warning: {reason}; its rows get the fallback, the CPU");
+            eprintln!("warning: {}; its rows get the fallback, the CPU", plain(reason));
         }
         if self.failed_rows > 0 {
             eprintln!("warning: {} rows have no run time and are left out", self.failed_rows);
@@ -115,8 +105,4 @@ impl Dataset {
             _ => Labels::Mixed,
         }
     }
-}
-
-pub fn programs<'a>(cases: &[&'a Case]) -> BTreeSet<&'a str> {
-    cases.iter().map(|case| &case.row.program[..]).collect()
 }

@@ -1,22 +1,14 @@
 //! Splits of a table into rows to learn from and rows to be judged on.
 
 use super::dataset::Case;
+use crate::fit::folds::{Fold, by_key};
 use auspex_policy::random::Random;
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Split {
-    /// 5 folds by crc32(program) % 5: programs that the model has not seen
     Program,
-    /// 10 folds by the kernel's name: other kernels of programs that it has seen
     Kernel,
-    /// 10 shuffled folds, as papers have: other launches of kernels that it has seen
     Row,
-}
-
-/// As zlib computes it.
-fn crc32(text: &str) -> u32 {
-    let shift = |sum: u32, _| (sum >> 1) ^ (0xedb8_8320 * (sum & 1));
-    !text.bytes().fold(!0, |sum, byte| (0..8).fold(sum ^ u32::from(byte), shift))
 }
 
 impl Split {
@@ -28,39 +20,22 @@ impl Split {
         }
     }
 
-    /// The rows outside each fold and those in it. Folds that would hold nothing or all are left out.
-    pub fn folds<'a>(self, cases: &[&'a Case], seed: u64) -> Vec<(Vec<&'a Case>, Vec<&'a Case>)> {
-        let count = if self == Split::Program { 5 } else { 10 };
-        let mut keys: Vec<usize> = (0..cases.len()).collect();
-        match self {
-            Split::Program => {
-                keys = cases.iter().map(|it| crc32(&it.row.program) as usize).collect()
+    /// A fold that leaves no kernel to learn from is left out.
+    pub fn folds<'a>(self, cases: &[&'a Case], seed: u64) -> Vec<Fold<'a, Case>> {
+        let key = |(index, Case { row, .. }): (usize, &Case)| match self {
+            Split::Program => crc32fast::hash(row.program.as_bytes()) as usize,
+            Split::Kernel if row.kernel.is_empty() => {
+                crc32fast::hash(row.ir_file.as_bytes()) as usize
             }
-            Split::Kernel => {
-                let names = cases.iter().map(|it| {
-                    if it.row.kernel.is_empty() { &it.row.ir_file } else { &it.row.kernel }
-                });
-                keys = names.map(|name| crc32(name) as usize).collect()
-            }
-            Split::Row => Random::new(seed).shuffle(&mut keys),
-        }
-        let side = |fold, is_inside| -> Vec<&Case> {
-            let keyed = cases.iter().zip(&keys);
-            keyed
-                .filter(|(_, key)| (*key % count == fold) == is_inside)
-                .map(|(&case, _)| case)
-                .collect()
+            Split::Kernel => crc32fast::hash(row.kernel.as_bytes()) as usize,
+            Split::Row => index,
         };
-        let folds = (0..count).map(|fold| (side(fold, false), side(fold, true)));
-        let can_teach = |taught: &[&Case]| taught.iter().any(|case| case.kernel.is_some());
-        folds.filter(|(taught, judged)| can_teach(taught) && !judged.is_empty()).collect()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn crc32_gives_the_standard_check_value() {
-        assert_eq!(super::crc32("123456789"), 0xcbf4_3926);
+        let mut keys = Vec::from_iter(cases.iter().copied().enumerate().map(key));
+        if self == Split::Row {
+            Random::new(seed).shuffle(&mut keys);
+        }
+        let mut folds = by_key(cases, &keys, if self == Split::Program { 5 } else { 10 });
+        folds.retain(|(taught, _)| taught.iter().any(|case| case.kernel.is_some()));
+        folds
     }
 }

@@ -1,49 +1,29 @@
 //! Teaches the network and the forest the same rows, each on its own, and joins them.
 
 use super::dataset::Case;
-use super::forest::{self, Example};
-use crate::fusion::{self, Course, Question, Subject, View};
-use anyhow::{Context, Result, ensure};
-use auspex_policy::device::inputs::{DESIGN, Inputs};
+use crate::fit::trees::{self, Cuts, Example, Forest, Growth};
+use crate::fusion::{Question, Rates, Recipe, Subject};
+use anyhow::{Result, ensure};
+use auspex_policy::device::inputs::Inputs;
 use auspex_policy::device::model::{self, Tree};
 use auspex_policy::device::table::Labels;
-use auspex_policy::device::{Advisor, Device, Kernel, SCHEMA, rung_of};
+use auspex_policy::device::{Device, Kernel, rung_of};
 use auspex_policy::fusion::views::Views;
 use auspex_policy::fusion::weights::Weights;
 use auspex_policy::random::Random;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 const FOREST_SHARE: f32 = 0.75;
-const RATE: f32 = 3e-3;
+const RATES: Rates = Rates { fresh: 3e-3, further: 3e-3 };
 const ROWS_PER_VISIT: usize = 16;
 /// A target is the `tanh` of this times the octaves that the GPU gains: near ties say little, and
 /// large gains all say the same.
 const SHARPNESS: f64 = 2.0;
-
-#[derive(clap::Args)]
-#[group(id = "recipe")]
-pub struct Options {
-    /// Steps of descent for the network; 0 keeps the starting model
-    #[arg(long, value_name = "STEPS", default_value_t = 400)]
-    pub budget: usize,
-    /// The same seed gives the same model
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
-    /// Start from new weights that always say CPU, not from the embedded model
-    #[arg(long)]
-    from_stock: bool,
-    /// Start from the model in this folder, not from the embedded one
-    #[arg(long, value_name = "MODELS", conflicts_with = "from_stock")]
-    from: Option<PathBuf>,
-}
-
-pub struct Learner {
-    pub starting_model: Vec<u8>,
-    start: Weights,
-    steps: usize,
-    random: Random,
-}
+/// A large table's trees stop early, so that its model stays small and quick.
+const MAX_EXAMPLES_TOLD_APART: usize = 1000;
+/// The transfer and the work-group size get more tries at a cut than each fact about the kernel.
+const LAUNCH_INPUTS: [usize; 2] = [0, 1];
+const EXTRA_DRAWS: usize = 4;
 
 /// The rows of one kernel.
 struct Lesson<'a> {
@@ -55,12 +35,8 @@ struct Lesson<'a> {
 }
 
 impl Subject for Lesson<'_> {
-    fn views(&self) -> &Views {
-        &self.views
-    }
-
-    fn facts(&self) -> &[f32] {
-        &self.facts
+    fn code(&self) -> (&Views, &[f32]) {
+        (&self.views, &self.facts)
     }
 
     fn questions(&self, random: &mut Random) -> Vec<Question> {
@@ -71,7 +47,7 @@ impl Subject for Lesson<'_> {
         (0..ROWS_PER_VISIT.min(self.rows.len())).map(draw).collect()
     }
 
-    fn errors(scores: &[f32], targets: &[Option<f32>]) -> Vec<f32> {
+    fn errors(&self, scores: &[f32], targets: &[Option<f32>]) -> Vec<f32> {
         let [target, weight] = [0, 1].map(|index| targets[index].unwrap_or_default());
         vec![weight * (scores[0] - target)]
     }
@@ -111,32 +87,6 @@ fn lessons<'a>(cases: &[&'a Case]) -> Result<Vec<Lesson<'a>>> {
     Ok(lessons)
 }
 
-impl Options {
-    pub fn learner(&self) -> Result<Learner> {
-        let with_start = |starting_model: Vec<u8>| {
-            Advisor::from_bytes(&starting_model)?;
-            let start = Weights::from_onnx(&starting_model, &DESIGN)?;
-            Ok(Learner {
-                starting_model,
-                start,
-                steps: self.budget,
-                random: Random::new(self.seed),
-            })
-        };
-        match &self.from {
-            Some(folder) => {
-                let path = folder.join(SCHEMA.model_file_name());
-                let read = || -> Result<Learner> { with_start(std::fs::read(&path)?) };
-                read().with_context(|| format!("cannot use the model '{}'", path.display()))
-            }
-            None if self.from_stock => {
-                with_start(model::encode(&Weights::zero(&DESIGN), &[], 0.0, Labels::Untrained))
-            }
-            None => with_start(SCHEMA.embedded_model.to_vec()),
-        }
-    }
-}
-
 /// The two halves of a model, which each give a whole score.
 pub struct Parts {
     network: Weights,
@@ -144,46 +94,51 @@ pub struct Parts {
 }
 
 impl Parts {
+    pub fn learn(cases: &[&Case], recipe: &Recipe) -> Result<Parts> {
+        let (lessons, random) = (lessons(cases)?, Random::new(recipe.seed));
+        let graphs = || Ok(lessons.iter().map(|lesson| lesson.kernel.graph.clone()).collect());
+        let mut course = recipe.course(RATES, graphs, random.stream(0))?;
+        course.random = random.stream(1);
+        // A stored network has only its share of the score.
+        course.start.scores /= 1.0 - FOREST_SHARE;
+        Ok(Parts { network: course.fit(&lessons), trees: forest(&lessons, &random.stream(2)) })
+    }
+
     pub fn joined(&self, labels: Labels) -> Vec<u8> {
         self.blended(FOREST_SHARE, labels)
     }
 
     pub fn blended(&self, forest_share: f32, labels: Labels) -> Vec<u8> {
         let mut network = self.network.clone();
-        network.scores.values.iter_mut().for_each(|weight| *weight *= 1.0 - forest_share);
+        network.scores *= 1.0 - forest_share;
         model::encode(&network, &self.trees, forest_share, labels)
     }
 }
 
-impl Learner {
-    pub fn learn(&self, cases: &[&Case]) -> Result<Parts> {
-        let lessons = lessons(cases)?;
-        Ok(Parts { network: self.network(&lessons)?, trees: self.trees(&lessons) })
+fn forest(lessons: &[Lesson], random: &Random) -> Vec<Tree> {
+    let mut examples = Vec::new();
+    for Lesson { facts, rows, .. } in lessons {
+        examples.extend(rows.iter().map(|&(ref query, target, weight)| Example {
+            inputs: [&query[..], facts].concat(),
+            targets: vec![Some(target)],
+            weight,
+        }));
     }
+    let growth = Growth {
+        trees: 128,
+        max_depth: 18,
+        min_examples_to_split: 2 * examples.len().div_ceil(MAX_EXAMPLES_TOLD_APART),
+        tolerance: Some(0.1),
+        cuts: Cuts::Whole { favoured: LAUNCH_INPUTS.repeat(EXTRA_DRAWS) },
+    };
+    Forest::grow(&examples, &growth, random).0.into_iter().map(stored).collect()
+}
 
-    fn network(&self, lessons: &[Lesson]) -> Result<Weights> {
-        let mut weights = self.start.clone();
-        // A stored network has only its share of the score.
-        weights.scores.values.iter_mut().for_each(|weight| *weight /= 1.0 - FOREST_SHARE);
-        // Gradients do not flow through weights that are all zero.
-        if weights.hidden.values.iter().all(|&weight| weight == 0.0) {
-            let graphs: Vec<_> = lessons.iter().map(|lesson| lesson.kernel.graph.clone()).collect();
-            weights = fusion::pretrained(&DESIGN, &graphs, &mut self.random.stream(0))?;
+fn stored(tree: trees::Tree) -> Tree {
+    match tree {
+        trees::Tree::Leaf(means) => Tree::Leaf(means[0]),
+        trees::Tree::Split { input, cut, sides } => {
+            Tree::Split { input: input as u8, cut: cut as i16, sides: Box::new(sides.map(stored)) }
         }
-        let views = &[View::Graph, View::Vector, View::Facts];
-        let course = Course { design: &DESIGN, views, steps: self.steps, rate: RATE };
-        fusion::fit(&mut weights, lessons, &course, &self.random.stream(1));
-        Ok(weights)
-    }
-
-    fn trees(&self, lessons: &[Lesson]) -> Vec<Tree> {
-        let mut examples = Vec::new();
-        for Lesson { facts, rows, .. } in lessons {
-            examples.extend(rows.iter().map(|(query, target, weight)| {
-                let inputs = query.iter().chain(facts).map(|&input| input as i16).collect();
-                Example { inputs, target: *target, weight: *weight }
-            }));
-        }
-        forest::grow(&examples, &self.random.stream(2))
     }
 }

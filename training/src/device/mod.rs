@@ -1,11 +1,8 @@
-//! The commands of the `device` policy.
+//! Training and judging the `device` policy on tables of run times.
 
 mod card;
-mod dataset;
-pub mod evaluate;
-mod folds;
-mod forest;
+pub mod dataset;
+pub mod folds;
 mod learner;
-mod scorecard;
+pub mod scorecard;
 pub mod train;
-pub mod untrained;

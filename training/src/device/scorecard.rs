@@ -1,7 +1,7 @@
 //! How good some choices of device are.
 
 use super::dataset::Case;
-use crate::table::render;
+use crate::table::{percent, with_header};
 use anyhow::Result;
 use auspex_policy::device::{Advisor, Device, group_class};
 use rayon::prelude::*;
@@ -78,15 +78,8 @@ impl Scorecard {
             ("Oracle", Scorecard::of_oracle(cases)),
         ];
         let line = |&(name, card): &(&str, Scorecard)| {
-            vec![
-                name.into(),
-                format!("{:.1}%", 100.0 * card.accuracy),
-                format!("{:.3}", card.speedup),
-            ]
+            [name.into(), percent(card.accuracy, 1), format!("{:.3}", card.speedup)]
         };
-        let header = ["Choice", "Accuracy", "Speedup"].map(String::from).to_vec();
-        render(&Vec::from_iter(
-            [header].into_iter().chain(named.iter().chain(&references).map(line)),
-        ))
+        with_header(&["Choice", "Accuracy", "Speedup"], named.iter().chain(&references).map(line))
     }
 }

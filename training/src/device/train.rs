@@ -1,57 +1,40 @@
-//! `auspex train device`: trial models learn from most of the table and are judged on the rest. If
-//! one beats the starting model there, the same training on all rows gives the model that is kept.
+//! Trial models learn from most of the table and are judged on the rest. If one beats the starting
+//! model there, the same training on all rows gives the model that is kept.
 
-use super::card::{Card, Trial};
-use super::dataset::{self, Case, Dataset};
+use super::card::{Trial, card};
+use super::dataset::{Case, Dataset};
 use super::folds::Split;
-use super::learner::{self, Learner};
+use super::learner::Parts;
 use super::scorecard::{Scorecard, choices};
+use crate::fusion::Recipe;
+use crate::models::Model;
 use anyhow::{Result, ensure};
-use auspex_policy::device::Advisor;
-use auspex_policy::files::create_folder;
-use std::path::PathBuf;
+use auspex_policy::Policy;
+use auspex_policy::device::{Advisor, Device, SCHEMA, model, table::Labels};
 
-#[derive(clap::Args)]
-#[group(skip)]
-pub struct Options {
-    #[command(flatten)]
-    data: dataset::Options,
-    /// The folder for the model and its card
-    #[arg(short, long, value_name = "MODELS")]
-    output: PathBuf,
-    #[command(flatten)]
-    recipe: learner::Options,
+fn advisor(model: &[u8]) -> Result<Advisor> {
+    Policy::of(&SCHEMA).load_bytes(model)
 }
 
-pub fn run(options: &Options) -> Result<()> {
-    let learner = options.recipe.learner()?;
-    let dataset = options.data.read()?;
-    create_folder(&options.output)?;
-    let mut card = Card { dataset: &dataset, trials: Vec::new() };
-    if options.recipe.budget > 0 {
-        let has_kernels = dataset.cases.iter().any(|case| case.kernel.is_some());
-        ensure!(has_kernels, "the IR has none of the table's kernels");
-        card.trials = trials(&dataset, &learner, options.recipe.seed)?;
+pub fn train(dataset: &Dataset, recipe: &Recipe) -> Result<Model> {
+    let mut bytes = recipe.starting_model(|it| model::encode(it, &[], 0.0, Labels::Untrained));
+    let trials = if recipe.steps > 0 { trials(dataset, recipe, &bytes)? } else { Vec::new() };
+    if trials.iter().any(Trial::wins) {
+        bytes = Parts::learn(&dataset.all(), recipe)?.joined(dataset.labels());
     }
-    let model = match card.is_beaten() {
-        true => learner.learn(&dataset.all())?.joined(dataset.labels()),
-        false => learner.starting_model,
-    };
-    card.write(&options.output, &model)?;
-    eprintln!("kept {}", card.verdict());
-    Ok(())
+    let card = card(dataset, &trials, advisor(&bytes)?.labels);
+    Ok(Model { schema: &SCHEMA, bytes, card: Some(card) })
 }
 
 /// Each is easier to win than the one before, and they stop at the first win. A model that is no
 /// better on new programs is still worth having if it is better on those that were measured.
-fn trials<'a>(dataset: &'a Dataset, learner: &Learner, seed: u64) -> Result<Vec<Trial<'a>>> {
-    let all = dataset.all();
-    let start = Advisor::from_bytes(&learner.starting_model)?;
-    let by_program = Split::Program.folds(&all, seed).into_iter().max_by_key(|fold| fold.0.len());
-    let by_row = Split::Row.folds(&all, seed).into_iter().next();
+fn trials<'a>(dataset: &'a Dataset, recipe: &Recipe, start: &[u8]) -> Result<Vec<Trial<'a>>> {
+    let (all, start) = (dataset.all(), advisor(start)?);
+    ensure!(all.iter().any(|case| case.kernel.is_some()), "the IR has none of the table's kernels");
+    let folds = |split: Split| split.folds(&all, recipe.seed).into_iter();
     let splits = [
-        ("programs that it is not trained on", by_program),
-        ("rows that it is not trained on", by_row),
+        ("programs that it is not trained on", folds(Split::Program).max_by_key(|it| it.0.len())),
+        ("rows that it is not trained on", folds(Split::Row).next()),
         ("the rows that it is trained on", Some((all.clone(), all.clone()))),
     ];
     let mut trials: Vec<Trial> = Vec::new();
@@ -59,13 +42,32 @@ fn trials<'a>(dataset: &'a Dataset, learner: &Learner, seed: u64) -> Result<Vec<
         let Some((taught, judged)) = fold.filter(|_| !trials.iter().any(Trial::wins)) else {
             continue;
         };
-        let trained = Advisor::from_bytes(&learner.learn(&taught)?.joined(dataset.labels()))?;
-        let scores = [judge(&start, &judged)?, judge(&trained, &judged)?];
+        let trained = advisor(&Parts::learn(&taught, recipe)?.joined(dataset.labels()))?;
+        let judge = |advisor| choices(advisor, &judged).map(|it| Scorecard::of(&judged, &it));
+        let scores = [judge(&start)?, judge(&trained)?];
         trials.push(Trial { judged_on, judged, scores });
     }
     Ok(trials)
 }
 
-fn judge(advisor: &Advisor, cases: &[&Case]) -> Result<Scorecard> {
-    Ok(Scorecard::of(cases, &choices(advisor, cases)?))
+/// Each case is judged by a model that is trained on the other folds. Returns the cases, and the
+/// choices of the model, of its forest alone and of its network alone.
+pub fn cross_validate<'a>(
+    dataset: &'a Dataset,
+    split: Split,
+    recipe: &Recipe,
+) -> Result<(Vec<&'a Case>, Vec<Vec<Device>>)> {
+    let (folds, labels) = (split.folds(&dataset.all(), recipe.seed), dataset.labels());
+    let (mut cases, mut chosen) = (Vec::new(), vec![Vec::new(); 3]);
+    let covered: usize = folds.iter().map(|(_, judged)| judged.len()).sum();
+    ensure!(covered == dataset.cases.len(), "the table is too small to split by {}", split.name());
+    for (taught, judged) in folds {
+        let parts = Parts::learn(&taught, recipe)?;
+        let models = [parts.joined(labels), parts.blended(1.0, labels), parts.blended(0.0, labels)];
+        for (model, chosen) in models.iter().zip(&mut chosen) {
+            chosen.extend(choices(&advisor(model)?, &judged)?);
+        }
+        cases.extend(judged);
+    }
+    Ok((cases, chosen))
 }

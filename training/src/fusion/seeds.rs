@@ -1,12 +1,14 @@
 //! IR2Vec's seed embeddings, by TransE: a word plus a relation should land near the word that it
 //! stands in that relation to.
 
-use super::dense::dot;
-use crate::learn::add_scaled;
+use super::LAYERS;
+use crate::fit::dense::flat;
+use crate::fit::descent::falling;
 use auspex_policy::fusion::graph::{Flow, Graph, Kind};
 use auspex_policy::fusion::views::{WORDS, words};
-use auspex_policy::fusion::weights::{Matrix, SEED};
+use auspex_policy::fusion::weights::{Dense, Matrix, SEED};
 use auspex_policy::random::Random;
+use ndarray::{ArrayRef1, ArrayViewMut1};
 use std::collections::BTreeMap;
 
 const TYPE_OF: usize = 0;
@@ -45,39 +47,36 @@ fn triples(graphs: &[Graph]) -> Vec<Triple> {
     counts.into_iter().flat_map(repeated).collect()
 }
 
-fn normalise(row: &mut [f32]) {
-    let length = dot(row, row).sqrt();
-    row.iter_mut().for_each(|value| *value /= length);
+fn square(row: &ArrayRef1<f32>) -> f32 {
+    LAYERS.dot(flat(row), flat(row))
+}
+
+fn normalise(mut row: ArrayViewMut1<f32>) {
+    let length = square(&row).sqrt();
+    row /= length;
 }
 
 pub fn learn(graphs: &[Graph], random: &mut Random) -> Matrix {
     let triples = triples(graphs);
-    let mut seeds = Matrix::zero(WORDS, SEED);
-    let mut relations = Matrix::zero(FIRST_OPERAND + OPERANDS, SEED);
+    let mut seeds = Matrix::zeros((WORDS, SEED));
+    let mut relations = Matrix::zeros((FIRST_OPERAND + OPERANDS, SEED));
     seeds.randomise(1.0, random);
-    seeds.values.chunks_mut(SEED).for_each(normalise);
-    for step in 0..if triples.is_empty() { 0 } else { STEPS } {
+    seeds.outer_iter_mut().for_each(normalise);
+    for (step, rate) in falling(RATE, if triples.is_empty() { 0 } else { STEPS }).enumerate() {
         let (head, relation, tail) = triples[random.below(triples.len())];
         let other = random.below(WORDS);
         let corrupted = if step % 2 == 0 { (other, tail) } else { (head, other) };
         let pairs = [(head, tail), corrupted];
-        let [real, fake] = pairs.map(|(head, tail)| {
-            let mut miss = relations.row(relation).to_vec();
-            add_scaled(&mut miss, seeds.row(head), 1.0);
-            add_scaled(&mut miss, seeds.row(tail), -1.0);
-            miss
-        });
-        if dot(&real, &real) + MARGIN > dot(&fake, &fake) {
-            let rate = RATE * (1.0 - step as f32 / STEPS as f32);
-            for ((head, tail), (miss, rate)) in pairs.into_iter().zip([(real, -rate), (fake, rate)])
-            {
-                add_scaled(relations.row_mut(relation), &miss, rate);
-                add_scaled(seeds.row_mut(head), &miss, rate);
-                add_scaled(seeds.row_mut(tail), &miss, -rate);
+        let miss = |(head, tail)| &relations.row(relation) + &seeds.row(head) - seeds.row(tail);
+        let [real, fake] = pairs.map(miss);
+        if square(&real) + MARGIN > square(&fake) {
+            for ((head, tail), miss, rate) in [(pairs[0], real, -rate), (pairs[1], fake, rate)] {
+                relations.row_mut(relation).scaled_add(rate, &miss);
+                seeds.row_mut(head).scaled_add(rate, &miss);
+                seeds.row_mut(tail).scaled_add(-rate, &miss);
             }
             [head, tail, other].into_iter().for_each(|word| normalise(seeds.row_mut(word)));
         }
     }
-    seeds.values.iter_mut().for_each(|value| *value *= LENGTH);
-    seeds
+    seeds * LENGTH
 }

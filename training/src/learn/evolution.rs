@@ -1,11 +1,12 @@
 //! Evolution strategies: the weights are nudged both ways along random directions, and then move
 //! the way that made the code smaller.
 
-use super::descent::Adam;
-use super::perceptron::{Perceptron, add_scaled};
-use super::{Learner, Workshop};
+use super::workshop::{Learner, Workshop, setup_of};
+use crate::fit::descent::{Adam, zeros_like};
+use crate::perceptron::Perceptron;
 use anyhow::Result;
 use auspex_corpus::Module;
+use auspex_policy::fusion::weights::{Dense, Matrix};
 use auspex_policy::random::Random;
 use rayon::prelude::*;
 
@@ -28,24 +29,26 @@ impl Learner<'_> for Evolution {
     ) -> Result<()> {
         for _ in 0..compiles / (2 * DIRECTIONS) {
             let modules = workshop.sample(DIRECTIONS, random);
-            let mut direction =
-                || student.parameters.iter().map(|_| random.normal()).collect::<Vec<f32>>();
-            let trials: Vec<_> = modules
-                .iter()
-                .cycle()
-                .take(DIRECTIONS)
-                .map(|&module| (module, direction()))
-                .collect();
-            let measure = |(module, direction): &(&Module, Vec<f32>)| {
+            let trial = |&module| {
+                let mut direction = zeros_like(&student.layers);
+                direction.iter_mut().for_each(|layer| layer.randomise(1.0, random));
+                (module, direction)
+            };
+            let trials = Vec::from_iter(modules.iter().cycle().take(DIRECTIONS).map(trial));
+            let measure = |(module, direction): &(&Module, Vec<Matrix>)| {
                 contrast(workshop, student, module, direction)
             };
             let contrasts: Vec<f32> = trials.par_iter().map(measure).collect::<Result<_>>()?;
 
-            let mut gradient = vec![0.0; student.parameters.len()];
+            let mut gradient = zeros_like(&student.layers);
             for ((_, direction), contrast) in trials.iter().zip(contrasts) {
-                add_scaled(&mut gradient, direction, contrast.clamp(-MAX_CONTRAST, MAX_CONTRAST));
+                let contrast = contrast.clamp(-MAX_CONTRAST, MAX_CONTRAST);
+                gradient
+                    .iter_mut()
+                    .zip(direction)
+                    .for_each(|(it, way)| it.scaled_add(contrast, way));
             }
-            self.0.step(&mut student.parameters, &gradient, RATE);
+            self.0.step(student, gradient, RATE);
         }
         Ok(())
     }
@@ -56,14 +59,11 @@ fn contrast(
     workshop: &Workshop,
     student: &Perceptron,
     module: &Module,
-    direction: &[f32],
+    direction: &[Matrix],
 ) -> Result<f32> {
     let bytes = |step: f32| {
-        let mut nudged = student.clone();
-        add_scaled(&mut nudged.parameters, direction, step);
-        anyhow::Ok(
-            workshop.lab.measure(module, &nudged.to_setup())?.map(|measured| measured.bytes as f32),
-        )
+        let measured = workshop.lab.measure(module, &setup_of(&student.moved(direction, step)))?;
+        anyhow::Ok(measured.map(|measured| measured.bytes as f32))
     };
     let sizes = bytes(NUDGE)?.zip(bytes(-NUDGE)?);
     Ok(sizes.map_or(0.0, |(along, against)| 2.0 * (along - against) / (along + against).max(1.0)))

@@ -1,11 +1,12 @@
 //! Imitation of the stock heuristic: the warm start of the other learners.
 
-use super::perceptron::{Perceptron, Sample, Scaler};
-use super::{Learner, Workshop, descent};
+use super::workshop::{Learner, Workshop};
 use crate::measure::Setup;
+use crate::perceptron::{Perceptron, Sample, Scaler};
 use anyhow::Result;
 use auspex_policy::log::Decision;
 use auspex_policy::random::Random;
+use auspex_policy::schema::Schema;
 use rayon::prelude::*;
 
 /// Short of certainty, so that a learner that explores from here still tries the other action.
@@ -22,23 +23,22 @@ pub fn survey(workshop: &Workshop, compiles: usize, random: &mut Random) -> Resu
         Some(Sample::new(&site.features?, if site.stock { 1.0 - DOUBT } else { DOUBT }, 1.0))
     };
     let observe = |module| {
-        Ok(workshop
-            .lab
-            .measure(module, &setup)?
-            .unwrap_or_default()
-            .decisions
-            .into_iter()
-            .filter_map(label)
-            .collect())
+        let measured = workshop.lab.measure(module, &setup)?.unwrap_or_default();
+        Ok(measured.decisions.into_iter().filter_map(label).collect())
     };
     let samples: Vec<Vec<Sample>> =
         workshop.sample(compiles, random).into_par_iter().map(observe).collect::<Result<_>>()?;
     Ok(samples.concat())
 }
 
-pub fn warm_start(scaler: Scaler, survey: &[Sample], random: &mut Random) -> Perceptron {
-    let mut student = Perceptron::random(&auspex_policy::inline::SCHEMA, scaler, random);
-    descent::fit(&mut student, survey, EPOCHS, random);
+pub fn warm_start(
+    schema: &'static Schema,
+    scaler: Scaler,
+    survey: &[Sample],
+    random: &mut Random,
+) -> Perceptron {
+    let mut student = Perceptron::random(schema, scaler, random);
+    student.fit(survey, EPOCHS, random);
     student
 }
 
@@ -51,7 +51,7 @@ impl Learner<'_> for Imitation {
         random: &mut Random,
     ) -> Result<()> {
         self.0.extend(survey(workshop, compiles, random)?);
-        descent::fit(student, &self.0, EPOCHS, random);
+        student.fit(&self.0, EPOCHS, random);
         Ok(())
     }
 }

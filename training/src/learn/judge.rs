@@ -1,5 +1,6 @@
 //! Judges a model by the linked size of whole projects.
 
+use crate::curve::Round;
 use crate::measure::{self, Lab, Linking, Object, Setup, Shelf};
 use anyhow::{Context, Result, ensure};
 use auspex_corpus::{Module, Project};
@@ -44,8 +45,8 @@ impl<'a> Judge<'a> {
         Ok(Judge { projects })
     }
 
-    /// Over stock. A module that fails with the plugin counts at its stock size.
-    pub fn saved_percent(&self, lab: &Lab, setup: &Setup) -> Result<f64> {
+    /// A module that fails with the plugin counts at its stock size.
+    pub fn round(&self, lab: &Lab, setup: &Setup) -> Result<Round> {
         let failed = lab.failures();
         let compile = |module: &Module| {
             if !failed.contains_key(&module.name)
@@ -62,6 +63,6 @@ impl<'a> Judge<'a> {
             Ok((stock.bytes, linked_bytes(lab, &objects.collect::<Result<Vec<_>>>()?)?))
         };
         let sizes: Vec<_> = self.projects.par_iter().map(sizes).collect::<Result<_>>()?;
-        Ok(measure::saved_percent(sizes))
+        Ok(Round { saved_percent: measure::saved_percent(sizes), compiles: lab.spent() })
     }
 }

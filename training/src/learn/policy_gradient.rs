@@ -1,10 +1,10 @@
 //! REINFORCE: each module is compiled a few times with decisions drawn from the model's scores,
 //! and the decisions of the smaller results are made more likely.
 
-use super::descent::Adam;
-use super::perceptron::{Perceptron, Sample};
-use super::{Learner, Workshop};
+use super::workshop::{Learner, Workshop, setup_of};
+use crate::fit::descent::Adam;
 use crate::measure::{Measurement, Setup};
+use crate::perceptron::{Perceptron, Sample};
 use anyhow::Result;
 use auspex_corpus::Module;
 use auspex_policy::random::Random;
@@ -26,7 +26,7 @@ impl Learner<'_> for PolicyGradient {
         random: &mut Random,
     ) -> Result<()> {
         for _ in 0..compiles / (EPISODES * MODULES_PER_STEP) {
-            let setup = student.to_setup().setting("AUSPEX_EXPLORE", 1).logged();
+            let setup = setup_of(student).setting("AUSPEX_EXPLORE", 1).logged();
             let seeded: Vec<_> = workshop
                 .sample(MODULES_PER_STEP, random)
                 .into_iter()
@@ -38,7 +38,7 @@ impl Learner<'_> for PolicyGradient {
             let samples: Vec<Vec<Sample>> =
                 seeded.into_par_iter().map(play).collect::<Result<_>>()?;
             let gradient = student.gradient(&samples.iter().flatten().collect::<Vec<_>>());
-            self.0.step(&mut student.parameters, &gradient, RATE);
+            self.0.step(student, gradient, RATE);
         }
         Ok(())
     }

@@ -1,8 +1,9 @@
-//! Learns the bytes that each action of `tune` or `merge` saves. The plugin surveys a module: it
-//! measures every action against the current model's own choices, and logs the results.
+//! Learns the bytes that each action or offer saves. The plugin surveys a module: it measures every
+//! one against the current model's own choices, and logs the results.
 
-use super::perceptron::{self, Example, Perceptron, Scaler};
-use super::{Learner, Workshop, descent, logged};
+use super::logged;
+use super::workshop::{Learner, Workshop, setup_of};
+use crate::perceptron::{self, Example, Perceptron, Scaler};
 use anyhow::Result;
 use auspex_corpus::Module;
 use auspex_policy::log::Action;
@@ -17,7 +18,7 @@ use std::path::Path;
 const HUBER: f32 = 3.0;
 const EPOCHS: usize = 40;
 
-/// One function or one merge, with the outputs that were measured for it.
+/// One function or one offer, with the outputs that were measured for it.
 pub struct Label {
     inputs: Box<[i16]>,
     targets: Vec<(usize, f32)>,
@@ -28,7 +29,6 @@ pub struct Regression {
     labels: Vec<Label>,
     /// The student has learnt nothing yet, so its weights are drawn once the inputs are known.
     is_blank: bool,
-    is_for_own_code: bool,
 }
 
 impl Example for Label {
@@ -51,9 +51,10 @@ impl Label {
         let features = lines[0].features.as_ref()?;
         let unit = bytes_per_score(features);
         let output = |name: &str| schema.outputs.iter().position(|&output| output == name);
-        let saved = |line: &Action| {
-            Some((output(&line.action).or(output(schema.policy))?, line.saved? as f32 / unit))
-        };
+        // Offers share one score, whatever their actions.
+        let shared = (schema.outputs.len() == 1).then_some(0);
+        let saved =
+            |line: &Action| Some((shared.or(output(&line.action))?, line.saved? as f32 / unit));
         // A search seldom measures the bare function. The old forecast keeps the predictor in place.
         let bytes = lines[0].bytes.or(lines[0].predicted_bytes);
         let size = output("bytes").zip(bytes.map(|bytes| score_from_bytes(bytes, features)));
@@ -79,8 +80,8 @@ pub fn project_labels(schema: &Schema, logs: &[Vec<Action>]) -> Vec<Label> {
 }
 
 impl Regression {
-    pub fn new(is_blank: bool, is_for_own_code: bool) -> Regression {
-        Regression { labels: Vec::new(), is_blank, is_for_own_code }
+    pub fn new(is_blank: bool) -> Regression {
+        Regression { labels: Vec::new(), is_blank }
     }
 }
 
@@ -98,7 +99,7 @@ impl Learner<'_> for Regression {
         compiles: usize,
         random: &mut Random,
     ) -> Result<()> {
-        let (lab, schema, setup) = (workshop.lab, student.schema, student.to_setup());
+        let (lab, schema, setup) = (workshop.lab, student.schema, setup_of(student));
         let sampled = workshop.sample(compiles / crate::measure::survey_cost(schema), random);
         let sampled: HashSet<&str> = sampled.iter().map(|module| &*module.name).collect();
         let survey = |module: &Module| Ok(lab.survey(module, schema, &setup)?.unwrap_or_default());
@@ -115,12 +116,12 @@ impl Learner<'_> for Regression {
         }
         let scaler = Scaler::of(schema, &self.labels);
         *student = match std::mem::take(&mut self.is_blank) {
-            true => Perceptron::random(schema, scaler, random).silenced(),
+            true => Perceptron::blank(schema, scaler, random),
             false => Perceptron::from_network(schema, scaler, student.to_network()),
         };
-        match self.is_for_own_code {
-            true => descent::memorise(student, &self.labels, random),
-            false => descent::fit(student, &self.labels, EPOCHS, random),
+        match workshop.is_own_code {
+            true => student.memorise(&self.labels, random),
+            false => student.fit(&self.labels, EPOCHS, random),
         }
         Ok(())
     }

@@ -2,9 +2,10 @@
 //! take all the later ones, and measures the bytes. Then it fits the model to the better action,
 //! weighted by how much better it was. One compile labels many decisions.
 
-use super::perceptron::{Perceptron, Sample};
-use super::{Learner, Workshop, descent, logged};
+use super::logged;
+use super::workshop::{Learner, Workshop, setup_of};
 use crate::measure::{Lab, Measurement, Setup};
+use crate::perceptron::{Perceptron, Sample};
 use anyhow::Result;
 use auspex_corpus::Module;
 use auspex_policy::decider::sigmoid;
@@ -49,7 +50,7 @@ impl Learner<'_> for Search {
         compiles: usize,
         random: &mut Random,
     ) -> Result<()> {
-        let (lab, setup) = (workshop.lab, student.to_setup().logged());
+        let (lab, setup) = (workshop.lab, setup_of(student).logged());
         let projects = self.next_projects(workshop, compiles / (1 + MIN_TRIALS_PER_MODULE), random);
         let measure = |module| Ok((module, lab.measure(module, &setup)?.unwrap_or_default()));
         let measure_all = |modules: Vec<_>| modules.into_par_iter().map(measure).collect();
@@ -85,7 +86,7 @@ impl Learner<'_> for Search {
         random.shuffle(&mut unmeasured);
         let measured = self.labels.len();
         self.labels.extend(unmeasured.into_iter().filter_map(unchanged).take(measured / 4));
-        descent::fit(student, &self.labels, EPOCHS, random);
+        student.fit(&self.labels, EPOCHS, random);
         self.labels.truncate(measured);
         Ok(())
     }

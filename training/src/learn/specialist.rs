@@ -2,9 +2,10 @@
 //! each module, and the model is fitted to repeat every decision of the result.
 
 use super::autotuner::{Autotuner, CHECKS};
-use super::perceptron::{self, Example, Perceptron};
-use super::{Learner, Workshop, descent, logged};
+use super::logged;
+use super::workshop::{Learner, Workshop, setup_of};
 use crate::measure::Setup;
+use crate::perceptron::{self, Example, Perceptron};
 use anyhow::Result;
 use auspex_policy::log::Decision;
 use auspex_policy::random::Random;
@@ -65,7 +66,7 @@ fn teach<'a>(
         inputs,
         weight: weight.clamp(-MAX_WEIGHT, MAX_WEIGHT),
     };
-    descent::memorise(student, &Vec::from_iter(votes.into_iter().map(answer)), random);
+    student.memorise(&Vec::from_iter(votes.into_iter().map(answer)), random);
 }
 
 impl<'a> Learner<'a> for Specialist<'a> {
@@ -115,7 +116,7 @@ impl<'a> Specialist<'a> {
     ) -> Result<()> {
         let setup = match self.merges {
             true => Setup::plugin().model(model.schema, model.to_onnx()),
-            false => model.to_setup(),
+            false => setup_of(model),
         };
         let (setup, mut room) = (setup.logged(), compiles);
         for project in &workshop.projects {

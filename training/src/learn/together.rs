@@ -1,19 +1,20 @@
-//! `auspex train all`: closes the loop for the size policies, which each change what the others
+//! Closes the loop for the size policies, which each change what the others
 //! see. A round compiles some modules at the effort `search` under the best models so far, and
-//! fits all three to what every search has measured.
+//! fits them all to what every search has measured.
 
-use super::card::{Card, Round};
+use super::history::History;
 use super::judge::Judge;
-use super::perceptron::{Example, Perceptron, Sample, Scaler};
 use super::regression::{self, Label};
-use super::{MAX_ROUNDS, Workshop, descent, search};
+use super::workshop::Workshop;
+use super::{Assignment, MAX_ROUNDS, Student, search};
 use crate::measure::{Lab, SEARCH_COST, Searched, Setup};
+use crate::perceptron::{Example, Perceptron, Sample, Scaler};
 use anyhow::Result;
-use auspex_corpus::{Module, Project};
+use auspex_corpus::Module;
+use auspex_policy::Trainer;
 use auspex_policy::network::Network;
 use auspex_policy::random::Random;
-use auspex_policy::schema::{SIZE_POLICIES, Schema};
-use auspex_policy::{inline, merge, tune};
+use auspex_policy::schema::Schema;
 use rayon::prelude::*;
 use std::sync::Arc;
 
@@ -22,24 +23,19 @@ const WORK_PER_JUDGING: usize = 4;
 /// The gain is flat once this many rounds in a row have added less than so many points.
 const FLAT_ROUNDS: usize = 2;
 const FLAT_POINTS: f64 = 0.02;
-/// Those of `inline`, `tune` and `merge`, in that order.
-pub type Models = [Arc<[u8]>; 3];
 
-#[derive(Default)]
-struct Labels {
-    inline: Vec<Sample>,
-    tune: Vec<Label>,
-    merge: Vec<Label>,
+/// One for each student.
+type Models = Vec<Arc<[u8]>>;
+
+/// What all searches so far have measured for one student.
+enum Labels {
+    Calls(Vec<Sample>),
+    Savings(Vec<Label>),
 }
 
 /// One search, and judging stock, the start, one round and each of its models.
-pub fn least_budget(judging: usize) -> usize {
-    6 * judging + SEARCH_COST
-}
-
-fn setup(models: &Models) -> Setup {
-    let add = |setup: Setup, (schema, model): (_, &Arc<[u8]>)| setup.model(schema, model.clone());
-    SIZE_POLICIES.into_iter().zip(models).fold(Setup::plugin(), add)
+pub fn least_budget(students: usize, judging: usize) -> usize {
+    (3 + students) * judging + SEARCH_COST
 }
 
 /// Every module once, with its project's index. Each project has a turn before any has two, so
@@ -57,97 +53,91 @@ fn pass<'a>(workshop: &Workshop<'a>, random: &mut Random) -> Vec<(usize, &'a Mod
 }
 
 impl Labels {
-    /// `logs` are those of one project.
-    fn add(&mut self, logs: Vec<Searched>, random: &mut Random) {
-        let (mut calls, mut tunings, mut merges) = (Vec::new(), Vec::new(), Vec::new());
-        for log in logs {
-            calls.extend(log.calls);
-            tunings.push(log.tunings);
-            merges.push(log.merges);
+    fn of(student: &Student) -> Labels {
+        match student.policy.trainer {
+            Trainer::Calls => Labels::Calls(Vec::new()),
+            _ => Labels::Savings(Vec::new()),
         }
-        self.inline.extend(search::logged_labels(&calls, random));
-        self.tune.extend(regression::project_labels(&tune::SCHEMA, &tunings));
-        self.merge.extend(regression::project_labels(&merge::SCHEMA, &merges));
     }
 
-    fn fit(&self, start: &Models, is_for_own_code: bool, random: &mut Random) -> Result<Models> {
-        Ok([
-            refined(&inline::SCHEMA, &start[0], &self.inline, is_for_own_code, random)?,
-            refined(&tune::SCHEMA, &start[1], &self.tune, is_for_own_code, random)?,
-            refined(&merge::SCHEMA, &start[2], &self.merge, is_for_own_code, random)?,
-        ])
+    /// Takes its share of `logs`, which are those of one project.
+    fn add(&mut self, schema: &Schema, logs: &mut [Searched], random: &mut Random) {
+        match self {
+            Labels::Calls(labels) => {
+                let calls = Vec::from_iter(logs.iter_mut().flat_map(|log| log.calls.drain(..)));
+                labels.extend(search::logged_labels(&calls, random));
+            }
+            Labels::Savings(labels) => {
+                let own = logs.iter_mut().filter_map(|log| log.actions.remove(schema.policy));
+                labels.extend(regression::project_labels(schema, &Vec::from_iter(own)));
+            }
+        }
     }
 }
 
-fn refined<E: Example>(
+fn refined(
+    workshop: &Workshop,
     schema: &'static Schema,
     start: &Arc<[u8]>,
-    labels: &[E],
-    is_for_own_code: bool,
+    labels: &[impl Example],
     random: &mut Random,
 ) -> Result<Arc<[u8]>> {
-    let network = Network::from_onnx(start, schema)?;
     if labels.is_empty() {
         return Ok(start.clone());
     }
+    let network = Network::from_onnx(start, schema)?;
     let mut student = Perceptron::from_network(schema, Scaler::of(schema, labels), network);
-    match is_for_own_code {
-        true => descent::memorise(&mut student, labels, random),
-        false => descent::refine(&mut student, labels, random),
+    match workshop.is_own_code {
+        true => student.memorise(labels, random),
+        false => student.refine(labels, random),
     }
     Ok(student.to_onnx())
 }
 
-/// Searches `modules` under `models`, and adds what was measured to `labels`.
-fn label(
+/// The logs of each project that has some of `modules`.
+fn searched(
     lab: &Lab,
     mut modules: Vec<(usize, &Module)>,
-    models: &Models,
-    labels: &mut Labels,
-    random: &mut Random,
-) -> Result<()> {
+    setup: &Setup,
+) -> Result<Vec<Vec<Searched>>> {
     modules.sort_by_key(|&(project, _)| project);
-    let searching = setup(models).setting("AUSPEX_SEED", random.next_u64());
     let search = |modules: &[(usize, &Module)]| -> Result<Vec<Searched>> {
-        let logs = modules.par_iter().map(|(_, module)| lab.search(module, &searching));
+        let logs = modules.par_iter().map(|(_, module)| lab.search(module, setup));
         logs.filter_map(Result::transpose).collect()
     };
-    let projects = modules.par_chunk_by(|one, next| one.0 == next.0);
-    for logs in projects.map(search).collect::<Result<Vec<_>>>()? {
-        labels.add(logs, random);
-    }
-    Ok(())
+    modules.par_chunk_by(|one, next| one.0 == next.0).map(search).collect()
 }
 
-pub fn train(
-    workshop: &Workshop,
-    judged: &[&Project],
-    start: Models,
-    budget: usize,
-    random: &Random,
-    card: &mut Card,
-) -> Result<Models> {
-    let (lab, judging) = (workshop.lab, super::module_count(judged));
-    let is_for_own_code = super::is_own_code(judged);
+pub fn train(workshop: &Workshop, assignment: &Assignment) -> Result<(Models, History)> {
+    let (lab, judging, students) = (workshop.lab, workshop.judging(), &assignment.students);
+    let schemas = || students.iter().map(|student| student.policy.schema);
+    let setup = |models: &Models| {
+        let add = |setup: Setup, (schema, model)| setup.model(schema, model);
+        schemas().zip(models.clone()).fold(Setup::plugin(), add)
+    };
     // A model that learns by heart must have seen every module before it is judged.
-    let per_round = judging * if is_for_own_code { SEARCH_COST + 1 } else { WORK_PER_JUDGING };
-    let budget = budget - start.len() * judging;
+    let per_round = judging * if workshop.is_own_code { SEARCH_COST + 1 } else { WORK_PER_JUDGING };
+    let budget = assignment.budget - students.len() * judging;
     let rounds = (budget - 2 * judging) / per_round.max(judging + SEARCH_COST);
     let rounds = rounds.clamp(1, MAX_ROUNDS);
 
-    let judge = Judge::new(lab, judged)?;
-    let mut best = start.clone();
+    let random = Random::new(assignment.seed);
+    let start = Models::from_iter(students.iter().zip(schemas()).map(|(student, schema)| {
+        let blank = || Perceptron::blank(schema, Scaler::typical(schema), &mut random.stream(0));
+        student.starting_model().unwrap_or_else(|| blank().to_onnx())
+    }));
+    let (judge, mut history) = (Judge::new(lab, &workshop.judged)?, History::default());
     let mut contest = |title: String, best: &mut Models, models: Models| -> Result<f64> {
-        let saved_percent = judge.saved_percent(lab, &setup(&models))?;
-        let round = Round { saved_percent, compiles: lab.spent() };
+        let round = judge.round(lab, &setup(&models))?;
         lab.progress.suspend(|| eprintln!("{title}: {round}"));
-        if card.add_titled(title, round) {
+        if history.add(title, round.clone()) {
             *best = models;
         }
-        Ok(saved_percent)
+        Ok(round.saved_percent)
     };
+    let (mut best, mut latest, mut queue) = (start.clone(), start.clone(), Vec::new());
     let mut gains = vec![contest("round 0".into(), &mut best, start.clone())?];
-    let (mut latest, mut labels, mut queue) = (start.clone(), Labels::default(), Vec::new());
+    let mut labels = Vec::from_iter(schemas().zip(students.iter().map(Labels::of)));
     for number in 1..=rounds {
         let random = &mut random.stream(number as u64);
         let share = ((budget - lab.spent()) / (rounds + 1 - number)).saturating_sub(judging);
@@ -155,9 +145,16 @@ pub fn train(
             queue = pass(workshop, random);
         }
         let modules = queue.drain(..queue.len().min(share / SEARCH_COST)).collect();
-        label(lab, modules, &best, &mut labels, random)?;
+        let searching = setup(&best).setting("AUSPEX_SEED", random.next_u64());
+        for mut logs in searched(lab, modules, &searching)? {
+            labels.iter_mut().for_each(|(schema, labels)| labels.add(schema, &mut logs, random));
+        }
         // From the start each time, so that early labels count no more than late ones.
-        latest = labels.fit(&start, is_for_own_code, random)?;
+        let fitted = labels.iter().zip(&start).map(|((schema, labels), start)| match labels {
+            Labels::Calls(labels) => refined(workshop, schema, start, labels, random),
+            Labels::Savings(labels) => refined(workshop, schema, start, labels, random),
+        });
+        latest = fitted.collect::<Result<_>>()?;
         gains.push(contest(format!("round {number}"), &mut best, latest.clone())?);
         if is_flat(&gains) {
             break;
@@ -165,13 +162,13 @@ pub fn train(
     }
     // One model that got worse can hide the gain of another.
     if best != latest {
-        for (index, schema) in SIZE_POLICIES.iter().enumerate() {
+        for (index, schema) in schemas().enumerate() {
             let mut models = best.clone();
             models[index] = latest[index].clone();
             contest(format!("the best with the last {}", schema.policy), &mut best, models)?;
         }
     }
-    Ok(best)
+    Ok((best, history))
 }
 
 fn is_flat(gains: &[f64]) -> bool {

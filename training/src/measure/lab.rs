@@ -11,7 +11,7 @@ use auspex_corpus::{Module, process};
 use auspex_policy::files::{create_folder, digest, write_whole};
 use auspex_policy::log::{Action, Decision};
 use auspex_policy::sizes::function_sizes;
-use auspex_policy::{merge, schema::Schema, tune};
+use auspex_policy::{Policy, Trainer, schema::Schema};
 use indicatif::ProgressBar;
 use serde::{Serialize, de::DeserializeOwned};
 use std::collections::BTreeMap;
@@ -33,12 +33,12 @@ pub struct Lab {
     failures: Mutex<BTreeMap<String, String>>,
 }
 
-/// The logs of one search, for `inline`, `tune` and `merge`.
+/// The logs of one search.
 #[derive(Serialize, serde::Deserialize)]
 pub struct Searched {
     pub calls: Vec<Decision>,
-    pub tunings: Vec<Action>,
-    pub merges: Vec<Action>,
+    /// By policy.
+    pub actions: BTreeMap<String, Vec<Action>>,
 }
 
 /// A search's default budget.
@@ -143,9 +143,10 @@ impl Lab {
     pub fn search(&self, module: &Module, setup: &Setup) -> Result<Option<Searched>> {
         let setup = setup.clone().setting("AUSPEX_EFFORT", "search").logged();
         let as_text = |compiled: Compiled| {
-            let (tunings, merges) =
-                (compiled.actions(&tune::SCHEMA)?, compiled.actions(&merge::SCHEMA)?);
-            Ok(serde_json::to_string(&Searched { calls: compiled.decisions()?, tunings, merges })?)
+            let others = Policy::for_size().filter(|policy| policy.trainer != Trainer::Calls);
+            let log = |policy: &Policy| Ok((policy.name.into(), compiled.actions(policy.schema)?));
+            let actions = others.map(log).collect::<Result<_>>()?;
+            Ok(serde_json::to_string(&Searched { calls: compiled.decisions()?, actions })?)
         };
         let text = self.ask("search", &whole(module), &setup, SEARCH_COST, as_text)?;
         Ok(text.as_deref().map(serde_json::from_str).transpose()?)

@@ -1,20 +1,13 @@
-//! The card beside `numa.onnx`: its command, whether its data are measured, and its trial.
+//! What the card beside `numa.onnx` says: whether its data are measured, and its trial.
 
-use super::dataset::{Dataset, programs};
-use super::learner::{Learned, Trial};
+use super::dataset::Dataset;
+use super::learner::Trial;
 use super::scorecard::Scorecard;
-use crate::learn::command_line;
-use crate::models::{Model, save};
-use crate::table::plain;
-use anyhow::Result;
-use auspex_policy::numa::{Menu, Origin, SCHEMA, inputs::DESIGN};
-use sha2::{Digest, Sha256};
-use std::path::Path;
+use crate::fit::folds::programs;
+use crate::models::card::{Card, NOT_TRAINED};
+use auspex_policy::numa::{Menu, Origin, inputs::DESIGN};
 
-pub fn verdict(learned: &Learned, dataset: &Dataset) -> String {
-    let Some(trial) = &learned.trial else {
-        return "the starting model, not trained further".into();
-    };
+fn verdict(trial: &Trial, dataset: &Dataset) -> String {
     let [start, trained] = [&trial.start, &trial.trained].map(|outcomes| {
         let card = Scorecard::of(outcomes, dataset);
         format!("{:.3} static and {:.3} dynamic", card.fixed.speedup, card.dynamic.speedup)
@@ -56,28 +49,20 @@ fn trial_section(trial: &Trial, dataset: &Dataset) -> String {
     format!("\n## Trial\n\n{method}\n\n{}\n", Vec::from_iter(rows).join("\n"))
 }
 
-/// Writes the model too.
-pub fn write(folder: &Path, learned: &Learned, dataset: &Dataset) -> Result<()> {
-    let menu = Menu::from_onnx(&learned.model)?;
+/// `menu` is that of the model that is kept.
+pub fn card(dataset: &Dataset, trial: Option<&Trial>, menu: &Menu) -> Card {
     let configs = Vec::from_iter(menu.configs.iter().map(|config| format!("`{config}`")));
-    let facts = [
-        ("Command", format!("`{}`", command_line())),
-        ("Compiler", dataset.compiler.clone()),
-        ("Feature schema", DESIGN.hash()),
-        ("Data", data(dataset)),
-        ("Configurations", configs.join(", ")),
-        ("Remarks say", menu.provenance()),
-        ("SHA-256", format!("{:x}", Sha256::digest(&learned.model))),
-        ("Kept", verdict(learned, dataset)),
-    ];
-    let warnings = dataset.warnings.iter().map(|warning| ("Warning", warning.clone()));
-    let mut text = format!("# Model card: {}\n\n", SCHEMA.model_file_name());
-    for (name, value) in facts.into_iter().chain(warnings) {
-        text += &format!("- {name}: {}\n", plain(&value));
+    Card {
+        compiler: dataset.compiler.clone(),
+        facts: vec![
+            ("Feature schema", DESIGN.hash()),
+            ("Data", data(dataset)),
+            ("Configurations", configs.join(", ")),
+            ("Remarks say", menu.provenance()),
+        ],
+        verdict: trial.map_or(NOT_TRAINED.into(), |trial| verdict(trial, dataset)),
+        notes: ("Warning", dataset.warnings.clone()),
+        results: trial.map(|trial| trial_section(trial, dataset)).unwrap_or_default(),
+        ..Card::default()
     }
-    text.extend(learned.trial.as_ref().map(|trial| trial_section(trial, dataset)));
-    save(
-        folder,
-        &[Model { schema: &SCHEMA, bytes: learned.model.clone(), card: text, curve: None }],
-    )
 }

@@ -2,12 +2,11 @@
 
 use super::library::{Module, sequences};
 use super::{matching, simulator};
-use crate::arguments::CompilerOptions;
+use crate::fit::folds::OfProgram;
 use crate::ir::{Reader, ir_files};
 use crate::table::plain;
 use anyhow::{Result, ensure};
 use auspex_corpus::process::unless_disk_is_full;
-use auspex_policy::files::digest;
 use auspex_policy::numa::timings::{Row, Table};
 use auspex_policy::numa::{Config, Origin, Profile, Region};
 use auspex_policy::random::Random;
@@ -16,26 +15,14 @@ use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-#[derive(clap::Args)]
-#[group(skip)]
-pub struct Options {
-    /// Run times, with a row for each region and a column for each configuration
-    #[arg(long, value_name = "CSV", required_unless_present = "simulated")]
-    table: Option<PathBuf>,
-    /// Take the times of every region in --ir from a simulation of two nodes
-    #[arg(long, conflicts_with_all = ["table", "regions", "default"])]
-    simulated: bool,
-    /// The folder with the regions' .ll or .bc files
-    #[arg(long, value_name = "DIR")]
-    pub ir: PathBuf,
-    /// Each region's program, where the table does not say [default: regions.csv beside it]
-    #[arg(long, value_name = "CSV")]
-    regions: Option<PathBuf>,
-    /// The column that speedups are measured against
-    #[arg(long, value_name = "CONFIGURATION")]
-    default: Option<Config>,
-    #[command(flatten)]
-    compiler: CompilerOptions,
+/// Where a dataset comes from.
+pub struct Source<'a> {
+    /// Without one, the times of every region in `ir` are simulated.
+    pub table: Option<&'a Path>,
+    pub ir: &'a Path,
+    /// Each region's program, where the table does not say.
+    pub regions: Option<&'a Path>,
+    pub default: Option<Config>,
 }
 
 pub struct Dataset {
@@ -79,14 +66,19 @@ impl Case {
     }
 }
 
-impl Options {
+impl OfProgram for Case {
+    fn program(&self) -> &str {
+        &self.program
+    }
+}
+
+impl Source<'_> {
     /// Each region gets up to `more_forms` beside its own.
-    pub fn read(&self, more_forms: usize, seed: u64) -> Result<Dataset> {
-        let mut table = self.table.as_ref().map(|path| self.read_table(path)).transpose()?;
+    pub fn read(&self, reader: &Reader, more_forms: usize, seed: u64) -> Result<Dataset> {
+        let mut table = self.table.map(|path| self.read_table(path)).transpose()?;
         ensure!(self.ir.is_dir(), "'{}' is not a folder of IR", self.ir.display());
-        let (reader, mut warnings) = (Reader::new(self.compiler.open()?)?, Vec::new());
-        let files = self.files(table.as_ref())?;
-        let modules: Vec<_> = files.par_iter().map(|file| Module::read(file, &reader)).collect();
+        let (files, mut warnings) = (self.files(table.as_ref())?, Vec::new());
+        let modules: Vec<_> = files.par_iter().map(|file| Module::read(file, reader)).collect();
         let modules: Vec<Module> = keep_good(modules, &mut warnings)?;
         let places: Vec<Option<Place>> = match &mut table {
             Some(table) => self.locate(&mut table.rows, &modules, &mut warnings),
@@ -100,7 +92,7 @@ impl Options {
             jobs.extend(sequences(more_forms, random).into_iter().map(|passes| (index, passes)));
         }
         let run = |(index, passes): &(usize, String)| {
-            Ok((*index, modules[*index].after(passes, &reader)?))
+            Ok((*index, modules[*index].after(passes, reader)?))
         };
         let others = keep_good(jobs.par_iter().map(run).collect(), &mut warnings)?;
         let forms = |(module, index): Place| {
@@ -134,7 +126,8 @@ impl Options {
         };
         warnings.iter().for_each(|warning| eprintln!("warning: {}", plain(warning)));
         ensure!(!cases.is_empty(), "no parallel region has a time under the default, {default}");
-        Ok(Dataset { default, configs, origin, cases, compiler: reader.compiler.version, warnings })
+        let compiler = reader.compiler.version.clone();
+        Ok(Dataset { default, configs, origin, cases, compiler, warnings })
     }
 
     fn read_table(&self, path: &Path) -> Result<Table> {
@@ -142,7 +135,7 @@ impl Options {
         let needs_programs = table.rows.iter().any(|row| row.program.is_empty());
         let beside = Some(path.with_file_name("regions.csv"));
         let beside = beside.filter(|file| needs_programs && file.exists() && file != path);
-        if let Some(file) = self.regions.as_ref().or(beside.as_ref()) {
+        if let Some(file) = self.regions.or(beside.as_deref()) {
             let pairs = table::read(file, &["region", "program"], |cells| {
                 Ok((
                     cells.required_text("region")?.to_lowercase(),
@@ -162,13 +155,13 @@ impl Options {
         let (named, unnamed): (Vec<&Row>, _) = rows.iter().partition(|row| !row.ir_file.is_empty());
         let mut files: BTreeSet<_> = named.iter().map(|row| self.ir.join(&row.ir_file)).collect();
         if table.is_none() || !unnamed.is_empty() {
-            files.extend(ir_files(&self.ir)?);
+            files.extend(ir_files(self.ir)?);
         }
         Ok(files.into_iter().collect())
     }
 
     fn name_of(&self, file: &Path) -> String {
-        file.strip_prefix(&self.ir).unwrap_or(file).with_extension("").display().to_string()
+        file.strip_prefix(self.ir).unwrap_or(file).with_extension("").display().to_string()
     }
 
     /// A row that still has no program gets its source file as one.
@@ -220,19 +213,4 @@ fn keep_good<T>(results: Vec<Result<T>>, warnings: &mut Vec<String>) -> Result<V
     let results: Vec<_> = results.into_iter().map(unless_disk_is_full).collect::<Result<_>>()?;
     let note = |result: Result<T>| result.map_err(|it| warnings.push(format!("{it:#}"))).ok();
     Ok(results.into_iter().filter_map(note).collect())
-}
-
-pub fn programs<'a>(cases: &[&'a Case]) -> BTreeSet<&'a str> {
-    cases.iter().map(|case| case.program.as_str()).collect()
-}
-
-/// For each of up to `count` groups of programs, the cases outside it and those in it.
-pub fn folds<'a>(cases: &[&'a Case], count: usize) -> Vec<(Vec<&'a Case>, Vec<&'a Case>)> {
-    let mut programs = Vec::from_iter(programs(cases));
-    programs.sort_by_cached_key(|program| digest(&[program.to_lowercase().as_bytes()]));
-    let fold = |fold: usize| {
-        let held: BTreeSet<&str> = programs.iter().copied().skip(fold).step_by(count).collect();
-        cases.iter().partition(|case| !held.contains(case.program.as_str()))
-    };
-    (0..count.min(programs.len())).map(fold).collect()
 }

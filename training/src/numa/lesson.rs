@@ -79,12 +79,8 @@ impl<'a> Lesson<'a> {
 }
 
 impl Subject for Lesson<'_> {
-    fn views(&self) -> &Views {
-        &self.form.0
-    }
-
-    fn facts(&self) -> &[f32] {
-        &self.form.1
+    fn code(&self) -> (&Views, &[f32]) {
+        (&self.form.0, &self.form.1)
     }
 
     fn questions(&self, random: &mut Random) -> Vec<Question> {
@@ -104,7 +100,7 @@ impl Subject for Lesson<'_> {
         questions
     }
 
-    fn errors(scores: &[f32], targets: &[Option<f32>]) -> Vec<f32> {
+    fn errors(&self, scores: &[f32], targets: &[Option<f32>]) -> Vec<f32> {
         let error = |(score, target): (&f32, &Option<f32>)| {
             target.map_or(0.0, |target| (score - target).clamp(-MAX_ERROR, MAX_ERROR))
         };

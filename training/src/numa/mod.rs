@@ -1,15 +1,14 @@
-//! The commands of the `numa` policy.
+//! Training and judging the `numa` policy on run times, measured or simulated.
 
 mod calibration;
 mod card;
-mod dataset;
-pub mod evaluate;
+pub mod dataset;
 mod learner;
 mod lesson;
 pub(crate) mod library;
 mod matching;
-mod scorecard;
+pub(crate) mod menu;
+pub mod scorecard;
 mod simulator;
 pub(crate) mod space;
 pub mod train;
-pub mod untrained;

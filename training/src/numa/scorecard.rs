@@ -1,7 +1,8 @@
 //! What a model's choices are worth on a table, beside the oracle and plain baselines.
 
 use super::dataset::{Case, Dataset};
-use crate::table::render;
+use crate::statistics::{best, geometric_mean};
+use crate::table;
 use anyhow::Result;
 use auspex_policy::numa::{Advisor, Config, Forecast, Profile, best_for_all, probes};
 use rayon::prelude::*;
@@ -65,14 +66,8 @@ struct Choice {
     profiled: bool,
 }
 
-pub fn geometric_mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
-    let count = values.len() as f64;
-    libm::exp(values.map(libm::log).sum::<f64>() / count)
-}
-
 fn fastest(case: &Case, configs: impl IntoIterator<Item = Config>) -> Config {
-    let rated = configs.into_iter().map(|config| (case.speedup(config), config));
-    rated.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a default").1
+    best(configs, |&config| case.speedup(config)).expect("there is a default")
 }
 
 impl Outcome<'_> {
@@ -158,8 +153,7 @@ impl Scorecard {
         let always_ran =
             |config: &Config| outcomes.iter().all(|it| it.case.speedups.contains_key(config));
         let singles = dataset.configs.iter().copied().filter(always_ran);
-        let rated = singles.map(|config| (mean(&each(&|_| config)), config));
-        let single = rated.max_by(|a, b| a.0.total_cmp(&b.0)).expect("the default always ran").1;
+        let single = best(singles, |&it| mean(&each(&|_| it))).expect("the default always ran");
         let probed = probes(dataset.default).into_iter().chain([dataset.default]);
         let profiled = profiled(outcomes);
         let marked = || outcomes.iter().zip(profiled.iter().copied());
@@ -188,7 +182,7 @@ impl Scorecard {
     }
 
     pub fn table(&self) -> String {
-        let percent = |share: f64| format!("{:.0}%", 100.0 * share);
+        let percent = |share| table::percent(share, 0);
         let rows = [
             (format!("Best single, {}", self.best_single_configuration), &self.best_single),
             ("Static, one choice for each program".into(), &self.static_by_program),
@@ -203,9 +197,9 @@ impl Scorecard {
         let row = |(name, score): (String, &Score)| {
             let of_gain = score.share_of_dynamic_gain.map(percent).unwrap_or_default();
             let speedup = format!("{:.3}", score.speedup);
-            vec![name, speedup, of_gain, percent(score.accuracy), percent(score.slowed)]
+            [name, speedup, of_gain, percent(score.accuracy), percent(score.slowed)]
         };
-        let header = ["", "Speedup", "Of the dynamic gain", "Accuracy", "Slowed"].map(String::from);
-        render(&Vec::from_iter([header.to_vec()].into_iter().chain(rows.map(row))))
+        let header = ["", "Speedup", "Of the dynamic gain", "Accuracy", "Slowed"];
+        table::with_header(&header, rows.map(row))
     }
 }

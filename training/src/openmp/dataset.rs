@@ -1,11 +1,10 @@
 //! A table of run times, joined to the regions in its IR.
 
-use crate::arguments::CompilerOptions;
+use crate::fit::folds::{Fold, OfProgram, by_program};
 use crate::ir::Reader;
 use crate::table::plain;
 use anyhow::{Context, Result, ensure};
 use auspex_corpus::process::unless_disk_is_full;
-use auspex_policy::files::digest;
 use auspex_policy::fusion::graph::MAX_NODES;
 use auspex_policy::machine::Machine;
 use auspex_policy::openmp::{Config, Profile, Region, Sample, Schedule};
@@ -14,18 +13,7 @@ use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-#[derive(clap::Args)]
-pub struct Options {
-    /// Run times, as `auspex sweep` writes them; may be repeated
-    #[arg(long, value_name = "CSV", required = true)]
-    table: Vec<PathBuf>,
-    /// The folder that the table's `ir_file` column is relative to
-    #[arg(long, value_name = "DIR")]
-    pub ir: PathBuf,
-    #[command(flatten)]
-    pub compiler: CompilerOptions,
-}
-
+#[derive(Default)]
 pub struct Dataset {
     pub cases: Vec<Case>,
     /// What could not be used, and why.
@@ -50,21 +38,20 @@ pub struct Point {
     pub ns: BTreeMap<(Schedule, u32), f64>,
 }
 
-impl Options {
-    pub fn read(&self) -> Result<(Reader, Dataset)> {
-        let reader = Reader::new(self.compiler.open()?)?;
-        let mut dataset = Dataset { cases: Vec::new(), skipped: Vec::new() };
-        for table in &self.table {
-            let Dataset { cases, skipped } = Dataset::read(table, &self.ir, &reader)?;
-            dataset.cases.extend(cases);
-            dataset.skipped.extend(skipped);
-        }
-        Ok((reader, dataset))
+impl OfProgram for Case {
+    fn program(&self) -> &str {
+        &self.program
     }
 }
 
 impl Dataset {
-    pub fn read(table: &Path, ir: &Path, reader: &Reader) -> Result<Dataset> {
+    pub fn read(tables: &[PathBuf], ir: &Path, reader: &Reader) -> Result<Dataset> {
+        let mut dataset = Dataset::default();
+        tables.iter().try_for_each(|table| dataset.add(table, ir, reader))?;
+        Ok(dataset)
+    }
+
+    fn add(&mut self, table: &Path, ir: &Path, reader: &Reader) -> Result<()> {
         let rows = timings::read(table)?;
         ensure!(ir.is_dir(), "'{}' is not a folder of IR", ir.display());
         let files: BTreeSet<&str> = rows.iter().map(|row| row.ir_file.as_str()).collect();
@@ -94,34 +81,23 @@ impl Dataset {
                 skipped.push(format!("'{name}' of '{program}': the default schedule has no time"));
                 continue;
             }
-            cases.push(Case {
-                program: program.clone(),
-                name: name.clone(),
-                region,
-                machine,
-                points,
-            });
+            let (program, name) = (program.clone(), name.clone());
+            cases.push(Case { program, name, region, machine, points });
         }
         skipped.iter().for_each(|reason| eprintln!("warning: {}", plain(reason)));
         ensure!(!cases.is_empty(), "'{}' has no time of a default schedule", table.display());
-        Ok(Dataset { cases, skipped })
+        self.cases.extend(cases);
+        self.skipped.extend(skipped);
+        Ok(())
     }
 
     pub fn all(&self) -> Vec<&Case> {
         self.cases.iter().collect()
     }
 
-    /// The cases outside one of `folds` groups of programs, and those in it.
-    pub fn split(&self, fold: usize, folds: usize) -> (Vec<&Case>, Vec<&Case>) {
-        let mut programs = Vec::from_iter(programs(&self.all()));
-        programs.sort_by_cached_key(|program| digest(&[program.as_bytes()]));
-        let held: BTreeSet<&str> = programs.into_iter().skip(fold).step_by(folds).collect();
-        self.cases.iter().partition(|case| !held.contains(case.program.as_str()))
+    pub fn folds(&self, count: usize) -> Vec<Fold<'_, Case>> {
+        by_program(&self.all(), count, str::to_owned)
     }
-}
-
-pub fn programs<'a>(cases: &[&'a Case]) -> BTreeSet<&'a str> {
-    cases.iter().map(|case| case.program.as_str()).collect()
 }
 
 fn find(regions: &[Region], name: &str) -> Result<Region> {

@@ -111,19 +111,12 @@ impl<'a> Lesson<'a> {
     pub fn draw(&self, profiled_share: f32, random: &mut Random) -> Vec<Question> {
         let mut questions = Vec::new();
         for (kind, planned) in [&self.case.machine, &Machine::generic()].into_iter().enumerate() {
-            for _ in 0..MEASURED[kind] {
-                questions.push(self.measured(
-                    planned,
-                    &self.profile(profiled_share, random),
-                    random,
-                ));
-            }
-            for _ in 0..SIMULATED[kind] {
-                questions.push(self.simulated(
-                    kind == 1,
-                    &self.profile(profiled_share, random),
-                    random,
-                ));
+            for number in 0..MEASURED[kind] + SIMULATED[kind] {
+                let profile = self.profile(profiled_share, random);
+                questions.push(match number < MEASURED[kind] {
+                    true => self.measured(planned, &profile, random),
+                    false => self.simulated(kind == 1, &profile, random),
+                });
             }
         }
         questions
@@ -131,12 +124,8 @@ impl<'a> Lesson<'a> {
 }
 
 impl Subject for Lesson<'_> {
-    fn views(&self) -> &Views {
-        &self.views
-    }
-
-    fn facts(&self) -> &[f32] {
-        &self.facts
+    fn code(&self) -> (&Views, &[f32]) {
+        (&self.views, &self.facts)
     }
 
     fn questions(&self, random: &mut Random) -> Vec<Question> {
@@ -144,7 +133,7 @@ impl Subject for Lesson<'_> {
     }
 
     /// Huber's loss for the expected scores, and the pinball loss for the pessimistic ones.
-    fn errors(scores: &[f32], targets: &[Option<f32>]) -> Vec<f32> {
+    fn errors(&self, scores: &[f32], targets: &[Option<f32>]) -> Vec<f32> {
         let error = |(index, (&score, target)): (usize, (&f32, &Option<f32>))| match *target {
             Some(target) if score.max(target) <= HOPELESS => 0.0,
             Some(target) if index < targets.len() => (score - target).clamp(-HUBER, HUBER),

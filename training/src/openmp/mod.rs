@@ -3,9 +3,9 @@
 pub mod ablate;
 mod card;
 pub mod dataset;
-pub mod evaluate;
 mod lesson;
-mod scorecard;
+pub mod rules;
+pub mod scorecard;
 pub mod simulate;
 mod simulator;
 pub mod train;

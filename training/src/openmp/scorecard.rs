@@ -1,6 +1,8 @@
 //! How plans fare against measured run times.
 
 use super::dataset::Case;
+use crate::statistics::mean;
+use crate::table::{percent, with_header};
 use anyhow::Result;
 use auspex_policy::machine::Machine;
 use auspex_policy::openmp::ladder::Ladder;
@@ -13,14 +15,18 @@ use std::collections::BTreeMap;
 const TIE: f64 = 0.95;
 
 /// What the compiler is told.
-#[derive(Clone, Copy, Default, clap::Args)]
+#[derive(Clone, Copy)]
 pub struct Briefing {
-    /// Plan for the generic machine, as without AUSPEX_MACHINE, not for the table's
-    #[arg(long)]
+    /// It plans for the generic machine, not for the table's.
     pub generic: bool,
-    /// Give the model the timings of each region's middle size, as AUSPEX_PROFILE would
-    #[arg(long)]
+    /// It has the timings of each region's middle size.
     pub profile: bool,
+}
+
+impl Briefing {
+    /// For the table's machine, and for the generic one.
+    pub const WITHOUT_PROFILE: [Briefing; 2] =
+        [Briefing { generic: false, profile: false }, Briefing { generic: true, profile: false }];
 }
 
 /// One case at one size.
@@ -90,11 +96,6 @@ pub fn outcomes(
     Ok(cases.par_iter().map(of_case).collect::<Result<Vec<Vec<Outcome>>>>()?.concat())
 }
 
-pub fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
-    let count = values.len() as f64;
-    values.sum::<f64>() / count
-}
-
 impl Scorecard {
     /// There must be at least one outcome.
     pub fn of(outcomes: &[Outcome]) -> Scorecard {
@@ -126,19 +127,16 @@ impl Scorecard {
     /// One row for each named card.
     pub fn table<'a>(cards: impl IntoIterator<Item = (&'a str, &'a Scorecard)>) -> String {
         let header = ["Decider", "Speedup", "Of the oracle", "Accuracy", "Slowed", "Worst program"];
-        let percent = |share: f64| format!("{:.1}%", 100.0 * share);
         let row = |(name, card): (&str, &Scorecard)| {
-            vec![
+            [
                 name.to_owned(),
                 format!("{:.3}", card.speedup),
-                percent(card.oracle_share),
-                percent(card.accuracy),
-                percent(card.slowed),
+                percent(card.oracle_share, 1),
+                percent(card.accuracy, 1),
+                percent(card.slowed, 1),
                 format!("{} {:.3}", card.worst_program, card.worst_program_speedup),
             ]
         };
-        let rows =
-            [header.map(String::from).to_vec()].into_iter().chain(cards.into_iter().map(row));
-        crate::table::render(&rows.collect::<Vec<_>>())
+        with_header(&header, cards.into_iter().map(row))
     }
 }

@@ -4,8 +4,8 @@ pub mod published;
 mod wide;
 
 use super::dataset::{self, Case, Dataset};
-use super::scorecard::mean;
 use super::simulator::{Workload, calibrate, uncalibrated};
+use crate::statistics::mean;
 use crate::statistics::quantile;
 use anyhow::{Result, ensure};
 use std::path::Path;

@@ -1,8 +1,8 @@
 //! The simulator against published tables. They hold no code, so only trends can be compared: the
 //! median of their programs with the median of our loops on a machine with as many cores.
 
-use crate::openmp::scorecard::mean;
 use crate::openmp::simulator::{Sharing, Workload, machines};
+use crate::statistics::mean;
 use crate::statistics::quantile;
 use anyhow::{Context, Result, ensure};
 use auspex_policy::random::Random;

@@ -1,9 +1,9 @@
 //! The compiler and the plugin that a command measures with.
 
 use super::ray::RayOption;
-use crate::measure::Compiler;
 use anyhow::Result;
 use auspex_corpus::llvm_tool;
+use auspex_training::measure::Compiler;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -25,7 +25,7 @@ pub struct CompilerOptions {
 impl CompilerOptions {
     pub fn open(&self) -> Result<Compiler> {
         let clang = self.clang.clone().map_or_else(|| llvm_tool("clang"), Ok)?;
-        let plugin = super::FIND_PLUGIN.get().expect("main sets it")(self.plugin.as_deref())?;
+        let plugin = crate::plugin::find(self.plugin.as_deref())?;
         let mut compiler = Compiler::at(clang, plugin, Duration::from_secs(self.timeout))?;
         compiler.is_clang_chosen = self.clang.is_some();
         compiler.ray = self.ray.address.clone();

@@ -1,0 +1,40 @@
+//! Arguments that several commands take.
+
+mod compiler;
+pub mod listed;
+mod ray;
+mod selection;
+mod system;
+mod tables;
+mod timed;
+
+pub use compiler::CompilerOptions;
+pub use selection::Selection;
+pub use system::SystemOptions;
+pub use tables::{DeviceTable, NumaTable, OpenmpTables};
+pub use timed::{Timed, row};
+
+use auspex_policy::Policy;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+
+pub const EFFORTS: [&str; 3] = ["predict", "verify", "search"];
+
+/// Parses the name of a size policy in the registry.
+pub fn size_policy() -> impl TypedValueParser<Value = &'static Policy> {
+    PossibleValuesParser::new(Policy::for_size().map(|policy| policy.name))
+        .map(|name| Policy::named(&name).expect("it is one of the names"))
+}
+
+/// A name, the value that it stands for, and its help, which may be empty.
+pub type Choice<T> = (&'static str, T, &'static str);
+
+pub fn one_of<T: Copy + Send + Sync>(
+    choices: &'static [Choice<T>],
+) -> impl TypedValueParser<Value = T> {
+    let listed = choices.iter().map(|&(name, _, help)| match help {
+        "" => PossibleValue::new(name),
+        _ => PossibleValue::new(name).help(help),
+    });
+    PossibleValuesParser::new(listed)
+        .map(|name| choices.iter().find(|it| it.0 == name).expect("it is one of the names").1)
+}

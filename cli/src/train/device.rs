@@ -1,0 +1,49 @@
+//! `auspex train device`.
+
+use crate::arguments::DeviceTable;
+use anyhow::Result;
+use auspex_policy::device::inputs::DESIGN;
+use auspex_training::device::train::train;
+use auspex_training::fusion::{Recipe, View};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    #[command(flatten)]
+    data: DeviceTable,
+    /// The folder for the model and its card
+    #[arg(short, long, value_name = "MODELS")]
+    output: PathBuf,
+    #[command(flatten)]
+    training: Training,
+}
+
+#[derive(clap::Args)]
+#[group(id = "recipe")]
+pub struct Training {
+    /// Steps of descent for the network; 0 keeps the starting model
+    #[arg(long, value_name = "STEPS", default_value_t = 400)]
+    budget: usize,
+    /// The same seed gives the same model
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Start from new weights that always say CPU, not from the embedded model
+    #[arg(long)]
+    from_stock: bool,
+    /// Start from the model in this folder, not from the embedded one
+    #[arg(long, value_name = "MODELS", conflicts_with = "from_stock")]
+    from: Option<PathBuf>,
+}
+
+impl Training {
+    pub fn recipe(&self) -> Result<Recipe> {
+        let start = super::start(&self.from, self.from_stock);
+        Recipe::new(&DESIGN, &start, &View::ALL, self.budget, self.seed)
+    }
+}
+
+pub fn run(Options { data, output, training }: &Options) -> Result<()> {
+    let (recipe, dataset) = (training.recipe()?, data.read()?);
+    super::train_timed_into(output, || train(&dataset, &recipe))
+}
