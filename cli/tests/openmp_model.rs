@@ -1,7 +1,11 @@
 //! Training and evaluating `openmp` on a made-up table of real IR. Needs `cargo build --release`.
 
+use auspex_policy::fusion::Design;
+use auspex_policy::fusion::weights::{CODE, STATE, Weights};
 use auspex_policy::machine::Machine;
+use auspex_policy::openmp::inputs::DESIGN;
 use auspex_policy::openmp::{SCHEMA, Schedule};
+use auspex_policy::random::Random;
 use auspex_policy::timings::{self, Row};
 use serde_json::Value;
 use std::path::PathBuf;
@@ -141,6 +145,22 @@ fn a_seed_gives_the_same_bytes_on_any_number_of_threads() {
     };
     let first = train(1, "1");
     assert!(first == train(1, "3") && first != train(2, "3"));
+}
+
+#[test]
+fn training_continues_from_a_model_that_lacks_a_fact() {
+    let folder = Folder::new();
+    let fact_names = || (DESIGN.fact_names)()[1..].to_vec();
+    let older = Design { facts: DESIGN.facts - 1, fact_names, ..DESIGN };
+    let mut start = Weights::random(&older, &mut Random::new(1));
+    start.scores.fill(0.0);
+    std::fs::write(folder.path("openmp.onnx"), start.to_onnx(&older)).unwrap();
+
+    folder.succeed(&format!("train openmp {DATA} -o models --from . --budget 60"));
+    let trained = Weights::from_onnx(&folder.read("models/openmp.onnx"), &DESIGN).unwrap();
+    assert!(trained.seeds == start.exact().seeds, "the vector view is the older model's");
+    let new_fact = trained.summary.row(2 * STATE + CODE);
+    assert!(new_fact.iter().any(|&weight| weight != 0.0), "the new fact is read");
 }
 
 #[test]

@@ -1,6 +1,8 @@
 mod support;
 
 use auspex_policy::inline::SCHEMA;
+use auspex_policy::network::Network;
+use auspex_policy::schema::Schema;
 use std::process::Stdio;
 use std::time::Duration;
 use support::Workspace;
@@ -158,6 +160,24 @@ fn tune_learns_to_undo_a_model_that_takes_every_action() {
         workspace.evaluate(&format!("tune --models {folder}"))["saved_percent"].as_f64().unwrap()
     };
     assert!(saved("models") > saved("poor") + 1.0);
+}
+
+#[test]
+fn training_continues_from_a_model_that_lacks_a_feature_and_an_action() {
+    let (workspace, today) = (Workspace::new("-Oz"), &auspex_policy::tune::SCHEMA);
+    let [names, outputs, actions] = [today.names, today.outputs, today.actions].map(|it| &it[1..]);
+    let older = Schema { names, outputs, actions, ..*today };
+    let eager = auspex_training::make_model::constant(&older, 3.0);
+    std::fs::create_dir(workspace.path("older")).unwrap();
+    std::fs::write(workspace.path("older/tune.onnx"), eager.to_onnx(&older)).unwrap();
+
+    workspace.succeed("train tune --corpus corpus -o models --from older --budget 50");
+    let model = std::fs::read(workspace.path("models/tune.onnx")).unwrap();
+    let [layer] = &Network::from_onnx(&model, today).unwrap().layers[..] else {
+        panic!("new weights would have three layers");
+    };
+    assert!(layer.weights.column(0).iter().any(|&it| it != 0.0), "the new action is learnt");
+    assert!(layer.weights.row(0).iter().any(|&it| it != 0.0), "the new feature is read");
 }
 
 #[test]

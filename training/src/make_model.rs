@@ -30,9 +30,9 @@ pub fn untrained(policy: &Policy, score: Option<f32>, seed: u64) -> Model {
             None => Perceptron::random(schema, Scaler::typical(schema), random).to_onnx().to_vec(),
         },
         Trainer::Schedules => {
-            let design = &openmp::inputs::DESIGN;
-            let weights = constant_fusion(design);
-            weights.unwrap_or_else(|| openmp::untrained::random(random)).to_onnx(design)
+            let weights = score.map(openmp::untrained::constant);
+            let weights = weights.unwrap_or_else(|| openmp::untrained::random(random));
+            weights.to_onnx(&openmp::inputs::DESIGN)
         }
         Trainer::Devices => {
             let (design, mut trees) = (&device::inputs::DESIGN, Vec::new());

@@ -1,9 +1,10 @@
 //! One configuration for a whole program, from the advice of its files and any profile.
 
 use anyhow::{Context, Result, ensure};
+use auspex_policy::Policy;
 use auspex_policy::numa::advice::{Advice, Advised, SUFFIX};
 use auspex_policy::numa::timings::Table;
-use auspex_policy::numa::{Config, Forecast, Menu, Profile, best_for_all};
+use auspex_policy::numa::{Advisor, Config, Forecast, Menu, Profile, SCHEMA, best_for_all};
 use auspex_training::table;
 use std::path::{Path, PathBuf};
 
