@@ -1,6 +1,7 @@
 //! `auspex sweep device`, `train device` and `evaluate device`. The sweeps run on PoCL, and no test
 //! depends on how fast it is. Needs `cargo build --release` first.
 
+use auspex_policy::Policy;
 use auspex_policy::device::table::{self, Row};
 use auspex_policy::device::{Device, SCHEMA};
 use serde_json::Value;
@@ -170,7 +171,7 @@ fn training_learns_a_machine_on_which_everything_is_the_other_way_round() {
     assert!(model("models") == model("again"));
 
     folder.auspex(&format!("train device {DATA} --budget 0 -o start"), 0);
-    assert!(model("start") == SCHEMA.embedded_model);
+    assert!(model("start") == Policy::of(&SCHEMA).embedded_model.unwrap());
 
     let folded = folder.evaluate("--json --folds row --budget 5");
     assert_eq!(folded["rows"], report["rows"]);

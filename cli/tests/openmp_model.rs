@@ -2,6 +2,7 @@
 
 use auspex_policy::fusion::Design;
 use auspex_policy::fusion::weights::{CODE, STATE, Weights};
+use auspex_policy::Policy;
 use auspex_policy::machine::Machine;
 use auspex_policy::openmp::inputs::DESIGN;
 use auspex_policy::openmp::{SCHEMA, Schedule};
@@ -167,7 +168,7 @@ fn training_continues_from_a_model_that_lacks_a_fact() {
 fn no_budget_gives_the_embedded_model() {
     let folder = Folder::new();
     folder.succeed(&format!("train openmp {DATA} -o models --budget 0"));
-    assert!(folder.read("models/openmp.onnx") == SCHEMA.embedded_model);
+    assert!(folder.read("models/openmp.onnx") == Policy::of(&SCHEMA).embedded_model.unwrap());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 mod support;
 
+use auspex_policy::Policy;
 use auspex_policy::inline::SCHEMA;
 use auspex_policy::network::Network;
 use auspex_policy::schema::Schema;
@@ -56,7 +57,7 @@ fn a_model_that_is_replaced_stays_with_its_card() {
 fn no_budget_gives_the_embedded_model() {
     let workspace = Workspace::new("-Oz");
     workspace.succeed("train inline --corpus corpus -o models --budget 0");
-    assert!(model(&workspace, "models") == SCHEMA.embedded_model);
+    assert!(model(&workspace, "models") == Policy::of(&SCHEMA).embedded_model.unwrap());
     assert!(card(&workspace, "models").contains("--budget 0"));
 }
 
@@ -147,7 +148,7 @@ fn a_corpus_that_is_not_optimised_for_size_is_explained() {
     let workspace = Workspace::new("-O2");
     let (_, warning) = workspace.succeed("train inline --corpus corpus -o models --budget 100");
     assert!(warning.contains("-Oz"), "{warning}");
-    assert!(model(&workspace, "models") == SCHEMA.embedded_model);
+    assert!(model(&workspace, "models") == Policy::of(&SCHEMA).embedded_model.unwrap());
     assert!(workspace.fail("train inline --corpus corpus -o new --from-stock").contains("-Oz"));
 }
 
@@ -222,7 +223,7 @@ fn all_three_models_learn_from_searches_and_give_the_same_bytes_on_one_thread() 
     for schema in [&auspex_policy::tune::SCHEMA, &auspex_policy::merge::SCHEMA] {
         std::fs::write(
             workspace.path("poor").join(schema.model_file_name()),
-            schema.embedded_model,
+            Policy::of(schema).embedded_model.unwrap(),
         )
         .unwrap();
     }
@@ -247,7 +248,11 @@ fn all_keeps_the_embedded_models_without_a_budget_and_refuses_the_options_of_one
     workspace.succeed("train all --corpus corpus -o models --budget 0");
     for schema in auspex_policy::schema::SIZE_POLICIES {
         let written = std::fs::read(workspace.path("models").join(schema.model_file_name()));
-        assert!(written.unwrap() == schema.embedded_model, "{}", schema.policy);
+        assert!(
+            written.unwrap() == Policy::of(schema).embedded_model.unwrap(),
+            "{}",
+            schema.policy
+        );
     }
     let error = workspace.fail("train all --corpus corpus -o models --from-stock");
     assert!(error.contains("are for one policy"), "{error}");

@@ -14,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 import onnx
+import pyarrow.compute
 import pyarrow.parquet
 import torch
 from torch import nn
@@ -38,22 +39,28 @@ def compand(features: torch.Tensor) -> torch.Tensor:
     return (features.sign() * steps.clamp(max=MAX_INPUT)).float()
 
 
-def read_examples(path: Path) -> tuple[torch.Tensor, torch.Tensor, str]:
-    """Each call's inputs, whether to inline it, and the hash of the feature schema."""
+def read_examples(path: Path) -> tuple[torch.Tensor, torch.Tensor, dict[str, str]]:
+    """Each call's inputs, whether to inline it, and the metadata for a model of them."""
     table = pyarrow.parquet.read_table(path)
     export = json.loads((table.schema.metadata or {}).get(b"auspex", "{}"))
     if (export.get("version"), export.get("policy")) != (EXPORT_VERSION, "inline"):
         sys.exit(f"{path} is not version {EXPORT_VERSION} of `auspex export` for inline")
     columns = [f"feature_{name}" for name in export["features"]]
-    # A call that a rule settled has no features.
-    table = table.filter(table[columns[0]].is_valid())
+    # A call that a rule settled has no features. An old log lacks only the newer ones.
+    table = table.filter(pyarrow.compute.coalesce(*table.select(columns).columns).is_valid())
     if table.num_rows == 0:
         sys.exit(f"{path} has no call that a model was asked about")
-    features = torch.stack([torch.tensor(table[name].to_numpy()) for name in columns], dim=1)
+    values = [torch.tensor(table[name].fill_null(0).to_numpy()) for name in columns]
     # Follow a search where it measured a difference, and elsewhere the decision that was taken.
     outcomes = zip(table["saved"].to_pylist(), table["decision"].to_pylist(), strict=True)
     labels = [saved > 0 if saved else decision for saved, decision in outcomes]
-    return compand(features), torch.tensor(labels).float().unsqueeze(1), export["schema"]
+    # With the names, the model still runs in a release that has more features.
+    metadata = {
+        "auspex.version": "1",
+        "auspex.schema": export["schema"],
+        "auspex.names": json.dumps(export),
+    }
+    return compand(torch.stack(values, dim=1)), torch.tensor(labels).float().unsqueeze(1), metadata
 
 
 def plain_model(inputs: int) -> nn.Sequential:
@@ -105,13 +112,13 @@ class ExactModel(nn.Module):
         return self.last(hidden) / WEIGHT_STEPS
 
 
-def save(model: nn.Module, example: torch.Tensor, schema: str, folder: Path) -> None:
+def save(model: nn.Module, example: torch.Tensor, metadata: dict[str, str], folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         file = f"{scratch}/model.onnx"
         torch.onnx.export(model.eval(), (example,), file, input_names=["features"])
         # Also reads any weights that PyTorch put in a second file, since the plugin takes one.
         exported = onnx.load(file)
-    onnx.helper.set_model_props(exported, {"auspex.version": "1", "auspex.schema": schema})
+    onnx.helper.set_model_props(exported, metadata)
     folder.mkdir(parents=True, exist_ok=True)
     onnx.save(exported, str(folder / "inline.onnx"))
     torch.save(model.state_dict(), folder / "inline.pt")
@@ -126,10 +133,10 @@ def main() -> None:
     options = parser.parse_args()
 
     torch.manual_seed(options.seed)
-    inputs, labels, schema = read_examples(options.table)
+    inputs, labels, metadata = read_examples(options.table)
     plain = train(inputs, labels, options.steps)
     for name, model in {"float": plain, "exact": ExactModel(plain)}.items():
-        save(model, inputs[:1], schema, options.output / name)
+        save(model, inputs[:1], metadata, options.output / name)
         agreed = int(((model(inputs) > 0) == labels.bool()).sum())
         print(f"wrote {options.output / name}/inline.onnx: fits {agreed} of {len(labels)} calls")
 

@@ -10,9 +10,11 @@ pub mod demangle;
 pub mod diagnostics;
 mod exactness;
 pub mod files;
+pub mod format;
 pub mod frozen;
 pub mod fusion;
 mod lists;
+pub mod load;
 pub mod log;
 pub mod machine;
 pub mod model;
@@ -26,9 +28,13 @@ pub mod replay;
 pub mod schema;
 pub mod search;
 pub mod settings;
+pub mod signature;
 pub mod sizes;
 pub mod table;
 pub mod target;
 pub mod timings;
 
 pub use policies::*;
+
+/// The major version of LLVM that Auspex is built for. Corpora, logs and models record it.
+pub const LLVM_VERSION: &str = include_str!("../../llvm-version.txt").trim_ascii();

@@ -1,11 +1,11 @@
 //! The machine that a program will run on: the file of `auspex machine` and `AUSPEX_MACHINE`.
 
+use crate::format::Format;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
-const FORMAT: &str = "auspex-machine";
-const VERSION: u32 = 1;
+const FORMAT: Format = Format { name: "auspex-machine", version: 1 };
 const MAX_CORES: u32 = 1 << 16;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,8 +44,8 @@ impl Machine {
     /// What the plugin assumes without `AUSPEX_MACHINE`.
     pub fn generic() -> Machine {
         Machine {
-            format: FORMAT.into(),
-            version: VERSION,
+            format: FORMAT.name.into(),
+            version: FORMAT.version,
             name: "generic".into(),
             cores: 8,
             numa_nodes: 1,
@@ -73,19 +73,7 @@ impl Machine {
     }
 
     pub fn parse(text: &str) -> Result<Machine> {
-        #[derive(Deserialize)]
-        struct Stamp {
-            format: String,
-            version: u32,
-        }
-        let text = text.trim_start_matches('\u{feff}');
-        let Stamp { format, version } =
-            serde_json::from_str(text).context("it is not the JSON of `auspex machine`")?;
-        ensure!(
-            format == FORMAT && version == VERSION,
-            "it is {format} version {version}, and this release reads {FORMAT} version {VERSION}"
-        );
-        let machine: Machine = serde_json::from_str(text)?;
+        let machine: Machine = FORMAT.parse(text, "the JSON of `auspex machine`")?;
         machine.check().map(|()| machine)
     }
 

@@ -1,30 +1,50 @@
 //! What a policy shows its model. A schema is declared once, with [`features!`].
 
 use crate::files::digest;
+use crate::signature::{Signature, owned};
+use anyhow::{Result, ensure};
 
-/// A policy's features, in the order in which logs and models hold them.
+/// A policy's features and actions. Stored files are matched to them by name, so one that changes
+/// its meaning takes a new name.
 pub struct Schema {
     pub policy: &'static str,
-    /// Raised when a feature keeps its name but changes its meaning.
-    pub revision: u32,
+    /// Of the features, in the order in which new logs and models hold them.
     pub names: &'static [&'static str],
     pub descriptions: &'static [&'static str],
     /// What each of the model's scores is about.
     pub outputs: &'static [&'static str],
-    pub embedded_model: &'static [u8],
+    /// What the key `action` of its logs may hold.
+    pub actions: &'static [&'static str],
 }
 
 pub static SIZE_POLICIES: [&Schema; 3] =
     [&crate::inline::SCHEMA, &crate::tune::SCHEMA, &crate::merge::SCHEMA];
 
 impl Schema {
-    /// Goes in each log and each model, so that neither is read against other features.
+    /// Stands for the names, in each log and each model.
     pub fn hash(&self) -> String {
-        let mut text = format!("{} {} {}", self.policy, self.revision, self.names.join(" "));
+        let mut text = format!("{} 1 {}", self.policy, self.names.join(" "));
         if self.outputs.len() > 1 {
             text += &format!(" -> {}", self.outputs.join(" "));
         }
         digest(&[text.as_bytes()])[..16].to_owned()
+    }
+
+    pub fn signature(&self) -> Signature {
+        let [features, outputs, actions] = [self.names, self.outputs, self.actions].map(owned);
+        let (hash, policy) = (self.hash(), self.policy.into());
+        Signature { hash, policy, features, outputs, actions, ..Default::default() }
+    }
+
+    /// Panics unless there is such a feature.
+    pub fn index_of(&self, feature: &str) -> usize {
+        self.names.iter().position(|&name| name == feature).expect("the feature is declared")
+    }
+
+    pub fn check_features(&self, site: &str, features: &[i32]) -> Result<()> {
+        let (found, expected) = (features.len(), self.names.len());
+        ensure!(found == expected, "'{site}' has {found} features, not {expected}");
+        Ok(())
     }
 
     pub fn model_file_name(&self) -> String {
@@ -58,8 +78,8 @@ macro_rules! features {
         }
 
         impl Features {
-            const NAMES: &[&str] = &[$(stringify!($name)),*];
-            const DESCRIPTIONS: &[&str] = &[$($description.trim_ascii()),*];
+            pub const NAMES: &[&str] = &[$(stringify!($name)),*];
+            pub const DESCRIPTIONS: &[&str] = &[$($description.trim_ascii()),*];
 
             pub fn to_vec(&self) -> Vec<i32> {
                 vec![$(self.$name),*]

@@ -2,7 +2,7 @@
 
 use crate::openmp::Schedule;
 use crate::table::{self, Cells, Update};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use std::path::Path;
 
 const VERSION: u32 = 1;
@@ -79,8 +79,7 @@ fn shape(cells: &Cells) -> Result<Option<Shape>> {
 
 impl Row {
     fn parse(cells: &Cells) -> Result<Row> {
-        let version = cells.count("version")?;
-        ensure!(version == VERSION, "it is version {version}, and this release reads {VERSION}");
+        cells.check_version(VERSION)?;
         let ns = cells.optional_number("ns")?;
         if ns == Some(0.0) {
             return Err(cells.mistake("ns", "a time; leave it empty for a failed run"));

@@ -7,7 +7,9 @@ use auspex_policy::device::{Advisor, Device, RUNGS, Rule, group_class, rung_of, 
 use auspex_policy::fusion::graph::Graph;
 use auspex_policy::fusion::weights::Weights;
 use auspex_policy::fusion::{Model, views::Views};
+use auspex_policy::load::Trained;
 use auspex_policy::random::Random;
+use ndarray::Array2;
 
 #[test]
 fn sizes_fall_in_the_class_that_starts_at_or_below_them() {
@@ -61,13 +63,15 @@ fn tract_adds_the_forest_to_the_network_exactly() {
     let network = Weights::random(&DESIGN, random);
     let mut draw = |count| Vec::from_iter((0..count).map(|_| random.below(9) as f32 - 4.0));
     let (facts, queries) = (draw(DESIGN.facts), draw(50 * DESIGN.query.len()));
+    let queries = Array2::from_shape_vec((50, DESIGN.query.len()), queries).unwrap();
     let scores = |trees: &[Tree]| {
         let bytes = model::encode(&network, trees, 0.5, Labels::Untrained);
         let views = Views::of(&Graph::default()).unwrap();
-        Model::from_bytes(&bytes, &DESIGN).unwrap().scores(&views, &facts, &queries).unwrap()
+        let model = Model::parse(&bytes, &DESIGN).unwrap();
+        model.scores(&views, &facts, queries.view()).unwrap().column(0).to_vec()
     };
-    let expected = queries.chunks(DESIGN.query.len()).zip(scores(&[])).map(|(query, alone)| {
-        let inputs = [query, &facts].concat();
+    let expected = queries.outer_iter().zip(scores(&[])).map(|(query, alone)| {
+        let inputs = [query.to_vec(), facts.clone()].concat();
         alone + trees.iter().map(|tree| walk(tree, &inputs)).sum::<f32>() / 32.0
     });
     assert_eq!(scores(&trees), expected.collect::<Vec<_>>());
@@ -77,10 +81,10 @@ fn tract_adds_the_forest_to_the_network_exactly() {
 fn a_damaged_tree_is_refused() {
     let tree = Tree::Split { input: 1, cut: 0x1234, sides: Box::new([0.0, 0.1].map(Tree::Leaf)) };
     let mut bytes = model::encode(&Weights::zero(&DESIGN), &[tree], 1.0, Labels::Measured);
-    assert_eq!(Advisor::from_bytes(&bytes).unwrap().labels, Labels::Measured);
+    assert_eq!(Advisor::parse(&bytes, DESIGN.schema).unwrap().labels, Labels::Measured);
     let cut = bytes.windows(4).position(|it| it == [0x34, 0x12, 0xff, 0x7f]).unwrap();
     bytes[cut] ^= 1;
-    assert!(Advisor::from_bytes(&bytes).err().unwrap().to_string().contains("checksum"));
+    assert!(Advisor::parse(&bytes, DESIGN.schema).err().unwrap().to_string().contains("checksum"));
 }
 
 fn rows(text: &str) -> anyhow::Result<Vec<Row>> {

@@ -1,13 +1,23 @@
+use auspex_policy::Policy;
 use auspex_policy::inline::SCHEMA;
 use auspex_policy::model::Model;
 use auspex_policy::network::{Layer, Network, UNIT};
 use auspex_policy::random::Random;
-use auspex_policy::schema::{Schema, compand};
+use auspex_policy::schema::compand;
+use ndarray::{Array1, Array2};
+
+fn embedded() -> Vec<u8> {
+    Policy::of(&SCHEMA).model_bytes(None).unwrap()
+}
+
+fn load(onnx: &[u8]) -> anyhow::Result<Model> {
+    Policy::of(&SCHEMA).load_bytes(onnx)
+}
 
 fn random_network(scale: f32, random: &mut Random) -> Network {
     let layer = |pair: &[usize]| Layer {
-        weights: (0..pair[0] * pair[1]).map(|_| scale * random.normal()).collect(),
-        biases: (0..pair[1]).map(|_| 50.0 * random.normal()).collect(),
+        weights: Array2::from_shape_fn((pair[0], pair[1]), |_| scale * random.normal()),
+        biases: Array1::from_shape_fn(pair[1], |_| 50.0 * random.normal()),
     };
     Network { layers: [SCHEMA.names.len(), 48, 16, 1].windows(2).map(layer).collect() }
 }
@@ -19,8 +29,8 @@ fn integer_score(network: &Network, features: &[i32]) -> i64 {
     let mut sums = Vec::new();
     for layer in &network.layers {
         sums = layer.biases.iter().map(|&bias| steps(bias)).collect();
-        for (index, &weight) in layer.weights.iter().enumerate() {
-            sums[index % layer.outputs()] += steps(weight) * values[index / layer.outputs()];
+        for ((input, output), &weight) in layer.weights.indexed_iter() {
+            sums[output] += steps(weight) * values[input];
         }
         let round_half_to_even = |sum: i64| (sum + 127 + ((sum >> 8) & 1)) >> 8;
         values = sums.iter().map(|&sum| round_half_to_even(sum.clamp(0, 511 * 256))).collect();
@@ -31,51 +41,52 @@ fn integer_score(network: &Network, features: &[i32]) -> i64 {
 #[test]
 fn tract_agrees_with_integer_arithmetic_to_the_last_bit() {
     let mut random = Random::new(7);
-    let mut models = vec![SCHEMA.embedded_model.to_vec()];
+    let mut models = vec![embedded()];
     models.extend(
         [0.02, 0.3, 1000.0].map(|scale| random_network(scale, &mut random).to_onnx(&SCHEMA)),
     );
     for onnx in models {
         let network = Network::from_onnx(&onnx, &SCHEMA).unwrap();
-        let mut session = Model::from_bytes(&onnx, &SCHEMA).unwrap().session().unwrap();
+        let mut scorer = load(&onnx).unwrap().scorer().unwrap();
         for shift in (0..31).cycle().take(300) {
             let features: Vec<i32> =
                 SCHEMA.names.iter().map(|_| random.next_u64() as i32 >> shift).collect();
-            let score = f64::from(session.score(&features).unwrap() * UNIT) * 256.0;
+            let score = f64::from(scorer.score(&features).unwrap() * UNIT) * 256.0;
             assert_eq!(score, integer_score(&network, &features) as f64);
         }
     }
 }
 
 fn refusal(onnx: &[u8]) -> String {
-    format!("{:#}", Model::from_bytes(onnx, &SCHEMA).err().expect("the model is refused"))
+    format!("{:#}", load(onnx).err().expect("the model is refused"))
 }
 
 #[test]
-fn a_model_for_other_features_is_refused() {
-    let other = Schema { revision: SCHEMA.revision + 1, ..SCHEMA };
-    let message = refusal(&random_network(0.1, &mut Random::new(1)).to_onnx(&other));
-    assert!(message.contains(&other.hash()) && message.contains(&SCHEMA.hash()), "{message}");
+fn a_model_of_another_policy_is_refused() {
+    let other = Policy::named("merge").unwrap();
+    let message = refusal(&other.model_bytes(None).unwrap());
+    let expected = format!("not {}: train it again", SCHEMA.hash());
+    assert!(message.ends_with(&expected), "{message}");
 }
 
 #[test]
 fn a_model_of_the_wrong_shape_is_refused() {
     let mut network = random_network(0.1, &mut Random::new(1));
     network.layers.pop();
-    assert!(Model::from_bytes(&network.to_onnx(&SCHEMA), &SCHEMA).is_err());
+    assert!(load(&network.to_onnx(&SCHEMA)).is_err());
 }
 
 #[test]
 fn a_changed_weight_is_noticed() {
-    let mut onnx = SCHEMA.embedded_model.to_vec();
+    let mut onnx = embedded();
     onnx[20_000] ^= 1;
     assert!(refusal(&onnx).contains("checksum"));
 }
 
 #[test]
 fn a_truncated_model_is_refused() {
-    let whole = SCHEMA.embedded_model;
+    let whole = embedded();
     for length in (0..200).chain(whole.len() - 200..whole.len()).chain([whole.len() / 2]) {
-        assert!(Model::from_bytes(&whole[..length], &SCHEMA).is_err(), "{length} bytes loaded");
+        assert!(load(&whole[..length]).is_err(), "{length} bytes loaded");
     }
 }

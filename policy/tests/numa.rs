@@ -1,6 +1,8 @@
 //! Configurations, tables, model files and choices of the `numa` policy.
 
-use auspex_policy::fusion::weights::Weights;
+use auspex_policy::Policy;
+use auspex_policy::fusion::weights::{Dense, Weights};
+use auspex_policy::load::Trained;
 use auspex_policy::numa::inputs::DESIGN;
 use auspex_policy::numa::timings::Table;
 use auspex_policy::numa::{
@@ -97,7 +99,7 @@ fn optimist() -> Vec<u8> {
 
 #[test]
 fn a_measured_probe_overrules_the_model() {
-    let advisor = Advisor::from_bytes(&optimist()).unwrap();
+    let advisor = Advisor::parse(&optimist(), DESIGN.schema).unwrap();
     let (name, symbol, place) = Default::default();
     let features = Features::default().to_vec();
     let region = Region { name, symbol, place, graph: Default::default(), features };
@@ -117,12 +119,15 @@ fn a_model_with_a_damaged_or_missing_menu_is_refused() {
     damaged[at + 1] = b'8';
     let bare = Weights::zero(&DESIGN).to_onnx(&DESIGN);
     for (model, named) in [(damaged, "checksum"), (bare, "no 'auspex.numa.menu'")] {
-        let error = Advisor::from_bytes(&model).err().unwrap();
+        let error = Advisor::parse(&model, DESIGN.schema).err().unwrap();
         assert!(format!("{error:#}").contains(named), "{error:#}");
     }
 }
 
 #[test]
 fn the_embedded_model_says_that_it_is_simulated() {
-    assert_eq!(Advisor::embedded().unwrap().menu.origin, Origin::Simulated);
+    assert_eq!(
+        Policy::of(DESIGN.schema).load::<Advisor>(None).unwrap().menu.origin,
+        Origin::Simulated
+    );
 }

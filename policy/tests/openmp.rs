@@ -3,6 +3,7 @@
 mod support;
 
 use auspex_policy::fusion::graph::MAX_NODES;
+use auspex_policy::load::Trained;
 use auspex_policy::machine::Machine;
 use auspex_policy::openmp::inputs::DESIGN;
 use auspex_policy::openmp::ladder::{Ladder, MAX_WORK};
@@ -11,6 +12,7 @@ use auspex_policy::openmp::{
 };
 use auspex_policy::random::Random;
 use auspex_policy::timings::Row;
+use ndarray::Array2;
 use std::collections::BTreeSet;
 
 const CHOICES: usize = Config::CHOICES.len();
@@ -25,7 +27,7 @@ fn machine(cores: u32, numa_nodes: u32) -> Machine {
 fn random_plans(machine: &Machine, profile: &[Row], change: impl Fn(&mut Region)) -> Vec<Plan> {
     let plan = |seed| {
         let random = &mut Random::new(seed);
-        let tuner = Tuner::from_bytes(&untrained::random(random).to_onnx(&DESIGN)).unwrap();
+        let tuner = Tuner::parse(&untrained::random(random).to_onnx(&DESIGN), &SCHEMA).unwrap();
         let mut region = support::region(30, random);
         change(&mut region);
         tuner.plan(&region, machine, profile).unwrap()
@@ -50,7 +52,7 @@ fn plan_for(serial: impl Fn(f64) -> (f32, f32)) -> Plan {
         (row[0], row[CHOICES]) = serial(work);
         row
     };
-    ladder.plan(&Vec::from_iter(ladder.rungs().into_iter().flat_map(row)))
+    ladder.plan(Array2::from(Vec::from_iter(ladder.rungs().into_iter().map(row))).view())
 }
 
 #[test]
@@ -123,7 +125,7 @@ fn a_balanced_loop_keeps_its_partition_on_several_nodes() {
 
 #[test]
 fn a_graph_past_the_limit_gets_the_default() {
-    let always = Tuner::from_bytes(&untrained::constant(1.0).to_onnx(&DESIGN)).unwrap();
+    let always = Tuner::parse(&untrained::constant(1.0).to_onnx(&DESIGN), &SCHEMA).unwrap();
     let plan =
         |nodes| always.plan(&support::region(nodes, &mut Random::new(0)), &machine(16, 1), &[]);
     assert!(plan(MAX_NODES).unwrap().configs().all(|config| config != Config::DEFAULT));

@@ -2,11 +2,11 @@
 
 use crate::store::Store;
 use anyhow::{Context, Result, anyhow, ensure};
+use auspex_policy::POLICIES;
 use auspex_policy::files::{create_folder, digest};
 use auspex_policy::frozen::{self, FROZEN_PLUGIN, Manifest};
 use auspex_policy::settings::{self, Role, Settings, variable};
-use auspex_policy::{POLICIES, machine::Machine, replay::Replay, timings};
-use auspex_training::measure::check_model;
+use auspex_policy::{machine::Machine, replay::Replay, timings};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
@@ -114,8 +114,7 @@ fn check_inputs(settings: &Settings) -> Result<()> {
     if let Some(folder) = &settings.models {
         ensure!(folder.is_dir(), "there is no models folder '{}'", folder.display());
         for policy in POLICIES {
-            let file = folder.join(policy.schema.model_file_name());
-            file.exists().then(|| check_model(&file, policy)).transpose()?;
+            policy.model_file(folder).map(|file| policy.check_file(&file)).transpose()?;
         }
     }
     settings.machine.as_deref().map(Machine::read).transpose()?;

@@ -10,8 +10,7 @@ use anyhow::{Result, ensure};
 use auspex_policy::network::{Layer, MAX_ACTIVATION, Network, UNIT};
 use auspex_policy::schema::{Schema, bytes_per_score, compand};
 use auspex_policy::{Policy, Trainer};
-use auspex_training::learn::add_scaled;
-use auspex_training::measure::model_in;
+use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 use serde::Serialize;
 use std::path::Path;
@@ -111,10 +110,10 @@ fn medians(decisions: &[&mut Decision], schema: &Schema) -> Vec<i32> {
 struct Explainer<'a> {
     layers: &'a [Layer],
     /// For each layer, a row of weights per output.
-    transposed: Vec<Vec<f32>>,
+    transposed: Vec<Array2<f32>>,
     typical: Vec<i32>,
     /// The sums of each layer for the typical features.
-    reference: Vec<Vec<f32>>,
+    reference: Vec<Array1<f32>>,
 }
 
 fn activation(sum: f32) -> f32 {
@@ -122,13 +121,13 @@ fn activation(sum: f32) -> f32 {
 }
 
 /// The sums of each layer. They are exact, so they are those of the plugin.
-fn forward(layers: &[Layer], features: &[i32]) -> Vec<Vec<f32>> {
+fn forward(layers: &[Layer], features: &[i32]) -> Vec<Array1<f32>> {
     let mut inputs: Vec<f32> = features.iter().map(|&value| compand(value) as f32).collect();
     let run = |layer: &Layer| {
         let mut sums = layer.biases.clone();
-        let rows = layer.weights.chunks(layer.outputs()).zip(&inputs);
+        let rows = layer.weights.outer_iter().zip(&inputs);
         rows.filter(|(_, input)| **input != 0.0)
-            .for_each(|(row, &input)| add_scaled(&mut sums, row, input));
+            .for_each(|(row, &input)| sums.scaled_add(input, &row));
         inputs = sums.iter().copied().map(activation).collect();
         sums
     };
@@ -137,10 +136,7 @@ fn forward(layers: &[Layer], features: &[i32]) -> Vec<Vec<f32>> {
 
 impl<'a> Explainer<'a> {
     fn new(network: &'a Network, typical: Vec<i32>) -> Explainer<'a> {
-        let transpose = |layer: &Layer| {
-            let column = |output| layer.weights[output..].iter().step_by(layer.outputs()).copied();
-            (0..layer.outputs()).flat_map(column).collect()
-        };
+        let transpose = |layer: &Layer| layer.weights.t().as_standard_layout().into_owned();
         let layers = &network.layers[..];
         let transposed = layers.iter().map(transpose).collect();
         Explainer { layers, transposed, reference: forward(layers, &typical), typical }
@@ -149,15 +145,15 @@ impl<'a> Explainer<'a> {
     /// One output of the network, and each feature's part in its distance from the reference's.
     fn effects(&self, features: &[i32], output: usize) -> (f32, Vec<f32>) {
         let (sums, last) = (forward(self.layers, features), self.layers.len() - 1);
-        let mut slopes = vec![0.0; sums[last].len()];
+        let mut slopes = Array1::<f32>::zeros(sums[last].len());
         slopes[output] = 1.0;
         for (depth, layer) in self.layers.iter().enumerate().rev() {
-            let mut earlier = vec![0.0; layer.inputs()];
-            for (unit, row) in self.transposed[depth].chunks(layer.inputs()).enumerate() {
+            let mut earlier = Array1::zeros(layer.inputs());
+            for (unit, row) in self.transposed[depth].outer_iter().enumerate() {
                 let secant = || secant(self.reference[depth][unit], sums[depth][unit]);
                 let slope = slopes[unit] * if depth == last { 1.0 } else { secant() };
                 if slope != 0.0 {
-                    add_scaled(&mut earlier, row, slope);
+                    earlier.scaled_add(slope, &row);
                 }
             }
             slopes = earlier;
@@ -166,7 +162,7 @@ impl<'a> Explainer<'a> {
         {
             *slope *= (compand(value) - compand(typical)) as f32;
         }
-        (sums[last][output], slopes)
+        (sums[last][output], slopes.to_vec())
     }
 
     /// `None` if this network did not give the `logged` score.
@@ -203,15 +199,19 @@ fn secant(from: f32, to: f32) -> f32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use auspex_policy::Policy;
     use auspex_policy::model::Model;
     use auspex_policy::random::Random;
+    use ndarray::array;
 
     #[test]
     fn a_feature_counts_only_through_units_that_respond() {
         // The first unit follows the first feature. The second follows the second, but is off.
-        let hidden =
-            Layer { weights: vec![2.0, 0.0, 0.0, 1.0, 0.0, 0.0], biases: vec![0.0, -200.0] };
-        let last = Layer { weights: vec![-3.0, 5.0], biases: vec![1.0] };
+        let hidden = Layer {
+            weights: array![[2.0, 0.0], [0.0, 1.0], [0.0, 0.0]],
+            biases: array![0.0, -200.0],
+        };
+        let last = Layer { weights: array![[-3.0], [5.0]], biases: array![1.0] };
         let network = Network { layers: vec![hidden, last] };
         let (score, effects) = Explainer::new(&network, vec![1, 1, 1]).effects(&[3, 7, 7], 0);
         assert_eq!((score, effects), (-191.0, vec![-96.0, 0.0, 0.0]));
@@ -226,12 +226,12 @@ mod tests {
                 schema.names.iter().map(|_| (random.uniform().powi(4) * 60.0) as i32).collect()
             };
             let network = Network::from_onnx(model, schema).unwrap();
-            let mut session = Model::embedded(schema).unwrap().session().unwrap();
+            let mut scorer = Policy::of(schema).load::<Model>(None).unwrap().scorer().unwrap();
             let explainer = Explainer::new(&network, draw());
-            let typical = session.scores(&explainer.typical).unwrap();
+            let typical = scorer.scores(&explainer.typical).unwrap();
             for output in (0..schema.outputs.len()).cycle().take(100) {
                 let features = draw();
-                let expected = session.scores(&features).unwrap()[output];
+                let expected = scorer.scores(&features).unwrap()[output];
                 let (score, effects) = explainer.effects(&features, output);
                 assert_eq!(score / UNIT, expected);
                 let sum = typical[output] + effects.iter().sum::<f32>() / UNIT;

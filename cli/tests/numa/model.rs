@@ -1,4 +1,5 @@
 use super::*;
+use auspex_policy::Policy;
 use serde_json::Value;
 
 const HEADER: &str = "region,32_2_2_compact_0_0_loc,16_1_1_compact_0_5_ori,64_2_2_scatter_1_9_bal,8_1_1_compact_0_0_loc";
@@ -82,7 +83,10 @@ fn a_saved_table_on_any_number_of_threads_gives_the_same_model() {
     assert!(folder.read("clean/numa.onnx") == folder.read("saved/numa.onnx"));
 
     ended(&mut folder.auspex(TINY, "train numa --table clean.csv --ir ir --budget 0 -o same"), 0);
-    assert!(folder.read("same/numa.onnx") == auspex_policy::numa::SCHEMA.embedded_model);
+    assert!(
+        folder.read("same/numa.onnx")
+            == Policy::of(&auspex_policy::numa::SCHEMA).embedded_model.unwrap()
+    );
 }
 
 #[test]

@@ -3,11 +3,14 @@
 //! tract picks its kernels by CPU, and they differ in the order of sums and in the use of FMA. That
 //! changes no score as long as every partial result fits its type.
 
+mod columns;
 mod grid;
 
 pub use grid::Grid;
 
 use anyhow::{Context, Result, bail, ensure};
+use columns::Columns;
+use prost::Message;
 use std::collections::HashMap;
 use tract_onnx::pb::{ModelProto, NodeProto};
 use tract_onnx::tract_hir::infer::*;
@@ -23,10 +26,6 @@ pub enum Input {
     },
 }
 
-/// A grid for each position on a tensor's last axis, or one for them all.
-#[derive(Clone)]
-struct Columns(Vec<Grid>);
-
 /// A tensor that is computed exactly.
 struct Known<'a> {
     fact: &'a InferenceFact,
@@ -35,7 +34,8 @@ struct Known<'a> {
 }
 
 /// The error names the first operation that may round.
-pub fn check(model: &ModelProto, inputs: &[Input]) -> Result<()> {
+pub fn check(bytes: &[u8], inputs: &[Input]) -> Result<()> {
+    let model = &ModelProto::decode(bytes)?;
     let graph = model.graph.as_ref().context("it holds no ONNX graph")?;
     let mut parsed = tract_onnx::onnx().parse(model, None)?;
     parsed.model.analyse(false)?;
@@ -160,11 +160,11 @@ fn product(left: &Known, right: &Known, is_transposed: bool) -> Result<Columns> 
     };
     let weights = weights.cast_to::<f64>()?;
     let weights = weights.to_plain_array_view::<f64>()?;
-    let sums = |column: tract_ndarray::ArrayViewD<f64>| {
+    let sums = |column: ndarray::ArrayViewD<f64>| {
         let term = |(row, &weight)| left.columns.at(row).times(Grid::only(weight));
         Grid::partial_sums(column.iter().enumerate().map(term))
     };
-    let outputs = tract_ndarray::Axis(usize::from(!is_transposed));
+    let outputs = ndarray::Axis(usize::from(!is_transposed));
     Ok(Columns::new(weights.axis_iter(outputs).map(sums).collect()))
 }
 
@@ -207,76 +207,5 @@ impl<'a> Known<'a> {
         let rank = self.fact.shape.rank().concretize()?;
         let axis = usize::try_from(if axis < 0 { axis + rank } else { axis }).ok()?;
         self.fact.shape.dim(axis)?.concretize()?.to_usize().ok()
-    }
-}
-
-impl Columns {
-    fn all(grid: Grid) -> Columns {
-        Columns(vec![grid])
-    }
-
-    fn new(grids: Vec<Grid>) -> Columns {
-        if grids.is_empty() { Columns::all(Grid::ZERO) } else { Columns(grids) }
-    }
-
-    fn of(tensor: &Tensor) -> Result<Columns> {
-        let width = tensor.shape().last().copied().unwrap_or(1);
-        let values = tensor.cast_to::<f64>()?;
-        let mut grids: Vec<Grid> = Vec::new();
-        for (index, &value) in values.to_plain_array_view::<f64>()?.iter().enumerate() {
-            ensure!(value.is_finite(), "it has the constant {value}");
-            match grids.get_mut(index % width) {
-                Some(grid) => *grid = grid.or(Grid::only(value)),
-                None => grids.push(Grid::only(value)),
-            }
-        }
-        Ok(Columns::new(grids))
-    }
-
-    fn at(&self, index: usize) -> Grid {
-        self.0[index % self.0.len()]
-    }
-
-    fn hull(&self) -> Grid {
-        self.0.iter().copied().fold(self.0[0], Grid::or)
-    }
-
-    fn map(&self, change: impl Fn(Grid) -> Grid) -> Columns {
-        Columns(self.0.iter().copied().map(change).collect())
-    }
-
-    fn zip(&self, other: &Columns, combine: fn(Grid, Grid) -> Grid) -> Columns {
-        let width = self.0.len().max(other.0.len());
-        Columns((0..width).map(|index| combine(self.at(index), other.at(index))).collect())
-    }
-
-    /// Fails unless the type of `fact` holds every value.
-    fn fit(&self, fact: &InferenceFact, skip_digits: bool) -> Result<()> {
-        let element = fact.datum_type().context("its type is unknown")?;
-        let Grid { low, high, step } = self.hull();
-        if !element.is_float() {
-            let bits = (8 * element.size_of() as i32).min(f64::MANTISSA_DIGITS as i32);
-            let least = if element.is_unsigned() { 0.0 } else { -libm::scalbn(1.0, bits - 1) };
-            let fits = least <= low && high < least + libm::scalbn(1.0, bits);
-            ensure!(fits || element == DatumType::Bool, "it may overflow {element:?}");
-            return Ok(());
-        }
-        // Some kernels take a number too small for its type's full precision as zero.
-        let (digits, least, most) = match element {
-            DatumType::F16 => (11, 1.0 / 16384.0, 65504.0),
-            DatumType::F32 => (f32::MANTISSA_DIGITS, f32::MIN_POSITIVE.into(), f32::MAX.into()),
-            _ => (f64::MANTISSA_DIGITS - 1, f64::MIN_POSITIVE, f64::MAX),
-        };
-        ensure!(
-            step >= least && -low <= most && high <= most,
-            "it may leave the range of {element:?}"
-        );
-        let steps = self.0.iter().map(|grid| grid.magnitude() / grid.step).fold(1.0, f64::max);
-        ensure!(
-            skip_digits || steps <= libm::scalbn(1.0, digits as i32),
-            "it may need {} bits, and {element:?} has {digits}",
-            libm::log2(steps).ceil()
-        );
-        Ok(())
     }
 }

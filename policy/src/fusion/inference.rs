@@ -4,9 +4,10 @@ use super::graph::{Graph, MAX_NODES};
 use super::views::{RELATIONS, SHARE_STEPS, SYMBOLS, Views};
 use super::{Design, MAX_ACTIVATION, UNIT};
 use crate::exactness::{Grid, Input};
-use crate::onnx;
+use crate::onnx::File;
+use crate::signature::{Matching, picked_along};
 use anyhow::Result;
-use std::path::Path;
+use ndarray::{Array2, ArrayView2, Axis, Ix2, aview1};
 use tract_onnx::tract_core::model::translator::Translate;
 use tract_onnx::tract_core::ops::einsum::prefix_matmul::PrefixMatMul;
 use tract_onnx::tract_hir::internal::*;
@@ -16,7 +17,7 @@ const ACTIVATIONS: Input =
     Input::Within(Grid::integers(-MAX_ACTIVATION as f64, MAX_ACTIVATION as f64));
 
 /// What [`Model::scores`] passes, in its order.
-pub(crate) const INPUTS: [Input; 6] = [
+pub(crate) const INPUTS: &[Input] = &[
     Input::Within(Grid::integers(0.0, SYMBOLS as f64)),
     Input::Within(Grid::integers(0.0, ((MAX_NODES + 1) * RELATIONS) as f64)),
     SHARES,
@@ -26,63 +27,64 @@ pub(crate) const INPUTS: [Input; 6] = [
 ];
 
 pub struct Model {
-    design: &'static Design,
     plan: Arc<TypedSimplePlan>,
+    matching: Matching,
 }
 
 impl Model {
-    pub fn embedded(design: &'static Design) -> Result<Model> {
-        Model::load(design.schema.embedded_model, design).context("the embedded model is unusable")
+    pub fn parse(bytes: &[u8], design: &Design) -> Result<Model> {
+        Model::of(File::decode(bytes, &design.signature())?)
     }
 
-    pub fn from_file(path: &Path, design: &'static Design) -> Result<Model> {
-        onnx::load(path, &INPUTS, |bytes| Model::from_bytes(bytes, design))
-    }
-
-    /// Fails, with the reason, unless the model gives the same scores on every CPU.
-    pub fn check_exact(bytes: &[u8]) -> Result<()> {
-        onnx::check_exact(bytes, &INPUTS)
-    }
-
-    pub fn from_bytes(bytes: &[u8], design: &'static Design) -> Result<Model> {
-        let model = Model::load(bytes, design)?;
-        // A model of the wrong shape should fail now, under its file's name, not at some later call.
-        let (facts, query) = (vec![0.0; design.facts], vec![0.0; design.query.len()]);
-        model.scores(&Views::of(&Graph::default())?, &facts, &query)?;
-        Ok(model)
-    }
-
-    fn load(bytes: &[u8], design: &'static Design) -> Result<Model> {
-        let proto = onnx::decode_stamped(bytes, &design.hash())?;
+    pub(crate) fn of(File { proto, matching }: File) -> Result<Model> {
         let graph =
             Unoptimised.translate_model(&tract_onnx::onnx().model_for_proto_model(&proto)?)?;
-        Ok(Model { design, plan: graph.into_runnable()? })
+        Ok(Model { plan: graph.into_runnable()?, matching })
+    }
+
+    pub(crate) fn rehearse(&self) -> Result<()> {
+        let zeros = |places: &[usize]| Array2::zeros((1, places.len()));
+        let (facts, query) = (zeros(&self.matching.features), zeros(&self.matching.queries));
+        self.run(&Views::of(&Graph::default())?, facts, query).map(drop)
     }
 
     /// A row of scores for each row of `queries`. Facts and queries are made by [`super::input`].
-    pub fn scores(&self, views: &Views, facts: &[f32], queries: &[f32]) -> Result<Vec<f32>> {
-        let batch = queries.len() / self.design.query.len();
-        let rows = |count: usize, values: &[f32]| {
-            Tensor::from_shape(&[count, values.len() / count.max(1)], values)
-        };
-        let inputs = [
-            transposed(&views.symbols)?,
-            transposed(&views.messages)?,
-            rows(views.pools.len(), &views.pools.concat())?,
-            rows(1, &views.words)?,
-            rows(1, facts)?,
-            rows(batch, queries)?,
-        ];
-        let outputs = self.plan.run(inputs.into_iter().map(Into::into).collect())?;
-        let expected = [batch, self.design.outputs];
-        ensure!(
-            outputs.len() == 1 && outputs[0].shape() == expected,
-            "it does not give {} scores for each query",
-            self.design.outputs
-        );
-        let scores = outputs[0].cast_to::<f32>()?;
-        Ok(scores.to_plain_array_view::<f32>()?.iter().map(|score| score / UNIT).collect())
+    /// An action that is newer than the model gets negative infinity.
+    pub fn scores(
+        &self,
+        views: &Views,
+        facts: &[f32],
+        queries: ArrayView2<f32>,
+    ) -> Result<Array2<f32>> {
+        let facts = aview1(facts).insert_axis(Axis(0)).select(Axis(1), &self.matching.features);
+        self.run(views, facts, queries.select(Axis(1), &self.matching.queries))
     }
+
+    fn run(&self, views: &Views, facts: Array2<f32>, queries: Array2<f32>) -> Result<Array2<f32>> {
+        let (batch, width) = (queries.nrows(), self.matching.stored.outputs.len());
+        // tract sums fastest along the first axis.
+        let transposed = |rows: &Array2<usize>| tensor(rows.t().mapv(|index| index as i64));
+        let inputs = tvec![
+            transposed(&views.symbols),
+            transposed(&views.messages),
+            tensor(views.pools.clone()),
+            tensor(views.words.clone().insert_axis(Axis(0))),
+            tensor(facts),
+            tensor(queries),
+        ];
+        let outputs = self.plan.run(inputs)?;
+        ensure!(
+            outputs.len() == 1 && outputs[0].shape() == [batch, width],
+            "it does not give {width} scores for each query"
+        );
+        let steps = outputs[0].cast_to::<f32>()?;
+        let scores = &steps.to_plain_array_view::<f32>()?.into_dimensionality::<Ix2>()? / UNIT;
+        Ok(picked_along(Axis(1), scores.view(), &self.matching.outputs, f32::NEG_INFINITY))
+    }
+}
+
+fn tensor<T: Datum>(matrix: Array2<T>) -> TValue {
+    Tensor::from(matrix.as_standard_layout().into_owned()).into()
 }
 
 /// Types each node in turn. tract's analyser and optimiser take many times longer than the few runs
@@ -112,10 +114,4 @@ impl Translate<InferenceFact, Box<dyn InferenceOp>, TypedFact, Box<dyn TypedOp>>
         let inputs: Vec<OutletId> = node.inputs.iter().map(|input| outlets[input]).collect();
         target.wire_node(&node.name, product, &inputs)
     }
-}
-
-/// tract sums fastest along the first axis.
-fn transposed<const WIDTH: usize>(rows: &[[usize; WIDTH]]) -> Result<Tensor> {
-    let column = |column| rows.iter().map(move |row: &[usize; WIDTH]| row[column] as i64);
-    Tensor::from_shape(&[WIDTH, rows.len()], &(0..WIDTH).flat_map(column).collect::<Vec<_>>())
 }

@@ -14,6 +14,7 @@ pub use inference::Model;
 
 use crate::files::digest;
 use crate::schema::Schema;
+use crate::signature::{Signature, owned};
 
 /// Inputs, activations and scores count in steps of `1 / UNIT`.
 pub const UNIT: f32 = 64.0;
@@ -22,24 +23,39 @@ pub const MAX_ACTIVATION: f32 = 511.0;
 /// Raised when the views or the layers change their meaning.
 const REVISION: u32 = 1;
 
+/// Stored models are matched to its inputs and outputs by name.
 pub struct Design {
     pub schema: &'static Schema,
-    /// Raised when an input or an output changes its meaning.
-    pub revision: u32,
     /// How many inputs describe the code, whatever the query.
     pub facts: usize,
+    pub fact_names: fn() -> Vec<String>,
     /// The inputs of one query.
     pub query: &'static [&'static str],
     pub outputs: usize,
+    pub output_names: fn() -> Vec<String>,
 }
 
 impl Design {
-    /// Goes in the model's file, so that it is never run on other inputs.
     pub fn hash(&self) -> String {
-        let Design { schema, revision, facts, query, outputs } = self;
-        let text = format!("{} {REVISION} {revision} {facts} {query:?} {outputs}", schema.hash());
-        digest(&[text.as_bytes(), views::vocabulary().as_bytes()])[..16].to_owned()
+        let Design { schema, facts, query, outputs, .. } = self;
+        views_hash(&format!("{} {REVISION} 1 {facts} {query:?} {outputs}", schema.hash()))
     }
+
+    pub fn signature(&self) -> Signature {
+        Signature {
+            hash: self.hash(),
+            policy: self.schema.policy.into(),
+            features: (self.fact_names)(),
+            outputs: (self.output_names)(),
+            actions: Vec::new(),
+            queries: owned(self.query),
+            views: views_hash(&REVISION.to_string()),
+        }
+    }
+}
+
+fn views_hash(text: &str) -> String {
+    digest(&[text.as_bytes(), views::vocabulary().as_bytes()])[..16].to_owned()
 }
 
 /// The nearest input to a real number.

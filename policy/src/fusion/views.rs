@@ -2,6 +2,7 @@
 
 use super::graph::{Edge, Flow, Graph, Kind, MAX_NODES, Node};
 use anyhow::{Result, ensure};
+use ndarray::{Array1, Array2, Axis, stack};
 use once_cell::sync::Lazy;
 use std::collections::BTreeMap;
 
@@ -83,13 +84,14 @@ const OPERAND_WEIGHT: f64 = 0.2;
 /// Node 0 is padding, whose state stays zero. The graph's own nodes follow.
 #[derive(Clone, Debug)]
 pub struct Views {
-    pub symbols: Vec<[usize; SYMBOLS_PER_NODE]>,
-    /// For each node, `sender * RELATIONS + relation` of each message, then zeros.
-    pub messages: Vec<[usize; SLOTS]>,
-    /// Each node's weight in an even mean of the instructions, and in one by frequency.
-    pub pools: [Vec<f32>; 2],
+    /// A row of [`SYMBOLS_PER_NODE`] for each node.
+    pub symbols: Array2<usize>,
+    /// A row of [`SLOTS`] for each node: `sender * RELATIONS + relation` of each message, then zeros.
+    pub messages: Array2<usize>,
+    /// Two rows: each node's weight in an even mean of the instructions, and in one by frequency.
+    pub pools: Array2<f32>,
     /// Each word's weight in the flow-aware vector.
-    pub words: Vec<f32>,
+    pub words: Array1<f32>,
 }
 
 pub(super) fn vocabulary() -> String {
@@ -133,13 +135,14 @@ impl Views {
             shares([0.0].into_iter().chain(graph.nodes.iter().map(weight)).collect())
         };
         Ok(Views {
-            messages: messages(graph),
-            pools: [
+            messages: messages(graph).into(),
+            pools: stack![
+                Axis(0),
                 pool(|node| (node.kind == Kind::Instruction).into()),
                 pool(|node| node.frequency),
             ],
             words: shares(word_weights(graph, &symbols[1..])),
-            symbols,
+            symbols: symbols.into(),
         })
     }
 }
@@ -190,7 +193,7 @@ fn word_weights(graph: &Graph, symbols: &[[usize; SYMBOLS_PER_NODE]]) -> Vec<f64
 }
 
 /// Rounds the running total rather than each share, so that many small shares still add up to 1.
-fn shares(mut weights: Vec<f64>) -> Vec<f32> {
+fn shares(mut weights: Vec<f64>) -> Array1<f32> {
     weights.iter_mut().for_each(|weight| *weight = weight.clamp(0.0, 1e300));
     let total = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
     let (mut running, mut given) = (0.0, 0.0);

@@ -6,6 +6,7 @@
 use super::views::{RELATIONS, SLOTS, SYMBOLS, WORDS};
 use super::{Design, MAX_ACTIVATION, UNIT};
 use crate::random::Random;
+use ndarray::{Array2, ArrayViewMut1, Axis, s};
 
 /// The width of a node's state.
 pub const STATE: usize = 16;
@@ -24,11 +25,7 @@ const MESSAGE_STEPS: f32 = 256.0;
 const MAX_STEPS: f32 = 16_000_000.0;
 
 /// In real units: an activation of 1 is [`UNIT`] steps.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Matrix {
-    pub columns: usize,
-    pub values: Vec<f32>,
-}
+pub type Matrix = Array2<f32>;
 
 /// The dense layers, from `encoder` on, have a row for each input and then a row of biases.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,46 +44,30 @@ pub struct Weights {
     pub scores: Matrix,
 }
 
-impl Matrix {
-    pub fn zero(rows: usize, columns: usize) -> Matrix {
-        Matrix { columns, values: vec![0.0; rows * columns] }
+pub trait Dense {
+    fn biases_mut(&mut self) -> ArrayViewMut1<'_, f32>;
+    fn randomise(&mut self, spread: f32, random: &mut Random);
+}
+
+impl Dense for Matrix {
+    fn biases_mut(&mut self) -> ArrayViewMut1<'_, f32> {
+        self.slice_mut(s![-1, ..])
     }
 
-    pub fn rows(&self) -> usize {
-        self.values.len() / self.columns
+    fn randomise(&mut self, spread: f32, random: &mut Random) {
+        self.iter_mut().for_each(|value| *value = spread * random.normal());
     }
+}
 
-    pub fn row(&self, index: usize) -> &[f32] {
-        &self.values[index * self.columns..][..self.columns]
-    }
+/// Scales down each column of which a sum of `terms` could leave the exact range.
+fn bound(matrix: &mut Matrix, steps: f32, terms: usize) {
+    let limit = MAX_STEPS / steps / MAX_ACTIVATION / terms as f32;
+    let sums = matrix.fold_axis(Axis(0), 0.0, |sum: &f32, weight| sum + weight.abs());
+    *matrix *= &sums.mapv_into(|sum| (limit / sum).min(1.0));
+}
 
-    pub fn row_mut(&mut self, index: usize) -> &mut [f32] {
-        &mut self.values[index * self.columns..][..self.columns]
-    }
-
-    pub fn biases_mut(&mut self) -> &mut [f32] {
-        self.row_mut(self.rows() - 1)
-    }
-
-    pub fn randomise(&mut self, spread: f32, random: &mut Random) {
-        self.values.fill_with(|| spread * random.normal());
-    }
-
-    /// Scales down each column of which a sum of `terms` could leave the exact range.
-    fn bound(&mut self, steps: f32, terms: usize) {
-        let limit = MAX_STEPS / steps / MAX_ACTIVATION / terms as f32;
-        let mut sums = vec![0.0; self.columns];
-        for row in self.values.chunks(self.columns) {
-            sums.iter_mut().zip(row).for_each(|(sum, weight)| *sum += weight.abs());
-        }
-        for row in self.values.chunks_mut(self.columns) {
-            row.iter_mut().zip(&sums).for_each(|(weight, sum)| *weight *= (limit / sum).min(1.0));
-        }
-    }
-
-    fn snap(&mut self, steps: f32) {
-        self.values.iter_mut().for_each(|value| *value = (*value * steps).round() / steps);
-    }
+fn snap(matrix: &mut Matrix, steps: f32) {
+    matrix.mapv_inplace(|value| (value * steps).round() / steps);
 }
 
 impl Weights {
@@ -94,23 +75,27 @@ impl Weights {
 
     /// Every score is zero.
     pub fn zero(design: &Design) -> Weights {
-        let dense = |inputs: usize, outputs| Matrix::zero(inputs + 1, outputs);
+        Weights::sized(design.facts, design.query.len(), design.outputs)
+    }
+
+    pub(super) fn sized(facts: usize, queries: usize, outputs: usize) -> Weights {
+        let dense = |inputs: usize, outputs| Matrix::zeros((inputs + 1, outputs));
         Weights {
-            symbols: Matrix::zero(SYMBOLS, STATE),
-            messages: [(); ROUNDS].map(|()| Matrix::zero(STATE, RELATIONS * STATE)),
-            seeds: Matrix::zero(WORDS, SEED),
+            symbols: Matrix::zeros((SYMBOLS, STATE)),
+            messages: [(); ROUNDS].map(|()| Matrix::zeros((STATE, RELATIONS * STATE))),
+            seeds: Matrix::zeros((WORDS, SEED)),
             encoder: dense(SEED, CODE),
-            summary: dense(2 * STATE + CODE + design.facts, SUMMARY),
-            fused: dense(SUMMARY + design.query.len(), FUSED),
+            summary: dense(2 * STATE + CODE + facts, SUMMARY),
+            fused: dense(SUMMARY + queries, FUSED),
             hidden: dense(FUSED, HIDDEN),
-            scores: dense(HIDDEN, design.outputs),
+            scores: dense(HIDDEN, outputs),
         }
     }
 
     pub fn random(design: &Design, random: &mut Random) -> Weights {
         let mut weights = Weights::zero(design);
         for part in weights.parts_mut() {
-            part.randomise((1.0 / part.rows() as f32).sqrt(), random);
+            part.randomise((1.0 / part.nrows() as f32).sqrt(), random);
         }
         weights.symbols.randomise(0.5, random);
         weights.symbols.row_mut(0).fill(0.0);
@@ -138,21 +123,21 @@ impl Weights {
     /// Brings the weights within the exact range. Training does so at each step.
     pub fn bound(&mut self) {
         let limit = MAX_ACTIVATION / UNIT;
-        for value in self.symbols.values.iter_mut().chain(&mut self.seeds.values) {
-            *value = value.clamp(-limit, limit);
+        for table in [&mut self.symbols, &mut self.seeds] {
+            table.mapv_inplace(|value| value.clamp(-limit, limit));
         }
-        self.messages.iter_mut().for_each(|round| round.bound(MESSAGE_STEPS, SLOTS));
-        self.dense_layers().into_iter().for_each(|layer| layer.bound(DENSE_STEPS, 1));
+        self.messages.iter_mut().for_each(|round| bound(round, MESSAGE_STEPS, SLOTS));
+        self.dense_layers().into_iter().for_each(|layer| bound(layer, DENSE_STEPS, 1));
     }
 
     /// The nearest weights whose arithmetic is exact.
     pub fn exact(&self) -> Weights {
         let mut exact = self.clone();
         exact.bound();
-        exact.symbols.snap(UNIT);
-        exact.seeds.snap(UNIT);
-        exact.messages.iter_mut().for_each(|round| round.snap(MESSAGE_STEPS));
-        exact.dense_layers().into_iter().for_each(|layer| layer.snap(DENSE_STEPS));
+        snap(&mut exact.symbols, UNIT);
+        snap(&mut exact.seeds, UNIT);
+        exact.messages.iter_mut().for_each(|round| snap(round, MESSAGE_STEPS));
+        exact.dense_layers().into_iter().for_each(|layer| snap(layer, DENSE_STEPS));
         exact
     }
 }

@@ -4,11 +4,10 @@ use crate::schema::{Schema, features};
 
 pub static SCHEMA: Schema = Schema {
     policy: "inline",
-    revision: 1,
     names: Features::NAMES,
     descriptions: Features::DESCRIPTIONS,
     outputs: &["inline"],
-    embedded_model: include_bytes!("../../models/inline.onnx"),
+    actions: &[],
 };
 
 features! {

@@ -6,11 +6,10 @@ pub const ACTIONS: [&str; 4] = ["merge-identical", "merge-similar", "outline", "
 
 pub static SCHEMA: Schema = Schema {
     policy: "merge",
-    revision: 1,
     names: Features::NAMES,
     descriptions: Features::DESCRIPTIONS,
     outputs: &["merge"],
-    embedded_model: include_bytes!("../../models/merge.onnx"),
+    actions: &ACTIONS,
 };
 
 features! {

@@ -131,6 +131,12 @@ impl Cells<'_> {
         Ok(text)
     }
 
+    pub fn check_version(&self, known: u32) -> Result<()> {
+        let version = self.count("version")?;
+        ensure!(version == known, "it is version {version}, and this release reads {known}");
+        Ok(())
+    }
+
     /// The error for a cell that is not what `expected` describes.
     pub fn mistake(&self, column: &str, expected: &str) -> anyhow::Error {
         anyhow!("column '{column}' has '{}', which is not {expected}", self.text(column))

@@ -90,6 +90,9 @@ impl Corpus {
             .canonicalize()
             .with_context(|| format!("cannot open the corpus {}", folder.display()))?;
         let description = Description::read(&folder)?;
+        description
+            .check_llvm()
+            .with_context(|| format!("cannot use the corpus {}", folder.display()))?;
         let commands = description.commands(&folder)?;
         let open_module = |name: &String| {
             Ok(Module {

@@ -2,13 +2,14 @@
 //! and, from a ThinLTO build, `NAME.thinlto.bc`.
 
 use crate::mlgo::{self, Commands};
-use crate::{Split, cc1};
+use crate::{Split, bitcode, cc1};
 use anyhow::{Context, Result, bail, ensure};
+use auspex_policy::LLVM_VERSION;
 use auspex_policy::files::{create_folder, held_by, write_whole};
+use auspex_policy::format::without_byte_order_mark;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 const DESCRIPTION: &str = "corpus_description.json";
@@ -18,6 +19,9 @@ const FORMAT_VERSION: u32 = 1;
 pub struct Description {
     #[serde(default)]
     auspex_version: u32,
+    /// The major version that wrote the bitcode, where that was recorded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    auspex_llvm: Option<String>,
     #[serde(default)]
     has_thinlto: bool,
     /// MLGO's replacement for every `.cmd` file.
@@ -49,6 +53,7 @@ impl Description {
     pub fn new(projects: Vec<ProjectEntry>, left_out: BTreeMap<String, String>) -> Description {
         Description {
             auspex_version: FORMAT_VERSION,
+            auspex_llvm: Some(LLVM_VERSION.into()),
             has_thinlto: false,
             global_command_override: None,
             modules: projects.iter().flat_map(|project| project.modules.clone()).collect(),
@@ -95,7 +100,7 @@ impl Description {
         let path = folder.join(DESCRIPTION);
         let parse = || {
             let text = fs::read_to_string(&path)?;
-            let text = text.trim_start_matches('\u{feff}');
+            let text = without_byte_order_mark(&text);
             let json: serde_json::Value = serde_json::from_str(text)?;
             // First, because a newer format need not have the fields of this one.
             let version = json["auspex_version"].as_u64().unwrap_or(0);
@@ -112,6 +117,18 @@ impl Description {
             Ok(description)
         };
         parse().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    /// LLVM reads the bitcode of each older version, and of no newer one.
+    pub fn check_llvm(&self) -> Result<()> {
+        let Some(own) = &self.auspex_llvm else { return Ok(()) };
+        let major: u32 = own.parse().with_context(|| format!("'{own}' is no version of LLVM"))?;
+        ensure!(
+            major <= LLVM_VERSION.parse()?,
+            "its bitcode is from LLVM {own}, which LLVM {LLVM_VERSION} cannot read; \
+             upgrade Auspex or make the corpus again"
+        );
+        Ok(())
     }
 
     /// The listed projects. A corpus from MLGO's tools is one project, named after its folder.
@@ -241,37 +258,9 @@ pub fn checked_bitcode(folder: &Path, name: &str) -> Result<PathBuf> {
     let path = bitcode_path(folder, name);
     let file = File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
     ensure!(
-        is_whole_bitcode(file).unwrap_or(false),
+        bitcode::is_whole(file).unwrap_or(false),
         "{} is truncated, or is not LLVM bitcode",
         path.display()
     );
     Ok(path)
-}
-
-/// Bitcode is a magic number and then blocks, each of which starts with its kind and its length.
-/// The string table follows the module, so reaching its end takes a few reads and proves enough.
-fn is_whole_bitcode(mut file: File) -> std::io::Result<bool> {
-    const MAGIC: u32 = u32::from_le_bytes(*b"BC\xC0\xDE");
-    const DARWIN_WRAPPER: u32 = 0x0B17_C0DE;
-    const DARWIN_WRAPPER_BYTES: u64 = 20;
-    const STRING_TABLE: u32 = 23;
-    fn word(file: &mut File) -> std::io::Result<u32> {
-        let mut bytes = [0; 4];
-        file.read_exact(&mut bytes)?;
-        Ok(u32::from_le_bytes(bytes))
-    }
-
-    let start = if word(&mut file)? == DARWIN_WRAPPER { DARWIN_WRAPPER_BYTES } else { 0 };
-    file.seek(SeekFrom::Start(start))?;
-    if word(&mut file)? != MAGIC {
-        return Ok(false);
-    }
-    loop {
-        let kind = (word(&mut file)? >> 2) & 0xFF;
-        let words = word(&mut file)?;
-        let end = file.seek(SeekFrom::Current(4 * i64::from(words)))?;
-        if kind == STRING_TABLE {
-            return Ok(end <= file.metadata()?.len());
-        }
-    }
 }

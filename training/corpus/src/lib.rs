@@ -3,6 +3,7 @@
 //! [`extract`] makes one from a user's build, [`build_standard`] from pinned public sources, and
 //! [`Corpus::open`] reads either. Its layout is MLGO's; see `docs/reference/corpus.md`.
 
+mod bitcode;
 mod cc1;
 mod corpus;
 mod driver;
@@ -18,9 +19,10 @@ mod standard;
 pub mod thinlto;
 mod tools;
 
+pub use auspex_policy::LLVM_VERSION;
 pub use cc1::{INPUT_FILES, back_end_flags};
 pub use corpus::{Corpus, Extraction, Module, Project, Split};
 pub use extract::{extract, extract_with_lines};
 pub use side_outputs::without_side_outputs;
 pub use standard::{build_standard, fetch_source};
-pub use tools::{LLVM_VERSION, llvm_tool};
+pub use tools::llvm_tool;

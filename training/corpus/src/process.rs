@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use auspex_policy::diagnostics;
+use rustix::{io::Errno, process::Signal};
 use std::ffi::{OsStr, OsString};
 use std::io::{ErrorKind, Read};
 use std::os::unix::process::ExitStatusExt;
@@ -15,11 +16,14 @@ pub const TIME_LIMIT: Duration = Duration::from_secs(600);
 
 const DISK_IS_FULL: [ErrorKind; 3] =
     [ErrorKind::StorageFull, ErrorKind::QuotaExceeded, ErrorKind::FileTooLarge];
-/// Linux's `ENOSPC`, `EDQUOT` and `EFBIG`, as tools print them.
-const DISK_ERRORS: [(i32, &str); 3] =
-    [(28, "No space left on device"), (122, "Disk quota exceeded"), (27, "File too large")];
+/// As tools print them.
+const DISK_ERRORS: [(Errno, &str); 3] = [
+    (Errno::NOSPC, "No space left on device"),
+    (Errno::DQUOT, "Disk quota exceeded"),
+    (Errno::FBIG, "File too large"),
+];
 /// Ends a process whose file outgrows `ulimit -f`.
-const SIGXFSZ: i32 = 25;
+const SIGXFSZ: i32 = Signal::XFSZ.as_raw();
 
 /// Tells the diagnostics that `command` is about to start.
 pub fn announce(command: &Command) {
@@ -73,7 +77,7 @@ pub fn check_disk(messages: &str) -> std::io::Result<()> {
     let is_said =
         |text| [": ", ": '"].iter().any(|start| messages.contains(&format!("{start}{text}")));
     let found = DISK_ERRORS.iter().find(|(_, text)| is_said(text));
-    found.map_or(Ok(()), |&(code, _)| Err(std::io::Error::from_raw_os_error(code)))
+    found.map_or(Ok(()), |&(code, _)| Err(code.into()))
 }
 
 /// For callers that skip an input that fails. A full disk is no fault of the input, and skipping it

@@ -1,6 +1,7 @@
 //! Replaces each `@FILE` of a command with the words in that file.
 
 use anyhow::{Context, Result, ensure};
+use auspex_policy::format::without_byte_order_mark;
 use std::fs;
 use std::path::Path;
 
@@ -25,7 +26,7 @@ fn expand_below(words: Vec<String>, directory: &Path, depth: usize) -> Result<Ve
         ensure!(depth < MAX_DEPTH, "the response file {} includes itself", path.display());
         let text = fs::read_to_string(&path)
             .with_context(|| format!("cannot read the response file {}", path.display()))?;
-        let words = shlex::split(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+        let words = shlex::split(&without_byte_order_mark(&text).replace("\r\n", "\n"))
             .with_context(|| format!("{} has an unclosed quote", path.display()))?;
         expanded.extend(expand_below(words, directory, depth + 1)?);
     }

@@ -1,12 +1,10 @@
 //! Finds the LLVM tools of the version that the plugin is built for.
 
 use anyhow::{Result, bail};
+use auspex_policy::LLVM_VERSION;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-/// The major version of LLVM that Auspex is built for.
-pub const LLVM_VERSION: &str = include_str!("../../../llvm-version.txt").trim_ascii();
 
 /// The path of an LLVM tool such as `clang` or `ld.lld`, in the right major version.
 pub fn llvm_tool(name: &str) -> Result<PathBuf> {

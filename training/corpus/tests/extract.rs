@@ -334,6 +334,22 @@ fn a_newer_format_is_refused() {
 }
 
 #[test]
+fn bitcode_of_an_older_llvm_is_read_and_that_of_a_newer_one_refused() {
+    let tree = extracted();
+    let path = tree.corpus().join("corpus_description.json");
+    let mut description: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    assert_eq!(description["auspex_llvm"], auspex_policy::LLVM_VERSION);
+    let mut set = |llvm: &str| {
+        description["auspex_llvm"] = llvm.into();
+        fs::write(&path, description.to_string()).unwrap();
+    };
+    set("9");
+    assert_eq!(tree.modules().len(), 1);
+    set("100");
+    assert!(tree.open_error().contains("its bitcode is from LLVM 100"));
+}
+
+#[test]
 fn a_corpus_from_mlgo_is_one_project() {
     let tree = extracted();
     let description = r#"{ "has_thinlto": false, "modules": ["a.c"] }"#;

@@ -1,7 +1,7 @@
 //! The keys of each policy's log, as columns.
 
 use auspex_policy::schema::Schema;
-use auspex_policy::{device, inline, merge, numa, openmp, tune};
+use auspex_policy::{POLICIES, Policy, Trainer};
 use std::path::Path;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,22 +25,7 @@ pub struct Column {
 pub struct Layout {
     pub schema: &'static Schema,
     own: &'static [Column],
-    /// What the column `action` may hold.
-    pub actions: fn() -> Vec<&'static str>,
 }
-
-pub static LAYOUTS: [Layout; 6] = [
-    Layout { schema: &inline::SCHEMA, own: CALL, actions: Vec::new },
-    Layout {
-        schema: &tune::SCHEMA,
-        own: ACTION,
-        actions: || tune::ACTIONS.iter().map(|action| action.name).collect(),
-    },
-    Layout { schema: &merge::SCHEMA, own: ACTION, actions: || merge::ACTIONS.into() },
-    Layout { schema: &openmp::SCHEMA, own: OPENMP_REGION, actions: Vec::new },
-    Layout { schema: &device::SCHEMA, own: KERNEL, actions: Vec::new },
-    Layout { schema: &numa::SCHEMA, own: NUMA_REGION, actions: Vec::new },
-];
 
 const fn required(key: &'static str, kind: Kind) -> Column {
     Column { key, kind, is_optional: false }
@@ -117,6 +102,19 @@ impl Column {
 }
 
 impl Layout {
+    pub fn all() -> impl Iterator<Item = Layout> {
+        POLICIES.iter().map(|Policy { schema, trainer, .. }| {
+            let own = match trainer {
+                Trainer::Calls => CALL,
+                Trainer::Actions | Trainer::Offers => ACTION,
+                Trainer::Schedules => OPENMP_REGION,
+                Trainer::Devices => KERNEL,
+                Trainer::Placements => NUMA_REGION,
+            };
+            Layout { schema, own }
+        })
+    }
+
     pub fn columns(&self) -> impl Iterator<Item = &'static Column> + use<> {
         ORIGIN.iter().chain(self.own)
     }

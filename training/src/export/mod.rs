@@ -5,7 +5,7 @@ mod parquet;
 mod rows;
 mod training_logger;
 
-pub use columns::{LAYOUTS, Layout};
+pub use columns::Layout;
 
 use anyhow::{Context, Result, ensure};
 use auspex_policy::files::{Output, back_up_unless_marked, create_folder};
@@ -38,7 +38,7 @@ pub fn files_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
             if path.metadata()?.is_dir() {
                 return path.read_dir()?.map(|entry| Ok(entry?.path())).collect();
             }
-            let is_log = LAYOUTS.iter().any(|layout| layout.log_name(path).is_some());
+            let is_log = Layout::all().any(|layout| layout.log_name(path).is_some());
             ensure!(is_log, "a log's name ends in .POLICY.jsonl");
             Ok(vec![path.clone()])
         };
@@ -94,6 +94,6 @@ fn description(layout: &Layout) -> Value {
         "schema": schema.hash(),
         "features": schema.names,
         "outputs": schema.outputs,
-        "actions": (layout.actions)(),
+        "actions": schema.actions,
     })
 }

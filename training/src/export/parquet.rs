@@ -89,7 +89,7 @@ fn write_group<W: Write + Send>(
         }?;
     }
     for index in 0..layout.schema.names.len() {
-        let values = rows.iter().map(|row| row.features.as_ref().map(|all| all[index]));
+        let values = rows.iter().map(|row| row.feature(index));
         write_column::<Int32Type, W>(&mut group, values)?;
     }
     group.close()?;

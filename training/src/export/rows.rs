@@ -3,6 +3,7 @@
 use super::columns::{Column, Kind, Layout};
 use anyhow::{Context, Result, ensure};
 use auspex_policy::log::Log;
+use auspex_policy::signature::places;
 use serde_json::{Map, Value};
 use std::path::Path;
 
@@ -12,12 +13,21 @@ const SHARED_KEYS: [&str; 4] = ["features", "predicted_bytes", "bytes", "at"];
 pub struct Row {
     /// One for each column, of that column's kind, or null.
     pub cells: Vec<Value>,
-    pub features: Option<Vec<i32>>,
+    /// Each is absent where it is newer than the log.
+    pub features: Option<Vec<Option<i32>>>,
 }
 
+impl Row {
+    pub fn feature(&self, index: usize) -> Option<i32> {
+        self.features.as_ref()?[index]
+    }
+}
+
+/// Leaves out the features and the actions that no longer exist.
 pub fn read(layout: &Layout, path: &Path, name: &str) -> Result<Vec<Row>> {
     let Log { header, decisions } = Log::<Map<String, Value>>::read(path, layout.schema)?;
     let origin = [("log", name), ("module", &header.module), ("phase", &header.phase)];
+    let logged = places(layout.schema.names, &header.features);
     let (mut rows, mut previous) = (Vec::new(), Value::Null);
     for (number, mut line) in (1..).zip(decisions) {
         line.extend(origin.map(|(key, value)| (key.to_owned(), value.into())));
@@ -28,23 +38,25 @@ pub fn read(layout: &Layout, path: &Path, name: &str) -> Result<Vec<Row>> {
             }
         }
         previous = Value::Object(line);
-        rows.push(row(layout, &previous).with_context(|| {
+        if previous["action"].as_str().is_some_and(|it| !layout.schema.actions.contains(&it)) {
+            continue;
+        }
+        rows.push(row(layout, &previous, &logged).with_context(|| {
             format!("cannot read the log '{}': decision {number}", path.display())
         })?);
     }
     Ok(rows)
 }
 
-fn row(layout: &Layout, line: &Value) -> Result<Row> {
+fn row(layout: &Layout, line: &Value, logged: &[Option<usize>]) -> Result<Row> {
     let features: Option<Vec<i32>> =
         serde::Deserialize::deserialize(&line["features"]).context("'features'")?;
     let expected = layout.schema.names.len();
     let found = features.as_ref().map_or(expected, Vec::len);
     ensure!(found == expected, "it has {found} features, not {expected}");
     let cells = layout.columns().map(|column| cell(column, line)).collect::<Result<_>>()?;
-    if let Some(action) = layout.position("action").and(line["action"].as_str()) {
-        ensure!((layout.actions)().contains(&action), "there is no action '{action}'");
-    }
+    let known = |(value, place): (i32, &Option<usize>)| place.and(Some(value));
+    let features = features.map(|all| all.into_iter().zip(logged).map(known).collect());
     Ok(Row { cells, features })
 }
 

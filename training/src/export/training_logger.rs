@@ -86,7 +86,7 @@ fn write_event(out: &mut impl Write, event: Value, tensors: &[Tensor], row: &Row
 
 fn tensors(layout: &Layout) -> Vec<Tensor> {
     let feature = |(index, &name): (usize, &&str)| {
-        Tensor::integer(name, move |row| row.features.as_ref().map_or(0, |all| all[index].into()))
+        Tensor::integer(name, move |row| row.feature(index).unwrap_or(0).into())
     };
     let mut tensors = Vec::from_iter(layout.schema.names.iter().enumerate().map(feature));
     // Places are left out, so that no learner can depend on `-g`.
@@ -97,7 +97,7 @@ fn tensors(layout: &Layout) -> Vec<Tensor> {
             Kind::Integer => Tensor::integer(name, move |row| row.cells[at].as_i64().unwrap_or(0)),
             Kind::Real => Tensor::real(name, move |row| row.cells[at].as_f64().unwrap_or(0.0)),
             Kind::Text if column.key == "action" => {
-                let actions = (layout.actions)();
+                let actions = layout.schema.actions;
                 let index = move |row: &Row| actions.iter().position(|&it| row.cells[at] == it);
                 Tensor::integer(name, move |row| index(row).expect("it was checked") as i64)
             }

@@ -4,7 +4,7 @@
 
 use super::dataset::Case;
 use super::space;
-use auspex_policy::numa::region::{EIGHTHS, index_of, octaves};
+use auspex_policy::numa::region::{EIGHTHS, octaves};
 use auspex_policy::numa::timings::Row;
 use auspex_policy::numa::{Config, Mapping, Pages, Region};
 use auspex_policy::openmp::WHOLE;
@@ -58,8 +58,9 @@ pub fn cases(program: &str, forms: &[Region], random: &mut Random) -> Vec<Case> 
         let barriers = if random.below(5) == 0 { 1 << random.below(10) } else { 0 };
         let mut forms = forms.to_vec();
         for features in forms.iter_mut().map(|form| &mut form.features) {
-            features[index_of("loops_around")] += loops_around as i32;
-            features[index_of("work_between_barriers")] -= octaves(barriers.into());
+            features[auspex_policy::numa::SCHEMA.index_of("loops_around")] += loops_around as i32;
+            features[auspex_policy::numa::SCHEMA.index_of("work_between_barriers")] -=
+                octaves(barriers.into());
         }
         let input = Input::draw(&forms[0], random);
         let noisy = |&config: &Config| {

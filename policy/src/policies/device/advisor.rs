@@ -4,11 +4,14 @@ use super::advice::GroupRule;
 use super::inputs::{DESIGN, Inputs};
 use super::rule::{Device, GROUP_CLASSES, RUNGS, Rule};
 use super::table::Labels;
-use super::{Kernel, SCHEMA, model};
+use super::{Kernel, model};
+use crate::exactness::Input;
 use crate::fusion::{INPUTS, Model, views::Views};
-use crate::onnx;
-use anyhow::{Context, Result};
-use std::path::Path;
+use crate::load::Trained;
+use crate::onnx::File;
+use crate::schema::Schema;
+use anyhow::Result;
+use ndarray::Array2;
 
 /// Shared between threads.
 pub struct Advisor {
@@ -16,19 +19,20 @@ pub struct Advisor {
     pub labels: Labels,
 }
 
+impl Trained for Advisor {
+    const INPUTS: &[Input] = INPUTS;
+
+    fn parse(bytes: &[u8], _: &Schema) -> Result<Advisor> {
+        let file = File::decode(bytes, &DESIGN.signature())?;
+        Ok(Advisor { labels: model::labels_of(&file)?, model: Model::of(file)? })
+    }
+
+    fn rehearse(&self) -> Result<()> {
+        self.model.rehearse()
+    }
+}
+
 impl Advisor {
-    pub fn embedded() -> Result<Advisor> {
-        Advisor::from_bytes(SCHEMA.embedded_model).context("the embedded model is unusable")
-    }
-
-    pub fn from_file(path: &Path) -> Result<Advisor> {
-        onnx::load(path, &INPUTS, Advisor::from_bytes)
-    }
-
-    pub fn from_bytes(bytes: &[u8]) -> Result<Advisor> {
-        Ok(Advisor { model: Model::from_bytes(bytes, &DESIGN)?, labels: model::labels(bytes)? })
-    }
-
     pub fn rule(&self, kernel: &Kernel, group: u64) -> Result<Rule> {
         Ok(self.rules_for(kernel, &[group])?.remove(0))
     }
@@ -51,8 +55,10 @@ impl Advisor {
         }
         let (inputs, views) = (Inputs::of(kernel)?, Views::of(&kernel.graph)?);
         let rule = |&group: &u64| {
-            let queries: Vec<f32> = (0..RUNGS).flat_map(|rung| inputs.query(rung, group)).collect();
-            Ok(Rule::fitted(&self.model.scores(&views, &inputs.facts(), &queries)?))
+            let queries =
+                Array2::from(Vec::from_iter((0..RUNGS).map(|it| inputs.query(it, group))));
+            let scores = self.model.scores(&views, &inputs.facts(), queries.view())?;
+            Ok(Rule::fitted(&scores.column(0).to_vec()))
         };
         groups.iter().map(rule).collect()
     }

@@ -1,11 +1,20 @@
 //! What the model is told about a kernel, and about a launch of it.
 
-use super::kernel::{COUNTS, Count, Counts, FEATURE_NAMES, Kernel, Length};
+use super::SCHEMA;
+use super::kernel::{COUNT_NAMES, COUNTS, Count, Counts, Features, Kernel, Length};
 use super::rule::{group_class, rung_start};
 use crate::fusion::{Design, input};
-use anyhow::{Result, ensure};
+use crate::signature::owned;
+use anyhow::Result;
 
-const SUMMARIES: usize = 6;
+const SUMMARIES: [&str; 6] = [
+    "open_loops",
+    "dimensions:linear",
+    "arithmetic_over_traffic",
+    "far_share",
+    "double_share",
+    "written_instructions",
+];
 const QUERY: [&str; 12] = [
     "transfer",
     "group",
@@ -23,11 +32,12 @@ const QUERY: [&str; 12] = [
 
 /// Its one score is above zero where the GPU is expected to win.
 pub static DESIGN: Design = Design {
-    schema: &super::SCHEMA,
-    revision: 1,
-    facts: FEATURE_NAMES.len() + COUNTS + SUMMARIES,
+    schema: &SCHEMA,
+    facts: Features::NAMES.len() + COUNTS + SUMMARIES.len(),
+    fact_names: || owned(&[Features::NAMES, COUNT_NAMES, &SUMMARIES].concat()),
     query: &QUERY,
     outputs: 1,
+    output_names: || owned(&["gpu"]),
 };
 
 /// Octaves in one unit of an input.
@@ -71,7 +81,7 @@ const FAR: [Count; 2] = [Count::StridedBytes, Count::ScatteredBytes];
 
 impl<'a> Inputs<'a> {
     pub fn of(kernel: &'a Kernel) -> Result<Self> {
-        ensure!(kernel.features.len() == FEATURE_NAMES.len(), "a kernel has other features");
+        SCHEMA.check_features(&kernel.name, &kernel.features)?;
         let each = kernel.work_of_item(usual_trips);
         let may_grow = |length: &&Length| !matches!(length, Length::Group | Length::Logarithmic);
         let depths = kernel.work.iter().map(|term| term.loops.iter().filter(may_grow).count());
@@ -92,7 +102,7 @@ impl<'a> Inputs<'a> {
         let arithmetic =
             sum(each, &[Integer, IntegerDivisions, Float, Double, Divisions, Transcendentals]);
         let far = sum(each, &FAR);
-        let summaries: [f64; SUMMARIES] = [
+        let summaries: [f64; SUMMARIES.len()] = [
             self.open_loops,
             self.dimensions,
             (octaves(arithmetic) - self.traffic) / 2.0,

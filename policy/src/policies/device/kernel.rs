@@ -41,12 +41,19 @@ features! {
     longest_loop,
 }
 
-pub(super) const FEATURE_NAMES: &[&str] = Features::NAMES;
-pub(super) const FEATURE_DESCRIPTIONS: &[&str] = Features::DESCRIPTIONS;
+macro_rules! counts {
+    ($($(#[$comment:meta])* $name:ident,)*) => {
+        /// What is counted. Arithmetic counts each lane of a vector, and traffic counts bytes.
+        #[derive(Clone, Copy, PartialEq)]
+        pub enum Count {
+            $($(#[$comment])* $name,)*
+        }
 
-/// What is counted. Arithmetic counts each lane of a vector, and traffic counts bytes.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Count {
+        pub(super) const COUNT_NAMES: &[&str] = &[$(stringify!($name)),*];
+    };
+}
+
+counts! {
     Instructions,
     Integer,
     IntegerDivisions,
@@ -78,7 +85,7 @@ pub enum Count {
     ScatteredBytes,
 }
 
-pub const COUNTS: usize = Count::ScatteredBytes as usize + 1;
+pub const COUNTS: usize = COUNT_NAMES.len();
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Counts(pub [f64; COUNTS]);
@@ -157,7 +164,6 @@ impl Kernel {
 
     /// Panics unless `name` is one of [`Features`].
     pub fn feature(&self, name: &str) -> f64 {
-        let index = FEATURE_NAMES.iter().position(|&known| known == name);
-        self.features[index.expect("it names a feature")].into()
+        self.features[super::SCHEMA.index_of(name)].into()
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod advice;
 mod advisor;
+mod header;
 pub mod inputs;
 mod kernel;
 pub mod model;
@@ -19,9 +20,8 @@ use crate::schema::Schema;
 /// The lines of its logs are [`Kernel`]s.
 pub static SCHEMA: Schema = Schema {
     policy: "device",
-    revision: 1,
-    names: kernel::FEATURE_NAMES,
-    descriptions: kernel::FEATURE_DESCRIPTIONS,
+    names: Features::NAMES,
+    descriptions: Features::DESCRIPTIONS,
     outputs: &[],
-    embedded_model: include_bytes!("../../../models/device.onnx"),
+    actions: &[],
 };

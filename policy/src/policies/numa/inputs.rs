@@ -1,13 +1,19 @@
 //! What the model is told about a region, a configuration and a profile, and what it answers.
 
-use super::region::FEATURE_NAMES;
-use super::{Config, Mapping, Pages, Profile, Region, SCHEMA};
+use super::{Config, Features, Mapping, Pages, Profile, Region, SCHEMA};
 use crate::fusion::{Design, input};
-use anyhow::{Result, ensure};
+use crate::signature::owned;
+use anyhow::Result;
 
 /// Without a profile it is the static model, and with one the dynamic model.
-pub static DESIGN: Design =
-    Design { schema: &SCHEMA, revision: 1, facts: FEATURE_NAMES.len(), query: &QUERY, outputs: 2 };
+pub static DESIGN: Design = Design {
+    schema: &SCHEMA,
+    facts: Features::NAMES.len(),
+    fact_names: || owned(Features::NAMES),
+    query: &QUERY,
+    outputs: 2,
+    output_names: || owned(&["speedup", "profile_gain"]),
+};
 
 /// The output that is the configuration's [`score`].
 pub const SPEEDUP: usize = 0;
@@ -73,13 +79,12 @@ fn scale(name: &str) -> (f64, f64) {
 }
 
 pub fn facts(region: &Region) -> Result<Vec<f32>> {
-    let (found, expected) = (region.features.len(), FEATURE_NAMES.len());
-    ensure!(found == expected, "'{}' has {found} features, not {expected}", region.name);
+    SCHEMA.check_features(&region.name, &region.features)?;
     let fact = |(name, &value): (&&str, &i32)| {
         let (typical, spread) = scale(name);
         input(((f64::from(value) - typical) / spread).clamp(-2.0, 2.0))
     };
-    Ok(FEATURE_NAMES.iter().zip(&region.features).map(fact).collect())
+    Ok(Features::NAMES.iter().zip(&region.features).map(fact).collect())
 }
 
 /// Everything is relative to the machine's `default`, so it means the same on another machine.

@@ -4,11 +4,9 @@ use super::inputs::DESIGN;
 use super::{Config, Profile};
 use crate::files::digest;
 use crate::fusion::weights::Weights;
-use crate::onnx;
-use anyhow::{Context, Result, ensure};
-use prost::Message;
+use crate::onnx::{self, File};
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
-use tract_onnx::pb::{ModelProto, StringStringEntryProto};
 
 const MENU_KEY: &str = "auspex.numa.menu";
 const CHECKSUM_KEY: &str = "auspex.numa.checksum";
@@ -93,22 +91,17 @@ impl Menu {
     /// The bytes of `numa.onnx`.
     pub fn to_onnx(&self, weights: &Weights) -> Vec<u8> {
         let menu = serde_json::to_string(self).expect("a menu is plain data");
-        let entries = [(CHECKSUM_KEY, digest(&[menu.as_bytes()])), (MENU_KEY, menu)];
-        let entry =
-            |(key, value): (&str, String)| StringStringEntryProto { key: key.into(), value };
-        let more = ModelProto { metadata_props: entries.map(entry).into(), ..Default::default() };
-        // Protocol buffers merge when joined.
-        [weights.to_onnx(&DESIGN), more.encode_to_vec()].concat()
+        let more = [(CHECKSUM_KEY, &*digest(&[menu.as_bytes()])), (MENU_KEY, &menu)];
+        onnx::encode(weights.to_graph(&DESIGN), &DESIGN.signature(), &more)
     }
 
     pub fn from_onnx(bytes: &[u8]) -> Result<Menu> {
-        let metadata = onnx::decode_stamped(bytes, &DESIGN.hash())?.metadata_props;
-        let value = |key| {
-            let entry = metadata.iter().find(|entry| entry.key == key);
-            entry.map(|entry| &entry.value).with_context(|| format!("its metadata has no '{key}'"))
-        };
-        let text = value(MENU_KEY)?;
-        let is_whole = *value(CHECKSUM_KEY)? == digest(&[text.as_bytes()]);
+        Menu::of(&File::decode(bytes, &DESIGN.signature())?)
+    }
+
+    pub(super) fn of(file: &File) -> Result<Menu> {
+        let text = file.metadata(MENU_KEY)?;
+        let is_whole = file.metadata(CHECKSUM_KEY)? == digest(&[text.as_bytes()]);
         ensure!(is_whole, "its configurations do not match their checksum");
         let menu: Menu = serde_json::from_str(text)?;
         ensure!(!menu.configs.is_empty(), "it has no configurations");

@@ -54,9 +54,6 @@ features! {
     shared_accesses,
 }
 
-pub const FEATURE_NAMES: &[&str] = Features::NAMES;
-pub const FEATURE_DESCRIPTIONS: &[&str] = Features::DESCRIPTIONS;
-
 /// The steps of an octave, and of a mean depth.
 pub const EIGHTHS: f64 = 8.0;
 /// The iterations that a loop of unknown length is taken to have.
@@ -81,14 +78,10 @@ pub fn octaves(amount: f64) -> i32 {
     (EIGHTHS * libm::log2(1.0 + amount.min(1e30))).round() as i32
 }
 
-/// Panics unless `name` is a field of [`Features`].
-pub fn index_of(name: &str) -> usize {
-    FEATURE_NAMES.iter().position(|known| *known == name).expect("the feature is declared")
-}
-
 impl Region {
+    /// Panics unless `name` is a field of [`Features`].
     pub fn feature(&self, name: &str) -> f64 {
-        self.features[index_of(name)].into()
+        self.features[super::SCHEMA.index_of(name)].into()
     }
 
     /// The amount behind a feature that counts in octaves.

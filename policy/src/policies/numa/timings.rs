@@ -115,8 +115,7 @@ fn usual_default(configs: &BTreeSet<Config>) -> Config {
 
 fn row(cells: &Cells, columns: &BTreeMap<Config, &str>) -> Result<Row> {
     if !cells.text("version").is_empty() {
-        let version = cells.count("version")?;
-        ensure!(version == VERSION, "it is version {version}, and this release reads {VERSION}");
+        cells.check_version(VERSION)?;
     }
     let mut times = BTreeMap::new();
     for (&config, column) in columns {

@@ -1,20 +1,30 @@
 //! What the model is told about a region, a machine and an amount of work, and what it answers.
 
-use super::region::FEATURE_NAMES;
-use super::{Config, Profile, Region, SCHEMA, Schedule, WHOLE};
+use super::{Config, Features, Profile, Region, SCHEMA, Schedule, WHOLE};
 use crate::fusion::{Design, UNIT, input};
 use crate::machine::Machine;
 use crate::schema::compand;
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 /// The outputs are the expected [`score`] of each choice, and then a pessimistic one of each.
 pub static DESIGN: Design = Design {
     schema: &SCHEMA,
-    revision: 1,
-    facts: 2 * FEATURE_NAMES.len() + 2,
+    facts: 2 * Features::NAMES.len() + 2,
+    fact_names,
     query: &QUERY,
     outputs: 2 * Config::CHOICES.len(),
+    output_names,
 };
+
+fn fact_names() -> Vec<String> {
+    let scales = Features::NAMES.iter().flat_map(|&name| [name.into(), format!("{name}:share")]);
+    scales.chain(["work_is_bounded", "is_balanced"].map(String::from)).collect()
+}
+
+fn output_names() -> Vec<String> {
+    let names = Config::CHOICES.map(|it| format!("{}/{}", it.schedule.name(), it.team_divisor));
+    [names.clone(), names.map(|name| name + ":pessimistic")].concat()
+}
 
 const QUERY: [&str; 25] = [
     "work",
@@ -59,8 +69,7 @@ pub fn log_speedup(score: f64) -> f64 {
 
 /// Each feature on a logarithmic scale, which suits counts, and on a linear one, which suits shares.
 pub fn facts(region: &Region) -> Result<Vec<f32>> {
-    let (found, expected) = (region.features.len(), FEATURE_NAMES.len());
-    ensure!(found == expected, "'{}' has {found} features, not {expected}", region.name);
+    SCHEMA.check_features(&region.name, &region.features)?;
     let scales = |&value: &i32| {
         let share = f64::from(value.clamp(0, WHOLE)) / f64::from(WHOLE);
         [f64::from(compand(value)) / f64::from(2.0 * UNIT), 2.0 * share]
@@ -120,12 +129,4 @@ pub fn query(
     });
     let mut values = general.into_iter().chain(measured.unwrap_or_default());
     QUERY.map(|_| input(values.next().expect("each name has a value")))
-}
-
-impl Region {
-    /// Panics unless `name` is a field of [`super::Features`].
-    pub fn feature(&self, name: &str) -> i32 {
-        let index = FEATURE_NAMES.iter().position(|known| *known == name);
-        self.features[index.expect("the feature is declared")]
-    }
 }

@@ -4,6 +4,7 @@
 use super::inputs::{log_speedup, score};
 use super::{Config, Plan, Profile, Region};
 use crate::machine::Machine;
+use ndarray::{ArrayView1, ArrayView2};
 
 /// The model is trained up to this much work. Past it, the answers at this work stand, except that
 /// no core is left idle.
@@ -50,15 +51,14 @@ impl Ladder<'_> {
         (0..).map(rung).take_while(|&work| work <= MAX_WORK).collect()
     }
 
-    /// `scores` has the model's outputs for each of the rungs.
-    pub fn plan(&self, scores: &[f32]) -> Plan {
-        let rows: Vec<&[f32]> = scores.chunks(2 * CHOICES).collect();
+    /// `scores` has a row of the model's outputs for each of the rungs.
+    pub fn plan(&self, scores: ArrayView2<f32>) -> Plan {
         if let Some(work) = self.region.work {
-            return Plan::always(config(best_steps(&[self.gains(work, rows[0])])[0].1));
+            return Plan::always(config(best_steps(&[self.gains(work, scores.row(0))])[0].1));
         }
         let mut rungs = self.rungs();
         rungs.push(MAX_WORK * libm::exp2(1.0 / RUNGS_PER_OCTAVE));
-        let row = |rung: usize| rows[rung.min(rows.len() - 1)];
+        let row = |rung: usize| scores.row(rung.min(scores.nrows() - 1));
         let gains = |(rung, &work): (usize, &f64)| self.gains(work, row(rung));
         let steps = best_steps(&rungs.iter().enumerate().map(gains).collect::<Vec<_>>());
         let bound = |rung: usize| (rungs[rung - 1] * rungs[rung]).sqrt().min(MAX_WORK).round();
@@ -95,7 +95,7 @@ impl Ladder<'_> {
         }
     }
 
-    fn gains(&self, work: f64, scores: &[f32]) -> Gains {
+    fn gains(&self, work: f64, scores: ArrayView1<f32>) -> Gains {
         let mut gains = [0.0; CHOICES + 1];
         let (margin, worthwhile) = (score(MARGIN), score(WORTHWHILE));
         for (choice, config) in Config::CHOICES.into_iter().enumerate() {

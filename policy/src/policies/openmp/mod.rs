@@ -20,9 +20,8 @@ use crate::schema::Schema;
 /// The lines of its logs are [`Region`]s.
 pub static SCHEMA: Schema = Schema {
     policy: "openmp",
-    revision: 1,
-    names: region::FEATURE_NAMES,
-    descriptions: region::FEATURE_DESCRIPTIONS,
+    names: Features::NAMES,
+    descriptions: Features::DESCRIPTIONS,
     outputs: &[],
-    embedded_model: include_bytes!("../../../models/openmp.onnx"),
+    actions: &[],
 };

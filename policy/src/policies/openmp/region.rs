@@ -82,9 +82,6 @@ features! {
     scattered_stores,
 }
 
-pub const FEATURE_NAMES: &[&str] = Features::NAMES;
-pub const FEATURE_DESCRIPTIONS: &[&str] = Features::DESCRIPTIONS;
-
 /// What plain code has shown to be safe. The default always is.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Allowed {
@@ -116,6 +113,13 @@ pub struct Plan {
     /// In rising order. The first whose bound is above the work applies.
     pub below: Vec<(f64, Config)>,
     pub otherwise: Config,
+}
+
+impl Region {
+    /// Panics unless `name` is a field of [`Features`].
+    pub fn feature(&self, name: &str) -> i32 {
+        self.features[super::SCHEMA.index_of(name)]
+    }
 }
 
 impl Allowed {

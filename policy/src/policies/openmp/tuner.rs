@@ -3,29 +3,32 @@
 use super::inputs::{self, DESIGN};
 use super::ladder::Ladder;
 use super::{Config, Plan, Profile, Region};
+use crate::exactness::Input;
 use crate::fusion::graph::MAX_NODES;
-use crate::fusion::{Model, views::Views};
+use crate::fusion::{INPUTS, Model, views::Views};
+use crate::load::Trained;
 use crate::machine::Machine;
+use crate::schema::Schema;
 use crate::timings::Row;
 use anyhow::Result;
-use std::path::Path;
+use ndarray::Array2;
 
 /// Shared between threads.
 pub struct Tuner(Model);
 
+impl Trained for Tuner {
+    const INPUTS: &[Input] = INPUTS;
+
+    fn parse(bytes: &[u8], _: &Schema) -> Result<Tuner> {
+        Model::parse(bytes, &DESIGN).map(Tuner)
+    }
+
+    fn rehearse(&self) -> Result<()> {
+        self.0.rehearse()
+    }
+}
+
 impl Tuner {
-    pub fn embedded() -> Result<Tuner> {
-        Model::embedded(&DESIGN).map(Tuner)
-    }
-
-    pub fn from_file(path: &Path) -> Result<Tuner> {
-        Model::from_file(path, &DESIGN).map(Tuner)
-    }
-
-    pub fn from_bytes(bytes: &[u8]) -> Result<Tuner> {
-        Model::from_bytes(bytes, &DESIGN).map(Tuner)
-    }
-
     /// `profile` holds any sample timings of this region.
     pub fn plan(&self, region: &Region, machine: &Machine, profile: &[Row]) -> Result<Plan> {
         self.climb(Ladder { region, machine, profile: &Profile::of(profile) })
@@ -38,7 +41,8 @@ impl Tuner {
         }
         let facts = inputs::facts(region)?;
         let query = |work| inputs::query(region, machine, profile, work);
-        let queries: Vec<f32> = ladder.rungs().into_iter().flat_map(query).collect();
-        Ok(ladder.plan(&self.0.scores(&Views::of(&region.graph)?, &facts, &queries)?))
+        let queries = Array2::from(Vec::from_iter(ladder.rungs().into_iter().map(query)));
+        let scores = self.0.scores(&Views::of(&region.graph)?, &facts, queries.view())?;
+        Ok(ladder.plan(scores.view()))
     }
 }

@@ -12,21 +12,27 @@ use crate::schema::{Schema, features};
 
 pub static SCHEMA: Schema = Schema {
     policy: "tune",
-    revision: 1,
     names: Features::NAMES,
     descriptions: Features::DESCRIPTIONS,
     outputs: &OUTPUTS,
-    embedded_model: include_bytes!("../../../models/tune.onnx"),
+    actions: &action_names::<{ ACTIONS.len() }>(),
 };
 
 const OUTPUTS: [&str; LATE + 1] = {
-    let (mut names, mut index) = (["bytes"; LATE + 1], 0);
-    while index < LATE {
+    let mut names = action_names();
+    names[LATE] = "bytes";
+    names
+};
+
+/// Of the first actions of the table.
+const fn action_names<const COUNT: usize>() -> [&'static str; COUNT] {
+    let (mut names, mut index) = ([""; COUNT], 0);
+    while index < COUNT {
         names[index] = ACTIONS[index].name;
         index += 1;
     }
     names
-};
+}
 
 /// The last score counts the doublings from the first feature to the true size, in such steps.
 const STEPS_PER_DOUBLING: f32 = 8.0;

@@ -1,6 +1,7 @@
 //! Reads `compile_commands.json`.
 
 use anyhow::{Context, Result};
+use auspex_policy::format::without_byte_order_mark;
 use serde::Deserialize;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -27,7 +28,7 @@ pub fn read(path: &Path) -> Result<Vec<Entry>> {
             path.display()
         )
     })?;
-    let mut entries: Vec<Entry> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+    let mut entries: Vec<Entry> = serde_json::from_str(without_byte_order_mark(&text))
         .with_context(|| format!("{} is not a compilation database", path.display()))?;
     let build = std::path::absolute(path)?.with_file_name("");
     for entry in &mut entries {

@@ -3,9 +3,10 @@
 //! Inputs and activations are integers, and weights are multiples of 1/256. Each sum stays below
 //! 2^16, so each partial sum fits the 24 bits of an `f32`, in any order and with or without FMA.
 
-use crate::onnx;
-use crate::schema::{MAX_INPUT, Schema};
-use anyhow::Result;
+mod export;
+
+use crate::schema::MAX_INPUT;
+use ndarray::{Array1, Array2};
 
 /// Inputs, activations and the score count in steps of `1 / UNIT`.
 pub const UNIT: f32 = 32.0;
@@ -17,8 +18,8 @@ const MAX_SUM: f32 = 64_000.0;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Layer {
     /// One row per input, one column per output.
-    pub weights: Vec<f32>,
-    pub biases: Vec<f32>,
+    pub weights: Array2<f32>,
+    pub biases: Array1<f32>,
 }
 
 /// Every layer but the last is followed by rounding and a clipped ReLU.
@@ -29,27 +30,23 @@ pub struct Network {
 
 impl Layer {
     pub fn outputs(&self) -> usize {
-        self.biases.len()
+        self.weights.ncols()
     }
 
     pub fn inputs(&self) -> usize {
-        self.weights.len() / self.outputs()
+        self.weights.nrows()
     }
 
     /// Rounds to the grid, first scaling down any output whose sum could leave the exact range.
     fn exact(&self, max_input: f32) -> Layer {
-        let mut worst: Vec<f32> = self.biases.iter().map(|bias| bias.abs()).collect();
-        for (index, weight) in self.weights.iter().enumerate() {
-            worst[index % self.outputs()] += weight.abs() * max_input;
+        let mut worst = self.biases.abs();
+        self.weights.outer_iter().for_each(|row| worst += &(row.abs() * max_input));
+        let scales = worst.mapv(|sum| (MAX_SUM / sum).min(1.0));
+        let snap = |value: f32| (value * WEIGHT_STEPS).round() / WEIGHT_STEPS;
+        Layer {
+            weights: (&self.weights * &scales).mapv_into(snap),
+            biases: (&self.biases * &scales).mapv_into(snap),
         }
-        let snap = |values: &[f32]| {
-            let scales = worst.iter().map(|sum| (MAX_SUM / sum).min(1.0)).cycle();
-            let snapped = values.iter().zip(scales);
-            snapped
-                .map(|(value, scale)| (value * scale * WEIGHT_STEPS).round() / WEIGHT_STEPS)
-                .collect()
-        };
-        Layer { weights: snap(&self.weights), biases: snap(&self.biases) }
     }
 }
 
@@ -60,15 +57,5 @@ impl Network {
         Network {
             layers: self.layers.iter().zip(limits).map(|(layer, max)| layer.exact(max)).collect(),
         }
-    }
-
-    /// The bytes of `POLICY.onnx`. They depend on the weights and the schema alone.
-    pub fn to_onnx(&self, schema: &Schema) -> Vec<u8> {
-        onnx::encode(&self.exact(), schema)
-    }
-
-    /// Reads back what [`Network::to_onnx`] wrote, for further training.
-    pub fn from_onnx(bytes: &[u8], schema: &Schema) -> Result<Network> {
-        onnx::layers(&onnx::decode(bytes, schema)?, schema).map(|layers| Network { layers })
     }
 }
