@@ -1,4 +1,35 @@
-//! The targets on which code may change.
+//! The targets on which code may change, and the one reading of a target triple.
+
+/// A target on which tests run code. Code for any other is left just as stock makes it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Triple {
+    pub architecture: Architecture,
+    /// Only for [`Architecture::Arm`].
+    pub arm: Option<Arm>,
+    /// Only where the `tune` model has training data.
+    pub tuned: Option<Target>,
+    /// There is no operating system to speak of, and a linker script says where code goes.
+    pub is_bare: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Architecture {
+    X86_64,
+    AArch64,
+    Arm,
+    RiscV,
+    Wasm,
+}
+
+/// The instructions of a 32-bit Arm target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arm {
+    ThumbV6M,
+    ThumbV7M,
+    ThumbV8M,
+    ThumbV7A,
+    V7A,
+}
 
 /// Those that the `tune` model has training data for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,36 +49,36 @@ impl Target {
         ["x86-64", "thumb", "aarch64", "riscv32", "wasm32"][self as usize]
     }
 
-    /// `None` for any other processor, and for Mach-O and COFF.
     pub fn of(triple: &str) -> Option<Target> {
-        match split(triple)?.0 {
-            "x86_64" => Some(Target::X86),
-            "thumbv7m" | "thumbv7em" | "thumbv8m.main" => Some(Target::Thumb),
-            "aarch64" => Some(Target::AArch64),
-            "riscv32" => Some(Target::RiscV),
-            "wasm32" => Some(Target::Wasm),
-            _ => None,
-        }
+        Triple::parse(triple)?.tuned
     }
 }
 
-/// Whether tests run code for this target. Code for any other is left just as stock makes it.
-pub fn is_tested(triple: &str) -> bool {
-    Target::of(triple).is_some()
-        || split(triple).is_some_and(|(architecture, system)| match architecture {
-            "thumbv6m" => true,
-            "armv7" | "armv7a" | "thumbv7" | "thumbv7a" | "riscv64" => system.contains("linux"),
-            _ => false,
-        })
-}
-
-/// The architecture and the rest. `None` for Mach-O and COFF, and for short pointers on 64 bits.
-fn split(triple: &str) -> Option<(&str, &str)> {
-    const OTHERS: &str = "apple darwin macos ios tvos watchos xros driverkit macho \
-        windows win32 mingw cygwin uefi coff x32 ilp32";
-    let (architecture, system) = triple.split_once('-').unwrap_or((triple, ""));
-    let is_other = OTHERS.split(' ').any(|word| system.contains(word));
-    (!is_other).then_some((architecture, system))
+impl Triple {
+    /// `None` for any other processor, for Mach-O and COFF, and for short pointers on 64 bits.
+    pub fn parse(text: &str) -> Option<Triple> {
+        use Architecture::{AArch64, RiscV, Wasm, X86_64};
+        const OTHERS: &str = "apple darwin macos ios tvos watchos xros driverkit macho \
+            windows win32 mingw cygwin uefi coff x32 ilp32";
+        let (name, system) = text.split_once('-').unwrap_or((text, ""));
+        let has = |words: &str| words.split(' ').any(|word| system.contains(word));
+        let arm = |version, tuned| (Architecture::Arm, Some(version), tuned);
+        let (architecture, arm, tuned) = match name {
+            _ if has(OTHERS) => return None,
+            "x86_64" => (X86_64, None, Some(Target::X86)),
+            "aarch64" => (AArch64, None, Some(Target::AArch64)),
+            "riscv32" => (RiscV, None, Some(Target::RiscV)),
+            "riscv64" if has("linux") => (RiscV, None, None),
+            "wasm32" => (Wasm, None, Some(Target::Wasm)),
+            "thumbv6m" => arm(Arm::ThumbV6M, None),
+            "thumbv7m" | "thumbv7em" => arm(Arm::ThumbV7M, Some(Target::Thumb)),
+            "thumbv8m.main" => arm(Arm::ThumbV8M, Some(Target::Thumb)),
+            "thumbv7" | "thumbv7a" if has("linux") => arm(Arm::ThumbV7A, None),
+            "armv7" | "armv7a" if has("linux") => arm(Arm::V7A, None),
+            _ => return None,
+        };
+        Some(Triple { architecture, arm, tuned, is_bare: architecture != Wasm && !has("linux bsd") })
+    }
 }
 
 #[cfg(test)]
@@ -76,7 +107,14 @@ mod tests {
             ("riscv64-unknown-linux-gnu", "riscv64-unknown-none-elf"),
             ("wasm32", "wasm64"),
         ] {
-            assert!(is_tested(tested) && !is_tested(relative), "{tested}, {relative}");
-        }
-    }
+            let [one, other] = [tested, relative].map(Triple::parse);
+assert!(one.is_some() && other.is_none(), "{tested}, {relative}");
+}
+}
+
+#[test]
+fn a_target_without_a_system_is_bare_unless_it_is_webassembly() {
+let triples = ["riscv32-unknown-unknown-elf", "x86_64-unknown-freebsd14", "wasm32"];
+assert_eq!(triples.map(|it| Triple::parse(it).unwrap().is_bare), [true, false, false]);
+}
 }

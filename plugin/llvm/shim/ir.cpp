@@ -27,12 +27,14 @@ void auspex_emit_error(Module *M, const char *Message, size_t Length) {
   M->getContext().diagnose(DiagnosticInfoInlineAsm(0, StringRef(Message, Length)));
 }
 
-void auspex_remark(Function *F, const char *Pass, bool Taken, const char *Text, size_t Length) {
-  LLVMContext &Context = F->getContext();
-  if (Taken)
-    Context.diagnose(OptimizationRemark(Pass, "Taken", F) << StringRef(Text, Length));
-  else
-    Context.diagnose(OptimizationRemarkMissed(Pass, "NotTaken", F) << StringRef(Text, Length));
+void auspex_remark(Value *Site, const char *Pass, bool Taken, const char *Text, size_t Length) {
+  auto Say = [&](auto *At) {
+    if (Taken)
+      Site->getContext().diagnose(OptimizationRemark(Pass, "Taken", At) << StringRef(Text, Length));
+    else
+      Site->getContext().diagnose(OptimizationRemarkMissed(Pass, "NotTaken", At) << StringRef(Text, Length));
+  };
+  isa<Function>(Site) ? Say(cast<Function>(Site)) : Say(cast<Instruction>(Site));
 }
 
 // Prints what is wrong. Without a function, checks the whole module.

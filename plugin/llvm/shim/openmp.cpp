@@ -5,7 +5,6 @@
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/Loads.h"
 #include "llvm/Analysis/TypeBasedAliasAnalysis.h"
-#include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
@@ -22,13 +21,6 @@ template struct Expose<AliasesTag, &TypeBasedAAResult::Aliases>;
 } // namespace
 
 extern "C" {
-void auspex_remark_at(Instruction *I, const char *Pass, bool Taken, const char *Text, size_t Length) {
-  if (Taken)
-    I->getContext().diagnose(OptimizationRemark(Pass, "Taken", I) << StringRef(Text, Length));
-  else
-    I->getContext().diagnose(OptimizationRemarkMissed(Pass, "NotTaken", I) << StringRef(Text, Length));
-}
-
 bool auspex_may_reassociate(Instruction *I) { return isa<FPMathOperator>(I) && I->hasAllowReassoc(); }
 
 bool auspex_touches_memory(Instruction *I) { return I->mayReadOrWriteMemory(); }

@@ -16,8 +16,6 @@ bool auspex_has_attribute_named(Function *F, const char *Name, size_t Length) {
   return Kind == Attribute::None ? F->hasFnAttribute(Text) : F->hasFnAttribute(Kind);
 }
 
-void auspex_allow_recursion(Function *F) { F->removeFnAttr(Attribute::NoRecurse); }
-
 bool auspex_is_position_independent(Module *M) { return M->getPICLevel() != PICLevel::NotPIC; }
 
 // Given an owner, the linker keeps or drops the new function with that one's COMDAT.

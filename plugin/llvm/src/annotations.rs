@@ -1,6 +1,5 @@
 //! What clang makes of `__attribute__((annotate))` on functions, and notes of our own.
 
-use super::ir::bytes;
 use super::{Function, Module, Value};
 use llvm_sys::LLVMLinkage;
 use llvm_sys::core::*;
@@ -13,11 +12,7 @@ fn read(entry: Value<'_>) -> Option<(Function<'_>, &[u8])> {
     let mut fields = entry.operands();
     // Both are cast where a target keeps them in another address space.
     let (holder, text) = (fields.next()?.base_pointer(), fields.next()?.base_pointer());
-    let text = text.as_symbol()?.0.operands().next()?;
-    let is_text =
-        text.is(LLVMIsAConstantDataArray) && unsafe { LLVMIsConstantString(text.raw()) } != 0;
-    let text = is_text.then(|| bytes(|length| unsafe { LLVMGetAsString(text.raw(), length) }))?;
-    Some((holder.as_function()?, text.strip_suffix(b"\0")?))
+    Some((holder.as_function()?, text.as_c_string()?))
 }
 
 impl<'ir> Module<'ir> {

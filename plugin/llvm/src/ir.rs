@@ -6,8 +6,7 @@
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use llvm_sys::target::{LLVMGetModuleDataLayout, LLVMPointerSize};
-use llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage, LLVMTypeKind};
-use once_cell::sync::Lazy;
+use llvm_sys::{LLVMLinkage, LLVMTypeKind};
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char, c_uint};
 use std::iter::successors;
@@ -18,13 +17,6 @@ pub use llvm_sys::LLVMOpcode as Opcode;
 
 unsafe extern "C" {
     fn auspex_emit_error(module: LLVMModuleRef, message: *const u8, length: usize);
-    fn auspex_remark(
-        function: LLVMValueRef,
-        pass: *const c_char,
-        taken: bool,
-        text: *const u8,
-        length: usize,
-    );
     fn auspex_is_broken(module: LLVMModuleRef, function: LLVMValueRef) -> bool;
     fn auspex_structural_hash(module: LLVMModuleRef) -> u64;
     fn auspex_asm_text(asm: LLVMValueRef, length: *mut usize) -> *const c_char;
@@ -65,41 +57,11 @@ pub enum Linkage {
     Exported,
 }
 
-#[derive(Clone, Copy)]
-pub enum Attribute {
-    Cold,
-    InlineHint,
-    MinSize,
-    NoReturn,
-    NoUnwind,
-    OptNone,
-    OptSize,
-    PresplitCoroutine,
-    StrictFp,
-    UnwindTable,
-}
-
-static ATTRIBUTE_KINDS: Lazy<[c_uint; 10]> = Lazy::new(|| {
-    [
-        "cold",
-        "inlinehint",
-        "minsize",
-        "noreturn",
-        "nounwind",
-        "optnone",
-        "optsize",
-        "presplitcoroutine",
-        "strictfp",
-        "uwtable",
-    ]
-    .map(|name| unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) })
-});
-
 pub(super) fn present<T>(pointer: *mut T) -> Option<*mut T> {
     (!pointer.is_null()).then_some(pointer)
 }
 
-fn list<T>(
+pub(super) fn list<T>(
     first: *mut T,
     next: unsafe extern "C" fn(*mut T) -> *mut T,
 ) -> impl Iterator<Item = *mut T> {
@@ -110,6 +72,16 @@ pub(super) fn bytes<'ir>(read: impl FnOnce(&mut usize) -> *const c_char) -> &'ir
     let mut length = 0;
     let start = read(&mut length);
     if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(start.cast(), length) } }
+}
+
+/// The same, for the functions that give a length in 32 bits.
+pub(super) fn narrow_bytes<'ir>(read: impl FnOnce(&mut c_uint) -> *const c_char) -> &'ir [u8] {
+    let mut narrow = 0;
+    let start = read(&mut narrow);
+    bytes(|length| {
+        *length = narrow as usize;
+        start
+    })
 }
 
 pub(super) fn value<'ir>(raw: LLVMValueRef) -> Value<'ir> {
@@ -208,6 +180,11 @@ impl<'ir> Value<'ir> {
         self.as_instruction().filter(|instruction| instruction.opcode() == opcode)
     }
 
+    /// A variable on the stack.
+    pub fn is_alloca(self) -> bool {
+        self.is(LLVMIsAAllocaInst)
+    }
+
     /// The function of which this is a parameter.
     pub fn parameter_of(self) -> Option<Function<'ir>> {
         self.is(LLVMIsAArgument).then(|| Function(value(unsafe { LLVMGetParamParent(self.0) })))
@@ -221,8 +198,8 @@ impl<'ir> Value<'ir> {
         self.is(LLVMIsAInlineAsm).then(|| (read(auspex_asm_text), read(auspex_asm_constraints)))
     }
 
-    fn type_kind(self) -> LLVMTypeKind {
-        unsafe { LLVMGetTypeKind(LLVMTypeOf(self.0)) }
+    pub(super) fn type_kind(self) -> LLVMTypeKind {
+        self.type_of().kind()
     }
 
     pub fn is_void(self) -> bool {
@@ -307,7 +284,7 @@ impl<'ir> Deref for Function<'ir> {
 
 impl<'ir> Function<'ir> {
     pub fn name(self) -> &'ir [u8] {
-        bytes(|length| unsafe { LLVMGetValueName2(self.raw(), length) })
+        self.symbol().name()
     }
 
     pub fn is_defined(self) -> bool {
@@ -329,33 +306,9 @@ impl<'ir> Function<'ir> {
         self.linkage() != Linkage::Exported
     }
 
-    pub fn has(self, attribute: Attribute) -> bool {
-        let kind = ATTRIBUTE_KINDS[attribute as usize];
-        !unsafe { LLVMGetEnumAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, kind) }
-            .is_null()
-    }
-
-    pub fn string_attribute(self, name: &str) -> Option<&'ir [u8]> {
-        let (start, length) = (name.as_ptr().cast(), name.len() as c_uint);
-        let attribute = present(unsafe {
-            LLVMGetStringAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, start, length)
-        })?;
-        Some(bytes(|length| {
-            let mut narrow = 0;
-            let start = unsafe { LLVMGetStringAttributeValue(attribute, &mut narrow) };
-            *length = narrow as usize;
-            start
-        }))
-    }
-
     pub fn section(self) -> &'ir [u8] {
         let start = unsafe { LLVMGetSection(self.raw()) };
         if start.is_null() { &[] } else { unsafe { CStr::from_ptr(start) }.to_bytes() }
-    }
-
-    /// For `-Rpass` if the action was taken, else for `-Rpass-missed`. Needs a defined function.
-    pub fn remark(self, pass: &CStr, taken: bool, text: &str) {
-        unsafe { auspex_remark(self.raw(), pass.as_ptr(), taken, text.as_ptr(), text.len()) }
     }
 
     pub fn only_reads_memory(self) -> bool {
@@ -372,6 +325,16 @@ impl<'ir> Function<'ir> {
 
     pub fn instructions(self) -> impl Iterator<Item = Instruction<'ir>> + use<'ir> {
         self.blocks().flat_map(Block::instructions)
+    }
+
+    /// One item for each direct call.
+    pub fn callees(self) -> impl Iterator<Item = Function<'ir>> + use<'ir> {
+        self.instructions().filter_map(Instruction::callee)
+    }
+
+    /// The instructions that call it or pass it on.
+    pub fn references(self) -> impl Iterator<Item = Instruction<'ir>> + use<'ir> {
+        self.users().filter_map(Value::as_instruction)
     }
 }
 
@@ -400,10 +363,7 @@ impl<'ir> Block<'ir> {
     }
 
     pub fn predecessors(self) -> impl Iterator<Item = Block<'ir>> {
-        value(unsafe { LLVMBasicBlockAsValue(self.0) })
-            .users()
-            .filter_map(Value::as_instruction)
-            .map(Instruction::block)
+        self.label().users().filter_map(Value::as_instruction).map(Instruction::block)
     }
 }
 
@@ -460,16 +420,6 @@ impl<'ir> Instruction<'ir> {
         self.operands().take(count as usize)
     }
 
-    /// What a call says of the alignment of one of its arguments.
-    pub fn argument_alignment(self, index: u32) -> u64 {
-        assert!(self.is_call());
-        unsafe {
-            let kind = LLVMGetEnumAttributeKindForName(c"align".as_ptr(), 5);
-            let attribute = LLVMGetCallSiteEnumAttribute(self.raw(), index + 1, kind);
-            if attribute.is_null() { 1 } else { LLVMGetEnumAttributeValue(attribute) }
-        }
-    }
-
     /// The bytes that a call copies to the stack for arguments passed by value.
     pub fn byval_bytes(self) -> u64 {
         (0..self.arguments().len() as c_uint)
@@ -501,6 +451,17 @@ impl<'ir> Instruction<'ir> {
             Opcode::LLVMStore => self.operands().nth(1),
             _ => None,
         }
+    }
+
+    /// The address that a load, a store or an `atomicrmw` accesses, and the bytes that it moves.
+    pub fn access(self) -> Option<(Value<'ir>, u64)> {
+        let (pointer, moved) = match self.opcode() {
+            Opcode::LLVMLoad => (self.operand(0), *self),
+            Opcode::LLVMStore => (self.operand(1), self.operand(0)),
+            Opcode::LLVMAtomicRMW => (self.operand(0), self.operand(1)),
+            _ => return None,
+        };
+        Some((pointer, self.function().module().bytes_of(moved.type_of())))
     }
 
     pub fn is_unaligned_access(self) -> bool {

@@ -1,22 +1,11 @@
 //! The queries and edits of IR that `device` needs.
 
 use super::ir::value;
-use super::{Function, Module, Value};
+use super::{Function, Value};
 use llvm_sys::core::*;
-use llvm_sys::prelude::{LLVMModuleRef, LLVMTypeRef};
-use llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMTypeKind};
-use std::ffi::{CStr, c_char, c_uint};
-
-unsafe extern "C" {
-    fn auspex_wants_remarks(module: LLVMModuleRef, pass: *const c_char) -> bool;
-}
-
-impl Module<'_> {
-    /// Whether this pass's remarks would be printed or recorded.
-    pub fn wants_remarks(self, pass: &CStr) -> bool {
-        unsafe { auspex_wants_remarks(self.raw(), pass.as_ptr()) }
-    }
-}
+use llvm_sys::prelude::LLVMTypeRef;
+use llvm_sys::{LLVMCallConv, LLVMTypeKind};
+use std::ffi::c_uint;
 
 impl Function<'_> {
     pub fn has_kernel_convention(self) -> bool {
@@ -46,14 +35,6 @@ impl Function<'_> {
         }
     }
 
-    /// Drops `optnone`.
-    pub fn allow_optimising(self) {
-        let name = "optnone";
-        unsafe {
-            let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
-            LLVMRemoveEnumAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, kind);
-        }
-    }
 }
 
 impl Value<'_> {
@@ -72,7 +53,7 @@ impl Value<'_> {
 
     /// Whether it is a vector whose length depends on the CPU.
     pub fn is_scalable(self) -> bool {
-        unsafe { LLVMGetTypeKind(self.type_of().0) == LLVMTypeKind::LLVMScalableVectorTypeKind }
+        self.type_kind() == LLVMTypeKind::LLVMScalableVectorTypeKind
     }
 
     pub fn lanes(self) -> u32 {

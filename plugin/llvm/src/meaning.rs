@@ -1,12 +1,12 @@
 //! Views of IR in enough detail to tell what a loop computes and what it may touch.
 
-use super::ir::{block, bytes, present, value};
-use super::{Block, Function, Instruction, Module, Opcode, Symbol, Type, Value};
+use super::ir::{block, bytes};
+use super::{Block, Function, Instruction, Module, Opcode, Type, Value};
 use llvm_sys::LLVMAtomicOrdering;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use std::borrow::Cow;
-use std::ffi::{CStr, CString, c_char};
+
 
 pub use llvm_sys::{
     LLVMAtomicRMWBinOp as AtomicUpdate, LLVMIntPredicate as Predicate,
@@ -14,13 +14,6 @@ pub use llvm_sys::{
 };
 
 unsafe extern "C" {
-    fn auspex_remark_at(
-        instruction: LLVMValueRef,
-        pass: *const c_char,
-        taken: bool,
-        text: *const u8,
-        length: usize,
-    );
     fn auspex_scalar_bits(value: LLVMValueRef) -> u32;
     fn auspex_is_float(value: LLVMValueRef) -> bool;
     fn auspex_is_atomic(instruction: LLVMValueRef) -> bool;
@@ -42,15 +35,6 @@ impl<'ir> Module<'ir> {
         String::from_utf8_lossy(name)
     }
 
-    pub fn function(self, name: &[u8]) -> Option<Function<'ir>> {
-        let name = CString::new(name).ok()?;
-        value(present(unsafe { LLVMGetNamedFunction(self.raw(), name.as_ptr()) })?).as_function()
-    }
-
-    pub fn variable(self, name: &[u8]) -> Option<Symbol<'ir>> {
-        let name = CString::new(name).ok()?;
-        value(present(unsafe { LLVMGetNamedGlobal(self.raw(), name.as_ptr()) })?).as_symbol()
-    }
 }
 
 impl<'ir> Value<'ir> {
@@ -108,11 +92,6 @@ impl<'ir> Block<'ir> {
 }
 
 impl<'ir> Instruction<'ir> {
-    /// Like [`Function::remark`], at this instruction's source line.
-    pub fn remark(self, pass: &'static CStr, taken: bool, text: &str) {
-        unsafe { auspex_remark_at(self.raw(), pass.as_ptr(), taken, text.as_ptr(), text.len()) }
-    }
-
     /// Empty unless this calls a function directly.
     pub fn callee_name(self) -> &'ir [u8] {
         self.callee().map_or(&[], Function::name)

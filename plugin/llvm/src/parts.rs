@@ -1,32 +1,21 @@
 //! Views of IR in enough detail to tell whether two pieces of code do the same.
 
-use super::ir::{present, value};
-use super::{Block, Function, Instruction, Module, Opcode, Value};
+use super::ir::{bytes, value};
+use super::{Block, Function, Instruction, Module, Opcode, Symbol, Value};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout};
-use llvm_sys::{LLVMAtomicOrdering, LLVMLinkage, LLVMTypeKind, LLVMUnnamedAddr};
+use llvm_sys::{LLVMAtomicOrdering, LLVMTypeKind};
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::iter::successors;
 use std::marker::PhantomData;
 
 type PartSink = unsafe extern "C" fn(*mut c_void, c_int, u64, *mut c_void);
-pub(super) type TextSink = unsafe extern "C" fn(*mut c_void, *const u8, usize, bool);
 type TermSink = unsafe extern "C" fn(*mut c_void, LLVMValueRef, i64);
 
 unsafe extern "C" {
     fn auspex_instruction_parts(instruction: LLVMValueRef, state: *mut c_void, sink: PartSink);
     fn auspex_instruction_has_extras(instruction: LLVMValueRef) -> bool;
-    fn auspex_object_has_extras(object: LLVMValueRef) -> bool;
     fn auspex_may_be_fused(instruction: LLVMValueRef) -> bool;
-    fn auspex_is_dso_local(symbol: LLVMValueRef) -> bool;
-    fn auspex_is_interposable(symbol: LLVMValueRef) -> bool;
-    fn auspex_comdat_members(symbol: LLVMValueRef) -> usize;
-    fn auspex_drop_dead_constant_users(constant: LLVMValueRef);
-    fn auspex_attributes(holder: LLVMValueRef, list: &mut Attributes);
-    fn auspex_keep_attributes(module: LLVMModuleRef, list: &mut Attributes, keep: Keep);
-    fn auspex_attribute_names(list: &Attributes, state: *mut c_void, sink: TextSink);
-    fn auspex_print_attributes(list: &Attributes, state: *mut c_void, sink: TextSink);
     fn auspex_type_without_names(of: LLVMTypeRef) -> LLVMTypeRef;
     fn auspex_offset_terms(
         module: LLVMModuleRef,
@@ -36,30 +25,12 @@ unsafe extern "C" {
         state: *mut c_void,
         sink: TermSink,
     ) -> bool;
-    fn auspex_read_initializer(table: LLVMValueRef, of: LLVMTypeRef, at: u64) -> LLVMValueRef;
     fn auspex_has_module_flag(module: LLVMModuleRef, name: *const u8, length: usize) -> bool;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Type<'ir>(pub(super) LLVMTypeRef, PhantomData<&'ir ()>);
-
-/// The attributes of a function or a call, its parameters' included. Equal lists compare equal.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Attributes<'ir>(*const c_void, PhantomData<&'ir ()>);
-
-/// Which attributes to keep. Binding ones change code; the others only state facts about it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[repr(C)]
-pub enum Keep {
-    Binding = 0,
-    BindingAndAlignment = 1,
-    /// The binding ones of the function as a whole, without `nounwind`.
-    OnlyFunction = 2,
-    /// The binding ones of the parameters and the result.
-    OnlyValues = 3,
-}
 
 /// Something that an instruction holds besides its operands and attributes.
 pub enum Part<'ir> {
@@ -78,10 +49,6 @@ pub struct Offset<'ir> {
     pub in_bounds: bool,
 }
 
-/// A function, a variable, an alias or an ifunc.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Symbol<'ir>(pub Value<'ir>);
-
 pub(super) fn typed<'ir>(raw: LLVMTypeRef) -> Type<'ir> {
     Type(raw, PhantomData)
 }
@@ -92,19 +59,8 @@ fn owned_text(text: *mut c_char) -> Vec<u8> {
     copy
 }
 
-pub(super) unsafe extern "C" fn collect_text(
-    state: *mut c_void,
-    start: *const u8,
-    length: usize,
-    flag: bool,
-) {
-    let texts = unsafe { &mut *state.cast::<Vec<(String, bool)>>() };
-    let text = if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(start, length) } };
-    texts.push((text.escape_ascii().to_string(), flag));
-}
-
 impl<'ir> Type<'ir> {
-    fn kind(self) -> LLVMTypeKind {
+    pub(super) fn kind(self) -> LLVMTypeKind {
         unsafe { LLVMGetTypeKind(self.0) }
     }
 
@@ -127,39 +83,7 @@ impl<'ir> Type<'ir> {
     }
 }
 
-impl<'ir> Attributes<'ir> {
-    fn of(holder: Value<'ir>) -> Self {
-        let mut list = Attributes(std::ptr::null(), PhantomData);
-        unsafe { auspex_attributes(holder.raw(), &mut list) };
-        list
-    }
-
-    pub fn keep(mut self, keep: Keep, module: Module<'ir>) -> Self {
-        unsafe { auspex_keep_attributes(module.raw(), &mut self, keep) };
-        self
-    }
-
-    /// Each name, and whether it is a string attribute's.
-    pub fn names(self) -> Vec<(String, bool)> {
-        let mut names = Vec::new();
-        unsafe { auspex_attribute_names(&self, (&raw mut names).cast(), collect_text) };
-        names
-    }
-
-    pub fn text(self) -> String {
-        let mut sets: Vec<(String, bool)> = Vec::new();
-        unsafe { auspex_print_attributes(&self, (&raw mut sets).cast(), collect_text) };
-        sets.into_iter().map(|(text, _)| text).collect()
-    }
-}
-
 impl<'ir> Module<'ir> {
-    pub fn variables(self) -> impl Iterator<Item = Symbol<'ir>> {
-        let first = present(unsafe { LLVMGetFirstGlobal(self.raw()) });
-        successors(first, |&raw| present(unsafe { LLVMGetNextGlobal(raw) }))
-            .map(|raw| Symbol(value(raw)))
-    }
-
     /// Whether the flag is there and not zero.
     pub fn has_flag(self, name: &str) -> bool {
         unsafe { auspex_has_module_flag(self.raw(), name.as_ptr(), name.len()) }
@@ -167,7 +91,7 @@ impl<'ir> Module<'ir> {
 
     /// The assembly outside its functions.
     pub fn assembly_text(self) -> &'ir [u8] {
-        super::ir::bytes(|length| unsafe { LLVMGetModuleInlineAsm(self.raw(), length) })
+        bytes(|length| unsafe { LLVMGetModuleInlineAsm(self.raw(), length) })
     }
 
     pub fn bytes_of(self, sized: Type<'ir>) -> u64 {
@@ -243,6 +167,13 @@ impl<'ir> Value<'ir> {
             .any(|class| self.is(class))
     }
 
+    /// The text of a variable that holds a C string, without its zero.
+    pub fn as_c_string(self) -> Option<&'ir [u8]> {
+        let text = self.as_symbol()?.0.operands().next()?;
+        let is_text = text.is(LLVMIsAConstantDataArray) && unsafe { LLVMIsConstantString(text.raw()) } != 0;
+        is_text.then(|| bytes(|length| unsafe { LLVMGetAsString(text.raw(), length) }))?.strip_suffix(b"\0")
+    }
+
     /// The text of a number, or of an array or a vector of numbers.
     pub fn number_text(self) -> Option<Vec<u8>> {
         let is_numeric =
@@ -251,107 +182,9 @@ impl<'ir> Value<'ir> {
     }
 }
 
-impl<'ir> Symbol<'ir> {
-    fn linkage(self) -> LLVMLinkage {
-        unsafe { LLVMGetLinkage(self.0.raw()) }
-    }
-
-    pub fn name(self) -> &'ir [u8] {
-        super::ir::bytes(|length| unsafe { LLVMGetValueName2(self.0.raw(), length) })
-    }
-
-    pub fn is_variable(self) -> bool {
-        self.0.is(LLVMIsAGlobalVariable)
-    }
-
-    pub fn is_alias(self) -> bool {
-        self.0.is(LLVMIsAGlobalAlias) || self.0.is(LLVMIsAGlobalIFunc)
-    }
-
-    /// Whether the object holds its definition, if anything uses it.
-    pub fn is_emitted(self) -> bool {
-        let is_defined = unsafe { LLVMIsDeclaration(self.0.raw()) } == 0;
-        is_defined && self.linkage() != LLVMLinkage::LLVMAvailableExternallyLinkage
-    }
-
-    /// Whether the compiler drops it once nothing uses it.
-    pub fn is_discardable(self) -> bool {
-        use LLVMLinkage::*;
-        self.is_local() || matches!(self.linkage(), LLVMLinkOnceODRLinkage | LLVMLinkOnceAnyLinkage)
-    }
-
-    pub fn is_local(self) -> bool {
-        matches!(self.linkage(), LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage)
-    }
-
-    /// Other modules may define it too, with the same meaning but other code.
-    pub fn has_equivalents(self) -> bool {
-        use LLVMLinkage::*;
-        matches!(self.linkage(), LLVMLinkOnceODRLinkage | LLVMWeakODRLinkage)
-    }
-
-    /// The linker or the loader may replace it with anything.
-    pub fn is_interposable(self) -> bool {
-        unsafe { auspex_is_interposable(self.0.raw()) }
-    }
-
-    pub fn is_dso_local(self) -> bool {
-        unsafe { auspex_is_dso_local(self.0.raw()) }
-    }
-
-    pub fn is_thread_local(self) -> bool {
-        unsafe { LLVMIsThreadLocal(self.0.raw()) != 0 }
-    }
-
-    /// Whether the program can tell this symbol's address from another's.
-    pub fn address_matters(self) -> bool {
-        match unsafe { LLVMGetUnnamedAddress(self.0.raw()) } {
-            LLVMUnnamedAddr::LLVMGlobalUnnamedAddr => false,
-            LLVMUnnamedAddr::LLVMLocalUnnamedAddr => !self.is_local(),
-            LLVMUnnamedAddr::LLVMNoUnnamedAddr => true,
-        }
-    }
-
-    /// Zero outside a COMDAT.
-    pub fn comdat_members(self) -> usize {
-        unsafe { auspex_comdat_members(self.0.raw()) }
-    }
-
-    /// Whether it has a section, type metadata, prefix data or the like.
-    pub fn has_extras(self) -> bool {
-        let is_object = self.0.is(LLVMIsAFunction) || self.is_variable();
-        !is_object || unsafe { auspex_object_has_extras(self.0.raw()) }
-    }
-
-    pub fn alignment(self) -> u32 {
-        unsafe { LLVMGetAlignment(self.0.raw()) }
-    }
-
-    pub fn value_type(self) -> Type<'ir> {
-        typed(unsafe { LLVMGlobalGetValueType(self.0.raw()) })
-    }
-
-    /// Its users, without the unused constants that earlier passes left behind.
-    pub fn live_users(self) -> impl Iterator<Item = Value<'ir>> + use<'ir> {
-        unsafe { auspex_drop_dead_constant_users(self.0.raw()) };
-        self.0.users()
-    }
-
-    /// What a load from a variable would read before the program starts.
-    pub fn initial(self, element: Type<'ir>, offset: u64) -> Option<Value<'ir>> {
-        let has_contents = self.is_variable() && self.0.operands().len() == 1;
-        has_contents.then_some(())?;
-        present(unsafe { auspex_read_initializer(self.0.raw(), element.0, offset) }).map(value)
-    }
-}
-
 impl<'ir> Function<'ir> {
     pub fn symbol(self) -> Symbol<'ir> {
         Symbol(*self)
-    }
-
-    pub fn attributes(self) -> Attributes<'ir> {
-        Attributes::of(*self)
     }
 
     pub fn convention(self) -> u32 {
@@ -407,10 +240,6 @@ impl<'ir> Instruction<'ir> {
     /// Whether fast math lets the back end combine it with its neighbours, and round otherwise.
     pub fn may_be_fused(self) -> bool {
         unsafe { auspex_may_be_fused(self.raw()) }
-    }
-
-    pub fn call_attributes(self) -> Option<Attributes<'ir>> {
-        self.is_call().then(|| Attributes::of(*self))
     }
 
     /// Whether this calls `callee` with the type and the convention that it is declared with.

@@ -1,22 +1,12 @@
 //! The queries and edits of IR that `tune` needs.
 
-use super::parts::{TextSink, collect_text};
 use super::{Function, Instruction, Module, Opcode, Value};
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 use llvm_sys::{LLVMCallConv, LLVMTypeKind};
-use std::ffi::{c_uint, c_void};
+use std::ffi::c_uint;
 
 unsafe extern "C" {
-    fn auspex_set_string_attribute(
-        function: LLVMValueRef,
-        name: *const u8,
-        length: usize,
-        value: *const u8,
-        value_length: usize,
-    );
-    fn auspex_has_attribute_named(function: LLVMValueRef, name: *const u8, length: usize) -> bool;
-    fn auspex_allow_recursion(function: LLVMValueRef);
     fn auspex_is_position_independent(module: LLVMModuleRef) -> bool;
     fn auspex_add_blank_function(
         pattern: LLVMValueRef,
@@ -24,7 +14,6 @@ unsafe extern "C" {
         length: usize,
         owner: LLVMValueRef,
     ) -> LLVMValueRef;
-    fn auspex_function_attribute_names(function: LLVMValueRef, state: *mut c_void, sink: TextSink);
     fn auspex_mark_unpredictable(branch: LLVMValueRef);
     fn auspex_has_named_metadata(module: LLVMModuleRef, name: *const u8, length: usize) -> bool;
     fn auspex_index_stride(address: LLVMValueRef) -> u64;
@@ -60,45 +49,8 @@ impl Function<'_> {
         }))
     }
 
-    /// Whether a feature's name, with its sign, starts with `start`.
-    pub fn has_target_feature(self, start: &str) -> bool {
-        let features = self.string_attribute("target-features").unwrap_or_default();
-        features.split(|&byte| byte == b',').any(|feature| feature.starts_with(start.as_bytes()))
-    }
-
-    pub fn set_string_attribute(self, name: &str, value: &[u8]) {
-        unsafe {
-            auspex_set_string_attribute(
-                self.raw(),
-                name.as_ptr(),
-                name.len(),
-                value.as_ptr(),
-                value.len(),
-            )
-        }
-    }
-
-    /// Either kind of attribute, by its name in IR.
-    pub fn has_attribute_named(self, name: &str) -> bool {
-        unsafe { auspex_has_attribute_named(self.raw(), name.as_ptr(), name.len()) }
-    }
-
-    /// Those of the function as a whole.
-    pub fn attribute_names(self) -> impl Iterator<Item = String> + use<> {
-        let mut names: Vec<(String, bool)> = Vec::new();
-        unsafe {
-            auspex_function_attribute_names(self.raw(), (&raw mut names).cast(), collect_text)
-        };
-        names.into_iter().map(|(name, _)| name)
-    }
-
-    /// Drops `norecurse`.
-    pub fn allow_recursion(self) {
-        unsafe { auspex_allow_recursion(self.raw()) }
-    }
-
     pub fn has_ordinary_convention(self) -> bool {
-        is_ordinary(unsafe { LLVMGetFunctionCallConv(self.raw()) })
+        is_ordinary(self.convention())
     }
 }
 
@@ -115,7 +67,7 @@ impl<'ir> Instruction<'ir> {
     }
 
     pub fn makes_token(self) -> bool {
-        unsafe { LLVMGetTypeKind(LLVMTypeOf(self.raw())) == LLVMTypeKind::LLVMTokenTypeKind }
+        self.type_kind() == LLVMTypeKind::LLVMTokenTypeKind
     }
 
     /// The bytes that the last index of an address computation steps over.

@@ -1,4 +1,4 @@
-//! One function's machine code as plain data. `plugin/shim/listing.cpp` writes it.
+//! One function's machine code as plain data. `plugin/llvm/shim/listing.cpp` writes it.
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;

@@ -10,6 +10,9 @@ pub struct Action {
     pub scope: Scope,
     pub effect: Effect,
     pub needs: Need,
+    pub risk: Risk,
+    /// It weighs blocks by their instructions, among which it would count the notes that `-g` adds.
+    pub counts_frame_notes: bool,
     /// Actions with the same non-empty group exclude each other.
     pub group: &'static str,
     /// The action is not taken if the user has set one of these LLVM options.
@@ -68,6 +71,16 @@ pub enum Need {
     UnwindTables,
 }
 
+/// How the action could make a function call a runtime helper that stock's code does without.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Risk {
+    None,
+    /// It turns sums into products, or works out how often a loop runs by division.
+    AddsArithmetic,
+    /// It can keep a product or a quotient that stock reduces, or hide a constant from it.
+    KeepsArithmetic,
+}
+
 const ALL: &[Target] = &Target::ALL;
 const NATIVE: &[Target] = &[X86, Thumb, AArch64, RiscV];
 
@@ -78,8 +91,8 @@ const fn action(name: &'static str, effect: Effect) -> Action {
         Effect::Option(..) | Effect::RegisterUsage => "backend-options",
         _ => name,
     };
-    let (scope, needs) = (Scope::Late, Need::Branches);
-    Action { name, kind, scope, effect, needs, group: "", yields_to: &[], targets: ALL, usual: &[] }
+    
+    Action { name, kind, scope: Scope::Late, effect, needs: Need::Branches, risk: Risk::None, counts_frame_notes: false, group: "", yields_to: &[], targets: ALL, usual: &[] }
 }
 
 impl Action {
@@ -95,6 +108,14 @@ impl Action {
 
     const fn needs(self, needs: Need) -> Action {
         Action { needs, ..self }
+    }
+
+    const fn risk(self, risk: Risk) -> Action {
+        Action { risk, ..self }
+    }
+
+    const fn counts_frame_notes(self) -> Action {
+        Action { counts_frame_notes: true, ..self }
     }
 
     const fn group(self, group: &'static str) -> Action {
@@ -129,7 +150,7 @@ impl Action {
 /// The late actions come first, in the order of the model's scores. Recipes run in this order.
 #[rustfmt::skip]
 pub const ACTIONS: &[Action] = {
-    use {Effect::*, Need::*};
+    use {Effect::*, Need::*, Risk::{AddsArithmetic, KeepsArithmetic}};
     &[
         action("frame-pointer", Attribute("frame-pointer", "all")).needs(NoFramePointer).on(&[X86]),
         action("no-jump-tables", Attribute("no-jump-tables", "true")).needs(Switches).group("switch")
@@ -138,16 +159,16 @@ pub const ACTIONS: &[Action] = {
         action("save-restore", SaveRestore).needs(SavedRegisters).on(&[RiscV]).usual(&[RiscV]),
 
         action("rebuild-ssa", Recipe("reg2mem,sroa,simplifycfg")).needs(Phis),
-        action("renumber", Recipe("reassociate,early-cse<memssa>,gvn<no-pre;no-load-pre>")),
+        action("renumber", Recipe("reassociate,early-cse<memssa>,gvn<no-pre;no-load-pre>")).risk(AddsArithmetic),
         action("lower-switch", Recipe("lower-switch")).needs(Switches).group("switch"),
         action("rotate-loops", Recipe("loop(loop-rotate),simplifycfg")).needs(Loops).usual(&[RiscV]),
-        action("simplify-counters", Recipe("loop(indvars),simplifycfg")).needs(Loops),
+        action("simplify-counters", Recipe("loop(indvars),simplifycfg")).needs(Loops).risk(AddsArithmetic),
         action("hoist", Recipe("loop-mssa(licm)")).needs(Loops),
         action("split-offsets", Recipe("separate-const-offset-from-gep,early-cse")).needs(Offsets)
             .usual(&[X86, Thumb, RiscV, Wasm]),
         action("sink", Recipe("sink")).usual(&[Thumb, RiscV, Wasm]),
 
-        action("no-lsr", Skip(&["Loop Strength Reduction"])).needs(Loops).group("lsr")
+        action("no-lsr", Skip(&["Loop Strength Reduction"])).needs(Loops).group("lsr").risk(KeepsArithmetic)
             .yields_to(&["disable-lsr", "lsr-drop-solution"]).usual(ALL),
         action("no-machine-licm", Skip(&["early-machinelicm"])).needs(Loops)
             .yields_to(&["disable-machine-licm"]).usual(ALL),
@@ -162,15 +183,15 @@ pub const ACTIONS: &[Action] = {
         action("no-block-placement", Skip(&["block-placement"])).group("layout")
             .yields_to(&["disable-block-placement", "apply-ext-tsp-for-size"]).on(NATIVE),
         action("no-constant-hoisting", Skip(&["consthoist"])).needs(Nothing).group("constants")
-            .yields_to(&["disable-constant-hoisting"]).on(&[Thumb, RiscV]).usual(&[Thumb]),
+            .risk(KeepsArithmetic).yields_to(&["disable-constant-hoisting"]).on(&[Thumb, RiscV]).usual(&[Thumb]),
         action("no-copy-propagation", Skip(&["machine-cp"])).yields_to(&["disable-copyprop"]).on(&[Thumb]),
         action("no-shrink-wrap", Skip(&["shrink-wrap"])).yields_to(&["enable-shrink-wrap"])
             .on(&[X86, Thumb, AArch64]).usual(&[Thumb]),
         action("no-lea-fixup", Skip(&["x86-fixup-leas"])).needs(Nothing).on(&[X86]).usual(&[X86]),
 
         action("compact-layout", Option("apply-ext-tsp-for-size", "true")).needs(FewBranches).group("layout")
-            .on(NATIVE).usual(NATIVE),
-        action("cautious-lsr", Option("lsr-drop-solution", "true")).needs(Loops).group("lsr"),
+            .counts_frame_notes().on(NATIVE).usual(NATIVE),
+        action("cautious-lsr", Option("lsr-drop-solution", "true")).needs(Loops).group("lsr").risk(KeepsArithmetic),
         action("eager-machine-cse", Option("aggressive-machine-cse", "true")).group("cse").usual(&[RiscV, Wasm]),
         action("no-sink-splitting", Option("machine-sink-split", "false")).group("sink"),
         action("no-phi-splitting", Option("disable-phi-elim-edge-splitting", "true")).needs(Phis).usual(NATIVE),
@@ -186,7 +207,7 @@ pub const ACTIONS: &[Action] = {
         action("schedule-top-down", Option("misched-prera-direction", "topdown")).needs(Nothing).group("scheduling")
             .on(&[AArch64, RiscV]),
         action("hoist-constants-far", Option("consthoist-with-block-frequency", "false")).group("constants")
-            .on(&[Thumb, RiscV]).usual(&[RiscV]),
+            .risk(KeepsArithmetic).on(&[Thumb, RiscV]).usual(&[RiscV]),
         // It would give a branch to each of the conditions that stock joins. Models still score it.
         action("short-circuit", Option("x86-br-merging-base-cost", "-1")).on(&[]),
 
@@ -224,89 +245,9 @@ pub const LATE: usize = {
     count
 };
 
-/// A set of actions, by their places in [`ACTIONS`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Set(u64);
-
-const _: () = assert!(ACTIONS.len() <= u64::BITS as usize);
-
-impl Set {
-    pub fn matching(test: impl Fn(&Action) -> bool) -> Set {
-        (0..ACTIONS.len()).filter(|&index| test(&ACTIONS[index])).collect()
-    }
-
-    /// Names that are not on the list are dropped.
-    pub fn named<'a>(names: impl IntoIterator<Item = &'a str>) -> Set {
-        let place = |name| ACTIONS.iter().position(|action| action.name == name);
-        names.into_iter().filter_map(place).collect()
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
-    pub fn contains(self, index: usize) -> bool {
-        self.0 >> index & 1 == 1
-    }
-
-    pub fn indices(self) -> impl Iterator<Item = usize> {
-        (0..ACTIONS.len()).filter(move |&index| self.contains(index))
-    }
-
-    pub fn actions(self) -> impl Iterator<Item = &'static Action> {
-        self.indices().map(|index| &ACTIONS[index])
-    }
-
-    pub fn retain(self, test: impl Fn(&Action) -> bool) -> Set {
-        self.indices().filter(|&index| test(&ACTIONS[index])).collect()
-    }
-
-    pub fn union(self, other: Set) -> Set {
-        Set(self.0 | other.0)
-    }
-
-    pub fn without(self, other: Set) -> Set {
-        Set(self.0 & !other.0)
-    }
-
-    /// Without this action and those that it excludes.
-    pub fn cleared(self, index: usize) -> Set {
-        let group = ACTIONS[index].group;
-        let stays =
-            |&other: &usize| other != index && (group.is_empty() || ACTIONS[other].group != group);
-        self.indices().filter(stays).collect()
-    }
-
-    pub fn with(self, index: usize) -> Set {
-        Set(self.cleared(index).0 | 1 << index)
-    }
-
-    pub fn toggled(self, index: usize) -> Set {
-        if self.contains(index) { self.cleared(index) } else { self.with(index) }
-    }
-
-    pub fn names(self) -> String {
-        self.actions().map(|action| action.name).collect::<Vec<_>>().join(",")
-    }
-}
-
-impl FromIterator<usize> for Set {
-    fn from_iter<Indices: IntoIterator<Item = usize>>(indices: Indices) -> Set {
-        Set(indices.into_iter().fold(0, |bits, index| bits | 1 << index))
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use super::*;
-
-    #[test]
-    fn an_action_displaces_its_rival_and_nothing_else() {
-        let cautious = Set::named(["cautious-lsr"]).indices().next().unwrap();
-        let set = Set::named(["sink", "no-lsr", "no-such-action"]).toggled(cautious);
-        assert_eq!(set.names(), "sink,cautious-lsr");
-        assert_eq!(set.toggled(cautious).names(), "sink");
-    }
+    use super::{super::Set, *};
 
     #[test]
     fn names_are_distinct_and_late_actions_come_first() {

@@ -60,11 +60,6 @@ pub struct Fragment {
     pub is_pooled: bool,
 }
 
-pub struct Choice {
-    /// The longest first.
-    pub fragments: Vec<Fragment>,
-}
-
 struct Node {
     length: usize,
     ends: Vec<usize>,
@@ -106,7 +101,8 @@ pub fn owner(steps: &[Step], mut ends: impl Iterator<Item = usize>) -> Option<u3
     ends.all(|end| steps[end].duplicated == Some(first)).then_some(first)
 }
 
-pub fn choose(steps: &[Step], pieces: &[Piece], prices: Prices) -> Choice {
+/// The longest first.
+pub fn choose(steps: &[Step], pieces: &[Piece], prices: Prices) -> Vec<Fragment> {
     let sums = steps.iter().scan(0, |sum, step| {
         *sum += step.saved;
         Some(*sum)
@@ -256,7 +252,7 @@ impl Chooser<'_> {
     }
 
     /// Leaves out the functions that no longer pay, now that longer fragments have some of their runs.
-    fn finish(self) -> Choice {
+    fn finish(self) -> Vec<Fragment> {
         let mut sites: Vec<_> =
             self.sites.iter().enumerate().filter_map(|(end, site)| Some(((*site)?, end))).collect();
         sites.sort();
@@ -275,7 +271,7 @@ impl Chooser<'_> {
         }
         fragments.retain(|fragment| !fragment.is_pooled || pool_worth > 0);
         fragments.sort_by_key(|fragment| Reverse(fragment.length));
-        Choice { fragments }
+        fragments
     }
 }
 
@@ -315,7 +311,7 @@ mod tests {
             }
             format!("{}*{}", text(ends[0]), ends.len())
         };
-        choice.fragments.into_iter().map(describe).collect()
+        choice.into_iter().map(describe).collect()
     }
 
     fn free() -> Step {

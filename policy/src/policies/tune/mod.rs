@@ -5,8 +5,10 @@ mod actions;
 pub mod colouring;
 pub mod covered;
 pub mod fragments;
+mod set;
 
-pub use actions::{ACTIONS, Action, Effect, LATE, Need, Scope, Set};
+pub use actions::{ACTIONS, Action, Effect, LATE, Need, Risk, Scope};
+pub use set::Set;
 
 use crate::schema::{Schema, features};
 
