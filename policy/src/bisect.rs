@@ -22,6 +22,7 @@ pub enum Step {
     Early,
     Inline,
     InlineAtLink,
+    /// Every policy that makes offers after the optimiser.
     Merge,
     Tune,
 }
@@ -93,6 +94,7 @@ pub struct Kept {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Decision {
     pub group: Group,
+    pub policy: String,
     /// With symbols in single quotes.
     pub text: String,
     pub place: Option<Place>,
@@ -114,17 +116,6 @@ pub enum Event {
 pub struct Record {
     pub units: Vec<Unit>,
     pub decisions: Vec<Decision>,
-}
-
-impl Step {
-    pub fn policy(self) -> &'static str {
-        match self {
-            Step::Openmp => "openmp",
-            Step::Inline | Step::InlineAtLink => "inline",
-            Step::Merge => "merge",
-            Step::Early | Step::Tune => "tune",
-        }
-    }
 }
 
 impl Group {

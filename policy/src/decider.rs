@@ -73,12 +73,12 @@ impl Decider {
         models.of::<M>(self.policy)?.map(question).transpose()
     }
 
-    /// Asks a size policy's model for its scores.
-    pub fn scores(&mut self, features: &[i32]) -> Result<Option<Vec<f32>>> {
+    /// Like [`Decider::ask`], for the many small questions of a size policy.
+    pub fn score<T>(&mut self, question: impl FnOnce(&mut Scorer) -> Result<T>) -> Result<Option<T>> {
         if self.scorer.is_none() {
             self.scorer = self.ask(Model::scorer)?;
         }
-        self.scorer.as_mut().map(|scorer| scorer.scores(features)).transpose()
+        self.scorer.as_mut().map(question).transpose()
     }
 
     /// Whether to act at `site`, where the plain rule says `rule`.

@@ -17,9 +17,6 @@ pub struct Schema {
     pub actions: &'static [&'static str],
 }
 
-pub static SIZE_POLICIES: [&Schema; 3] =
-    [&crate::inline::SCHEMA, &crate::tune::SCHEMA, &crate::merge::SCHEMA];
-
 impl Schema {
     /// Stands for the names, in each log and each model.
     pub fn hash(&self) -> String {

@@ -57,13 +57,13 @@ impl Finding {
     }
 }
 
-fn describe(Decision { group, text, place, .. }: &Decision) -> String {
+fn describe(Decision { group, policy, text, place, .. }: &Decision) -> String {
     let place = place.as_ref().map(|place| format!("{}:{}", place.file, place.line));
     let readable = |part: &str| demangled(part).unwrap_or_else(|| part.to_owned());
     let text = Vec::from_iter(text.split('\'').map(readable)).join("'");
     let stage = if group.step == Step::InlineAtLink { ", when linking" } else { "" };
     let place = place.as_ref().unwrap_or(&group.names[0]);
-    plain(&format!("{place}: {}{stage}: {text}", group.step.policy()))
+    plain(&format!("{place}: {policy}{stage}: {text}"))
 }
 
 impl fmt::Display for Finding {

@@ -1,6 +1,6 @@
 //! Rough native sizes of instructions. The model learns how far to trust them on each target.
 
-use auspex_llvm::{Attribute, Function, Instruction, Opcode, Value};
+use auspex_llvm::{Attribute, Block, Function, Instruction, Opcode, Value};
 
 /// Intrinsics that tell the optimiser something and emit nothing.
 pub fn is_marker(instruction: Instruction) -> bool {
@@ -27,6 +27,23 @@ pub fn is_memory_intrinsic(instruction: Instruction) -> bool {
 pub fn is_real_call(instruction: Instruction) -> bool {
     instruction.called().is_some_and(|called| called.as_asm().is_none())
         && instruction.intrinsic().is_none()
+}
+
+/// Whether nothing but a return follows `call`.
+pub fn is_last(call: Instruction) -> bool {
+    let next = call.following().take(8).find(|&next| !is_marker(next));
+    let is_exit = |block: Block| {
+        block
+            .instructions()
+            .take(8)
+            .find(|first| first.opcode() != Opcode::LLVMPHI)
+            .is_some_and(|first| first.opcode() == Opcode::LLVMRet)
+    };
+    next.is_some_and(|next| match next.opcode() {
+        Opcode::LLVMRet => true,
+        Opcode::LLVMBr => next.block().successors().all(is_exit),
+        _ => false,
+    })
 }
 
 pub fn has_unwind_entry(function: Function) -> bool {

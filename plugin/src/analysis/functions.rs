@@ -1,6 +1,7 @@
 //! What a function or a module asks for, and what the linker may do with it.
 
-use auspex_llvm::{Attribute, Function, Linkage, Module, Symbol, Value};
+use auspex_llvm::{Attribute, Function, Instruction, Linkage, Module, Symbol, Value};
+use auspex_policy::target::{Architecture, Triple};
 
 /// Clang marks cold functions `optsize` at every level, which is no request for size.
 pub fn is_optimised_for_size(function: Function) -> bool {
@@ -8,10 +9,28 @@ pub fn is_optimised_for_size(function: Function) -> bool {
         || (function.has(Attribute::OptSize) && !function.has(Attribute::Cold))
 }
 
+/// `None` for a target that no test runs.
+pub fn triple(module: Module) -> Option<Triple> {
+    Triple::parse(&module.triple())
+}
+
+pub fn is_for(module: Module, architecture: Architecture) -> bool {
+    triple(module).is_some_and(|triple| triple.architecture == architecture)
+}
+
 /// Whether the code runs without an operating system.
 pub fn is_bare(module: Module) -> bool {
-    let triple = module.triple();
-    !["wasm", "linux", "bsd"].iter().any(|word| triple.contains(word))
+    triple(module).is_some_and(|triple| triple.is_bare)
+}
+
+/// Under `-Werror`, a frame that grows past `-Wframe-larger-than` stops the build.
+pub fn is_near_frame_limit(function: Function) -> bool {
+    /// Room for spills, and for what shared code adds to a frame.
+    const SPILL_BYTES: u64 = 1024;
+    let limit = function.string_attribute("warn-stack-size");
+    let limit = limit.and_then(|text| str::from_utf8(text).ok()?.parse::<u64>().ok());
+    let objects = function.instructions().map(Instruction::alloca_bytes);
+    limit.is_some_and(|limit| objects.fold(SPILL_BYTES, u64::saturating_add) > limit)
 }
 
 /// The functions that get code in the object.

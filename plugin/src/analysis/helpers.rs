@@ -4,7 +4,9 @@
 //!     let processor = Processor::of(function);
 //!     processor.helper(instruction).is_some() || processor.may_branch(instruction)
 
+use super::functions::triple;
 use auspex_llvm::{Function, Instruction, Opcode, Value};
+use auspex_policy::target::{Architecture, Arm};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Family {
@@ -45,12 +47,7 @@ pub struct Processor {
 
 impl Processor {
     pub fn of(function: Function) -> Processor {
-        let triple = function.module().triple();
-        let name = triple.split('-').next().unwrap_or_default();
-        let features = function.string_attribute("target-features").unwrap_or_default();
-        let lists = |feature: &str| {
-            features.split(|&byte| byte == b',').any(|found| found == feature.as_bytes())
-        };
+        let lists = |feature| function.lists_target_feature(feature);
         let word = 8 * function.module().pointer_bytes();
         let bits_if = |is_there: bool, bits| if is_there { bits } else { 0 };
         let is_soft =
@@ -67,16 +64,16 @@ impl Processor {
             selects: true,
             compares: true,
         };
-        match name {
-            "x86_64" => full(64),
-            "i386" | "i486" | "i586" | "i686" => Processor { selects: lists("+cmov"), ..full(32) },
-            "aarch64" | "arm64" => Processor {
+        let Some(triple) = triple(function.module()) else { return plain };
+        match triple.architecture {
+            Architecture::X86_64 => full(64),
+            Architecture::AArch64 => Processor {
                 float: bits_if(!lists("-fp-armv8"), 64),
                 atomic: bits_if(!lists("+outline-atomics") || lists("+lse"), 64),
                 ..full(64)
             },
-            "wasm32" | "wasm64" => Processor { multiply: 64, ..full(64) },
-            "riscv32" | "riscv64" => Processor {
+            Architecture::Wasm => Processor { multiply: 64, ..full(64) },
+            Architecture::RiscV => Processor {
                 multiply: bits_if(lists("+m") || lists("+zmmul"), 2 * word),
                 divide: bits_if(lists("+m"), word),
                 float: if lists("+d") { 64 } else { bits_if(lists("+f"), 32) },
@@ -86,11 +83,9 @@ impl Processor {
                 compares: true,
                 ..plain
             },
-            _ if name.starts_with("thumb") || name.starts_with("arm") => {
-                let version = name.trim_start_matches(|letter| letter != 'v');
-                let is_narrow = !version.starts_with("v7") && !version.starts_with("v8")
-                    || name.ends_with("base");
-                let divides = lists("+hwdiv") || version.ends_with('m') && !is_narrow;
+            Architecture::Arm => {
+                let is_narrow = triple.arm == Some(Arm::ThumbV6M);
+                let divides = lists("+hwdiv") || triple.arm == Some(Arm::ThumbV7M);
                 let float = if lists("+fp64") { 64 } else { bits_if(lists("+vfp2sp"), 32) };
                 Processor {
                     multiply: if is_narrow { 32 } else { 64 },
@@ -102,7 +97,6 @@ impl Processor {
                     ..plain
                 }
             }
-            _ => plain,
         }
     }
 

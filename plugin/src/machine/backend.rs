@@ -52,9 +52,7 @@ pub fn wants(function: Function, step: MachineStep) -> bool {
     match step {
         MachineStep::LevelFrequencies => has(function, Effect::LevelFrequencies),
         MachineStep::ReassignRegisters => has(function, Effect::Registers),
-        MachineStep::HideFrameNotes => {
-            marks::actions(function).actions().any(|action| action.name == "compact-layout")
-        }
+        MachineStep::HideFrameNotes => marks::actions(function).actions().any(|it| it.counts_frame_notes),
     }
 }
 

@@ -7,6 +7,10 @@
 //!     f:  call t0, save16        save16:     addi sp, sp, -16; sw ra, 12(sp); ...; jr t0
 //!         ...                    restore32:  lw s3, 12(sp); ...; addi sp, sp, 16
 //!         tail restore16         restore16:  lw ra, 12(sp); ...; addi sp, sp, 16; ret
+//!
+//! LLVM has laid the frame out for libgcc's routines, so ours are right if they keep each register
+//! in the same slot and move the stack pointer as far. Only a function whose code may leave its
+//! section gets them. `auspex_policy::check::routines` runs each on symbolic registers.
 
 use super::{backend, finish};
 use anyhow::Result;

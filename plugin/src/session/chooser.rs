@@ -2,7 +2,7 @@
 
 use super::logbook::{Logbook, place_of};
 use super::run::Step;
-use super::{Session, exclusion, remark};
+use super::{Session, bisect, exclusion, remark};
 use crate::analysis::functions::is_optimised_for_size;
 use anyhow::Result;
 use auspex_llvm::{Function, Module};
@@ -96,16 +96,23 @@ impl Chooser<'_> {
 
     pub fn choose(&mut self, offer: Offer) -> Result<bool> {
         let Offer { function, action, features, rule, touches } = offer;
-        let forecast = |scores: Vec<f32>| Forecast {
-            gain: scores[0] * bytes_per_score(&features),
-            margin: OFFER_MARGIN,
-        };
-        let forecast = self.decider.scores(&features)?.map(forecast);
+        let score = self.decider.score(|scorer| scorer.score_offer(action, &features))?;
+        let gain = score.map(|score| score * bytes_per_score(&features));
+        let forecast = gain.map(|gain| Forecast { gain, margin: OFFER_MARGIN });
         let verdict = self.weigh(&function, action, rule, forecast);
         if let Some(line) = self.note(&function, action, verdict) {
             (line.features, line.touches) = (Some(features), touches);
         }
         Ok(verdict.decision)
+    }
+
+    /// Whether a bisection lets the choice be made.
+    pub fn admits<'ir>(
+        &self,
+        module: Module<'ir>,
+        choice: impl FnOnce() -> bisect::Choice<'ir>,
+    ) -> Result<bool> {
+        bisect::admits(self.session, self.policy.name, module, choice)
     }
 
     pub fn weigh(

@@ -2,10 +2,10 @@
 
 use super::remark;
 use auspex_llvm::Module;
-use auspex_policy::target;
+use crate::analysis::functions::triple;
 
 pub fn is_tested(module: Module) -> bool {
-    target::is_tested(&module.triple())
+    triple(module).is_some()
 }
 
 /// Whether the policy may go on. If not, a missed remark says why.

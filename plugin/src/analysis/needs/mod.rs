@@ -7,7 +7,9 @@ mod anchors;
 
 use crate::analysis::flow::closure;
 use crate::analysis::helpers::{Family, Processor};
-use crate::analysis::{bytes, functions::is_bare, kin};
+use crate::analysis::functions::{is_bare, is_for};
+use crate::analysis::{bytes, kin};
+use auspex_policy::target::Architecture;
 pub use anchors::in_doubt;
 use auspex_llvm::{Function, Instruction, Linkage, Module, Opcode, Symbol, Type, Value};
 use rustc_hash::FxHashSet;
@@ -65,9 +67,7 @@ impl Needs {
 
 impl Lowering {
     fn of(function: Function) -> Lowering {
-        let triple = function.module().triple();
-        let is_arm = (triple.starts_with("thumb") || triple.starts_with("arm"))
-            && is_bare(function.module());
+        let is_arm = is_for(function.module(), Architecture::Arm) && is_bare(function.module());
         Lowering {
             processor: Processor::of(function),
             has_c_library: has_c_library(function),

@@ -4,7 +4,7 @@ use super::stream::Stream;
 use super::{InstructionSet, Reading};
 use auspex_llvm::Function;
 use auspex_llvm::machine::{BackEnd, Code, Label, Operand};
-use auspex_policy::tune::fragments::{self, Choice, Fragment, Role};
+use auspex_policy::tune::fragments::{self, Fragment, Role};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct Emitter<'a, 'ir> {
@@ -30,11 +30,11 @@ impl<'a, 'ir> Emitter<'a, 'ir> {
         Emitter { back_end, set, stream, pattern, pool: None, wanted, labels }
     }
 
-    pub fn emit(mut self, choice: &Choice) {
-        let pooled = choice.fragments.iter().filter(|fragment| fragment.is_pooled);
+    pub fn emit(mut self, chosen: &[Fragment]) {
+        let pooled = chosen.iter().filter(|fragment| fragment.is_pooled);
         self.wanted = pooled.map(|fragment| self.pieces(fragment)).collect();
         let mut depths: FxHashMap<Function, i64> = FxHashMap::default();
-        for (number, fragment) in choice.fragments.iter().enumerate() {
+        for (number, fragment) in chosen.iter().enumerate() {
             let pieces = self.pieces(fragment);
             let target = if fragment.is_pooled {
                 self.pooled(&pieces)

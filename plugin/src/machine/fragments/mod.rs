@@ -148,15 +148,15 @@ fn share_among<'ir>(
     let stream = Stream::of(hosts, back_end, set, unwinding.is_some());
     let (call, leave) = set.call_and_return_bytes();
     let function = if unwinding.is_some() { UNWIND_ENTRY_BYTES } else { 0 };
-    let choice = fragments::choose(&stream.steps, &stream.pieces, Prices { call, leave, function });
-    if choice.fragments.is_empty() {
+    let chosen = fragments::choose(&stream.steps, &stream.pieces, Prices { call, leave, function });
+    if chosen.is_empty() {
         return false;
     }
     let (fragments, sites) = (
-        choice.fragments.len(),
-        choice.fragments.iter().map(|fragment| fragment.ends.len()).sum::<usize>(),
+        chosen.len(),
+        chosen.iter().map(|fragment| fragment.ends.len()).sum::<usize>(),
     );
-    emit::Emitter::new(back_end, set, &stream, unwinding.unwrap_or(hosts[0])).emit(&choice);
+    emit::Emitter::new(back_end, set, &stream, unwinding.unwrap_or(hosts[0])).emit(&chosen);
     hosts[0].remark(
         c"auspex-tune",
         true,

@@ -1,7 +1,13 @@
 //! Gives values the registers that make their instructions short. LLVM's allocator weighs spills,
 //! and knows little of encodings. No spill changes, and sizes are known, so no model is asked.
 //!
-//!     clang -Oz -fpass-plugin=libauspex.so -Rpass=auspex-tune -S a.c
+//!     ldr.w r8, [r0]            ldr  r3, [r0]
+//!     add.w r1, r8, #1     =>   adds r1, r3, #1
+//!
+//! It runs after the allocator, and before registers are written into the code. A value may move to a
+//! register of its own class that nothing else holds while it lives, and that the function need not
+//! newly save. LLVM's own matrix of live ranges must accept every move, or none is made.
+//! `auspex_policy::check::registers` tests the result with a liveness analysis of its own.
 
 mod riscv;
 mod thumb;

@@ -4,7 +4,7 @@ use super::loops::{self, Loop};
 use crate::analysis::flow::{Flow, LoopId};
 use crate::parallel::openmp::cost::{self, Kind};
 use crate::parallel::openmp::sketch::Marker;
-use crate::parallel::openmp::slope::{Slope, Slopes};
+use crate::analysis::slope::{Slope, Slopes};
 use auspex_llvm::{Block, Function, Instruction, Opcode, Value};
 use auspex_policy::numa::Features;
 use auspex_policy::numa::region::{EIGHTHS, octaves};
@@ -102,7 +102,7 @@ fn share<T>(items: &[T], weight: impl Fn(&T) -> f64, counts: impl Fn(&T) -> bool
 /// All but those that come from the code around the region.
 pub fn of(sketch: Function) -> Features {
     let (module, flow, no_pointers) = (sketch.module(), Flow::of(sketch), HashSet::new());
-    let slopes = Slopes::over(module, &flow, &no_pointers);
+    let slopes = Slopes::new(module, &flow, &no_pointers);
     let loops = loops::of(&flow, &slopes);
     let mut steps = Vec::new();
     for &block in flow.blocks.iter().filter(|&&block| !flow.is_doomed(block)) {

@@ -2,7 +2,8 @@
 
 use crate::analysis::flow::{Flow, LoopId};
 use crate::parallel::openmp::sketch::Marker;
-use crate::parallel::openmp::slope::Slopes;
+use crate::analysis::slope::Slopes;
+use crate::analysis::trips::Race;
 use auspex_llvm::{Instruction, Opcode, Value};
 use auspex_policy::numa::region::ASSUMED_TRIPS;
 use std::collections::HashMap;
@@ -38,7 +39,7 @@ pub fn of<'ir>(flow: &Flow<'ir>, slopes: &Slopes<'_, 'ir>) -> HashMap<LoopId, Lo
         }
         None => Loop {
             is_worksharing: flow[id].parent.is_some_and(asks_for_chunks),
-            length: flow.exits(id).find_map(|exit| length(flow, slopes, id, exit.terminator())),
+            length: flow.exits(id).find_map(|exit| length(slopes, id, exit.terminator())),
         },
     };
     flow.loops().filter(|&id| !asks_for_chunks(id)).map(|id| (id, describe(id))).collect()
@@ -56,21 +57,7 @@ fn start_of<'ir>(flow: &Flow<'ir>, id: LoopId) -> Option<Instruction<'ir>> {
         .find(|&first| Marker::of(first) == Some(Marker::Start))
 }
 
-/// The steps until both sides of a branch's comparison meet, to within one.
-fn length<'ir>(
-    flow: &Flow<'ir>,
-    slopes: &Slopes<'_, 'ir>,
-    id: LoopId,
-    branch: Instruction<'ir>,
-) -> Option<f64> {
+fn length<'ir>(slopes: &Slopes<'_, 'ir>, id: LoopId, branch: Instruction<'ir>) -> Option<f64> {
     let test = branch.condition()?.as_opcode(Opcode::LLVMICmp)?;
-    let gap = slopes.linear(test.operand(0)).plus(-1, &slopes.linear(test.operand(1)));
-    let counter = *gap.terms.iter().find(|term| flow.carrier(term.value) == Some(id))?;
-    let induction = slopes.induction(counter.value)?;
-    let step = induction.step.as_constant()? as f64 * counter.times as f64;
-    let at_first = gap
-        .plus(counter.times.wrapping_neg(), &slopes.linear(counter.value))
-        .plus(counter.times, &slopes.linear(induction.first))
-        .as_constant()?;
-    (step != 0.0).then(|| (at_first as f64 / step).abs().max(1.0))
+    Race::of(slopes, id, test).filter(|race| race.counters == 1)?.rough_length()
 }

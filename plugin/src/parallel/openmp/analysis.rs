@@ -9,7 +9,7 @@ use super::memory::Memory;
 use super::nest::Nest;
 use super::premise::Premise;
 use super::runtime::OUTLINED_CAPTURES;
-use super::slope::{Slope, Slopes};
+use crate::analysis::slope::{Slope, Slopes};
 use super::{Verdict, features, guard, independence, state};
 use crate::analysis::graph;
 use auspex_llvm::{Builder, Function, Value};
@@ -44,7 +44,7 @@ pub fn study<'ir, T>(
     let graph = graph::of(sketch).ok_or(format!("its graph has over {MAX_NODES} nodes"))?;
     let layout = &Layout::of(sketch)?;
     let state = state::check(layout, reassociate)?;
-    let slopes = &Slopes::new(layout, &state);
+    let slopes = &Slopes::new(layout.function.module(), &layout.flow, &state.private);
     let memory = &Memory::new(layout, captures);
     let foresight = &Foresight::new(memory, slopes, !state.depends_on_order);
     let nest = |parallel| {

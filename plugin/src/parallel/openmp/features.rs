@@ -5,7 +5,7 @@ use super::layout::{Layout, Parallel};
 use super::length::Length;
 use super::nest::{ASSUMED_LENGTH, Nest};
 use super::sketch::Marker;
-use super::slope::{Slope, Slopes};
+use crate::analysis::slope::{Slope, Slopes};
 use crate::analysis::flow::closure;
 use auspex_llvm::{Block, Instruction, Opcode, Value};
 use auspex_policy::openmp::{Features, WHOLE};

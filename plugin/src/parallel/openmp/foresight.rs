@@ -8,7 +8,7 @@ use super::layout::{Layout, Parallel};
 use super::library::{Known, known};
 use super::memory::Memory;
 use super::premise::Premise;
-use super::slope::{Slope, Slopes};
+use crate::analysis::slope::{Slope, Slopes};
 use crate::analysis::flow::{LoopId, closure};
 use crate::analysis::graph::with_callees;
 use auspex_llvm::{Block, Function, Instruction, Opcode, Value};

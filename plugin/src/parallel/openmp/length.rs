@@ -1,10 +1,11 @@
 //! How many times an inner loop runs.
 
 use super::foresight::Foresight;
-use super::linear::Linear;
-use super::slope::{Slope, Slopes};
+use crate::analysis::linear::Linear;
+use crate::analysis::slope::{Slope, Slopes};
 use crate::analysis::flow::{Flow, LoopId, closure};
-use auspex_llvm::{Block, Instruction, Opcode, Predicate, Value};
+use crate::analysis::trips::Race;
+use auspex_llvm::{Block, Instruction, Opcode, Value};
 
 /// The length taken for a loop that halves or doubles a number.
 const HALVINGS: i64 = 16;
@@ -73,38 +74,8 @@ impl<'ir> Measurer<'_, 'ir> {
     }
 
     fn count(&self, id: LoopId, test: Instruction<'ir>, stays: bool) -> Option<Length<'ir>> {
-        use Predicate::*;
-        let predicate = test.predicate()?;
-        let is_signed = !matches!(predicate, LLVMIntULT | LLVMIntULE | LLVMIntUGT | LLVMIntUGE);
-        let side = |index| Linear::of(self.slopes.module, test.operand(index), is_signed);
-        // The right side less the left: at the start, and how much of it goes in each iteration.
-        let (gap, mut distance) = (side(1).plus(-1, &side(0)), Linear::default());
-        let mut step = Linear::default();
-        distance.constant = gap.constant;
-        for term in gap.terms {
-            let mut part = Linear { constant: 0, terms: vec![term] };
-            if self.flow.carrier(term.value) == Some(id) {
-                let induction = self.slopes.induction(term.value)?;
-                let first = Linear::of(self.slopes.module, induction.first, term.is_signed);
-                part = Linear::default().plus(term.times, &first);
-                step = step.plus(term.times.wrapping_neg(), &induction.step);
-            }
-            (self.slopes.of_sum(&part, id) == Slope::Flat).then_some(())?;
-            distance = distance.plus(1, &part);
-        }
-        let towards = step.terms.first().map_or(step.constant, |term| term.times).signum();
-        let (direction, is_inclusive) = match (predicate, stays) {
-            (LLVMIntSLT | LLVMIntULT, true) | (LLVMIntSGE | LLVMIntUGE, false) => (1, false),
-            (LLVMIntSLE | LLVMIntULE, true) | (LLVMIntSGT | LLVMIntUGT, false) => (1, true),
-            (LLVMIntSGT | LLVMIntUGT, true) | (LLVMIntSLE | LLVMIntULE, false) => (-1, false),
-            (LLVMIntSGE | LLVMIntUGE, true) | (LLVMIntSLT | LLVMIntULT, false) => (-1, true),
-            (LLVMIntNE, true) | (LLVMIntEQ, false) => (towards, false),
-            _ => return None,
-        };
-        (towards != 0 && towards == direction).then_some(())?;
-        let end = Linear { constant: is_inclusive.into(), terms: Vec::new() };
-        let (distance, step) =
-            (end.plus(direction, &distance), Linear::default().plus(direction, &step));
+        let race = Race::of(self.slopes, id, test)?;
+        let Race { distance, step, .. } = race.exact(test.predicate()?, stays)?;
         let length = self.counted(distance, step)?;
         Some(self.as_rows(id, &length).unwrap_or(length))
     }

@@ -1,7 +1,21 @@
 //! The `openmp` policy: picks threads, schedule and chunk for each parallel loop. It runs before
 //! any other pass, while the loops are still as clang wrote them.
 //!
-//!     clang -O2 -fopenmp -fpass-plugin=libauspex.so -Rpass=auspex -Rpass-missed=auspex -c a.c
+//!     fork(region, n)   =>   if (work(n) < bound)        region(SERIAL, n);
+//!                            else if (premises hold)     fork(region.dynamic, n);
+//!                            else                        fork(region, n);
+//!
+//! Proofs and estimates read a `sketch`, which is a copy, so a region that is left alone is
+//! untouched. One that changes keeps a single outlined function (`body`), and gets the attribute
+//! `auspex-openmp`, which stops a second run, as under LTO, from changing it again.
+//!
+//! The result is one that stock gives for some number of threads, if all of these hold:
+//!
+//! 1. Nothing that the region runs can see its team or wait for another thread (`effects`).
+//! 2. Each worksharing loop is as clang writes it (`shape`).
+//! 3. No value passes between iterations by way of the thread that ran them (`state`).
+//! 4. For a schedule that moves iterations: none touches what another writes (`independence`).
+//!    What only the running program can tell, the `guard` tests.
 
 mod analysis;
 mod body;
@@ -19,7 +33,6 @@ mod launch;
 mod layout;
 mod length;
 mod library;
-mod linear;
 mod memory;
 mod nest;
 mod object;
@@ -31,7 +44,6 @@ mod runtime;
 mod shape;
 pub mod site;
 pub mod sketch;
-pub mod slope;
 mod state;
 
 use crate::session::logbook::Logbook;
@@ -161,7 +173,8 @@ fn act(session: &Session, launch: &Launch, analysis: &Analysis, region: &Region)
     }
     let text = remarks::describe_plan(&plan, analysis, machine.cores);
     let Site { fork, name, .. } = launch.site;
-    if !bisect::admits(session, fork.function().module(), || bisect::region(*fork, name, &text))? {
+    let choice = || bisect::region(*fork, name, &text);
+    if !bisect::admits(session, SCHEMA.policy, fork.function().module(), choice)? {
         return Ok(false);
     }
     remarks::changed(launch.site, &text);

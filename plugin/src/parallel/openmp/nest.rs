@@ -3,7 +3,7 @@
 use super::cost::{self, Kind};
 use super::length::{Length, Measurer};
 use super::library::{Known, known};
-use super::slope::Slope;
+use crate::analysis::slope::Slope;
 use crate::analysis::flow::LoopId;
 use auspex_llvm::{Block, Instruction, Opcode, Value};
 use std::collections::HashMap;

@@ -83,6 +83,7 @@ fn keep(session: &Session, module: Module, folder: &Path) -> Result<Kept> {
 /// Whether the choice may be made. It is described only during a bisection.
 pub fn admits<'ir>(
     session: &Session,
+    policy: &str,
     module: Module<'ir>,
     choice: impl FnOnce() -> Choice<'ir>,
 ) -> Result<bool> {
@@ -97,7 +98,7 @@ pub fn admits<'ir>(
     if let Some(folder) = orders.folder.as_ref().filter(|_| is_allowed) {
         let (place, bitcode) =
             (site.and_then(place_of), session.kept_bitcode.as_deref().map(String::from));
-        let decision = Decision { group, text, place, remedy, replay, bitcode };
+        let decision = Decision { group, policy: policy.into(), text, place, remedy, replay, bitcode };
         Record::append(folder, &Event::Decision(decision))?;
     }
     Ok(is_allowed)

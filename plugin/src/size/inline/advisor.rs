@@ -6,6 +6,7 @@ use crate::session::{Session, bisect, exclusion};
 use anyhow::Result;
 use auspex_llvm::{Analyses, Function, Instruction, Module, plugin};
 use auspex_policy::bisect::Step;
+use auspex_policy::inline::SCHEMA;
 use rustc_hash::FxHashMap;
 
 struct Advisor {
@@ -53,7 +54,7 @@ impl Advisor {
         let ordinal = *calls.entry(names).and_modify(|seen| *seen += 1).or_default();
         let choice = || bisect::call(self.step, call, callee, ordinal, inlines);
         Ok(inlines != analyses.stock_inlines(call)
-            && !bisect::admits(&self.session, callee.module(), choice)?)
+            && !bisect::admits(&self.session, SCHEMA.policy, callee.module(), choice)?)
     }
 }
 

@@ -44,23 +44,6 @@ pub struct Body {
     pub constant_returns: i32,
 }
 
-/// Whether nothing but a return follows `call`.
-pub fn is_last(call: Instruction) -> bool {
-    let next = call.following().take(8).find(|&next| !bytes::is_marker(next));
-    let is_exit = |block: Block| {
-        block
-            .instructions()
-            .take(8)
-            .find(|first| first.opcode() != Opcode::LLVMPHI)
-            .is_some_and(|first| first.opcode() == Opcode::LLVMRet)
-    };
-    next.is_some_and(|next| match next.opcode() {
-        Opcode::LLVMRet => true,
-        Opcode::LLVMBr => next.block().successors().all(is_exit),
-        _ => false,
-    })
-}
-
 impl Body {
     pub fn of(function: Function) -> Body {
         let mut body = Body {
@@ -181,7 +164,7 @@ impl Body {
         self.calls_to_deletable += callee_is(|callee| callee.is_deletable());
         self.noreturn_calls += callee_is(|callee| callee.has(Attribute::NoReturn));
         self.indirect_calls += i32::from(call.callee().is_none());
-        self.tail_calls += i32::from(is_last(call));
+        self.tail_calls += i32::from(bytes::is_last(call));
         self.throwing_calls += i32::from(call.may_throw());
         self.invokes += i32::from(call.opcode() == Opcode::LLVMInvoke);
     }

@@ -1,6 +1,7 @@
 //! What the rules must know of the build that a module is part of.
 
-use crate::analysis::functions::is_bare;
+use crate::analysis::functions::{is_bare, is_for, triple};
+use auspex_policy::target::{Architecture, Arm};
 use crate::session::Session;
 use auspex_llvm::Module;
 
@@ -15,12 +16,12 @@ pub struct Build {
 
 impl Build {
     pub fn of(session: &Session, module: Module) -> Build {
-        let (options, triple) = (session.host_options, module.triple());
+        let (options, arm) = (session.host_options, triple(module).and_then(|it| it.arm));
         Build {
             is_bare: is_bare(module),
-            has_sections: !triple.starts_with("wasm"),
+            has_sections: !is_for(module, Architecture::Wasm),
             has_function_sections: options.has_function_sections,
-            may_outline: !options.forbids_outlining && !triple.starts_with("thumbv6m"),
+            may_outline: !options.forbids_outlining && arm != Some(Arm::ThumbV6M),
         }
     }
 }

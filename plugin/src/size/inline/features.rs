@@ -4,7 +4,8 @@ use super::body::{self, Body};
 use super::ledger::Ledger;
 use super::uses::{FunctionUses, PointerUses};
 use super::{Site, folding};
-use crate::analysis::{bytes, names};
+use crate::analysis::{bytes, functions::is_for, names};
+use auspex_policy::target::Architecture;
 use auspex_llvm::{Attribute, Costs, Function, Instruction, Linkage, Module, Opcode, Value};
 use auspex_policy::inline::Features;
 
@@ -13,14 +14,12 @@ pub struct Target(Features);
 
 impl Target {
     pub fn of(module: Module) -> Target {
-        let triple = module.triple();
-        let is = |names: &[&str]| names.iter().any(|name| triple.starts_with(name));
-        let is_aarch64 = is(&["aarch64", "arm64"]);
+        let is = |architecture| is_for(module, architecture).into();
         Target(Features {
-            target_is_x86: is(&["x86_64", "i386", "i486", "i586", "i686"]).into(),
-            target_is_aarch64: is_aarch64.into(),
-            target_is_arm: (is(&["arm", "thumb"]) && !is_aarch64).into(),
-            target_is_riscv: is(&["riscv"]).into(),
+            target_is_x86: is(Architecture::X86_64),
+            target_is_aarch64: is(Architecture::AArch64),
+            target_is_arm: is(Architecture::Arm),
+            target_is_riscv: is(Architecture::RiscV),
             pointer_bytes: clamp(module.pointer_bytes()),
             ..Features::default()
         })
@@ -181,7 +180,7 @@ fn call(features: &mut Features, site: &Site) {
     let is_invoke = call.opcode() == Opcode::LLVMInvoke;
     features.call_bytes = bytes::estimate(call);
     features.byval_bytes = clamp(call.byval_bytes());
-    features.call_is_last = body::is_last(call).into();
+    features.call_is_last = bytes::is_last(call).into();
     features.call_in_entry_block = (site.caller.blocks().next() == Some(block)).into();
     features.call_is_invoke = is_invoke.into();
     features.new_invokes = if is_invoke { site.callee_body.throwing_calls } else { 0 };

@@ -1,6 +1,16 @@
-//! The `inline` policy: rules settle what is not free to choose, and a decider chooses the rest.
+//! The `inline` policy: answers LLVM's inliner at each call, by what makes the program smallest.
 //!
-//!     clang -Oz -fpass-plugin=libauspex.so -Rpass=auspex -c a.c
+//!     static int twice(int x) { return 2 * x; }
+//!     int f(void) { return twice(4); }             =>   int f(void) { return 8; }
+//!
+//! LLVM does the inlining, and either answer keeps a function's meaning. But a program can rely on
+//! stock's answer, so `rules` keeps it wherever one of these is at stake:
+//!
+//! - Code that compiles or links only once something folds (`fragile`), or assembly that minds its
+//!   place (`asm`).
+//! - The section and the object that code lies in (`place`).
+//! - Hardening and branch-free code (`defences`, `branches`).
+//! - The depth of the stack (`stack`), and the symbols that a link needs.
 
 mod advisor;
 mod asm;
@@ -29,7 +39,6 @@ use auspex_policy::Policy;
 use auspex_policy::decider::{Choice, Decider, Forecast};
 use auspex_policy::inline::SCHEMA;
 use body::Body;
-pub use body::is_last;
 use build::Build;
 use features::Target;
 use journal::Journal;
@@ -185,8 +194,8 @@ impl Inliner {
                 let values = features.insert(
                     features::extract(&site, &self.ledger, &self.target, &costs, stock).to_vec(),
                 );
-                let forecast = |scores: Vec<f32>| Forecast { gain: scores[0], margin: 0.0 };
-                let forecast = self.decider.scores(values)?.map(forecast);
+                let score = self.decider.score(|scorer| scorer.score(values))?;
+                let forecast = score.map(|gain| Forecast { gain, margin: 0.0 });
                 Verdict::Chosen(self.decider.decide(name.borrow(), stock, forecast))
             }
         };

@@ -1,7 +1,8 @@
 //! The features that merged functions and outlined runs have in common.
 
 use super::rules::may_be_jump;
-use super::target::{Architecture, Target};
+use super::target::Target;
+use auspex_policy::target::Architecture;
 use auspex_llvm::{Function, Instruction, Opcode};
 use auspex_policy::merge::Features;
 

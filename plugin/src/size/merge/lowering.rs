@@ -3,7 +3,8 @@
 //! `x << (n & 31)` on 64 bits is a few instructions on RV32. Were the mask a parameter, or left
 //! behind in a caller, it would be a call to `__ashldi3`. A `select` would gain a branch likewise.
 
-use super::target::{Architecture, Target};
+use super::target::Target;
+use auspex_policy::target::Architecture;
 use crate::analysis::helpers::{Family, Processor};
 use auspex_llvm::{Function, Instruction, Opcode, Value};
 use rustc_hash::FxHashSet;

@@ -1,11 +1,10 @@
-//! The `merge` policy: say things once. It merges functions, outlines repeated runs of
-//! instructions and narrows constant tables.
-//!
-//!     clang -Oz -fpass-plugin=libauspex.so -Rpass=auspex-merge -c a.c
+//! The `merge` policy: say things once. It narrows constant `tables`, merges `functions`, and
+//! `outline`s repeated runs of instructions. `rules` says what any of them may touch.
 
 mod clusters;
 mod features;
 mod functions;
+mod known;
 mod lowering;
 mod names;
 mod outline;

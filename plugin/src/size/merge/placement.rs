@@ -1,7 +1,8 @@
 //! Where code may go. A linker script can place an object or a section by its name, and code that
 //! it put in RAM must not call into flash.
 
-use super::target::{Architecture, Target};
+use super::target::Target;
+use auspex_policy::target::Architecture;
 use crate::analysis::functions::is_optimised_for_size;
 use auspex_llvm::{Attribute, Function, Host, Module, Reach};
 

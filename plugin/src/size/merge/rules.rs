@@ -1,106 +1,17 @@
 //! What may be shared at all, whatever a model says.
-//!
-//! Opcodes, intrinsics and string attributes are allowed by name, so that code which uses
-//! something unknown is left alone.
 
+use super::known::*;
 use super::placement::Placement;
-use super::target::{Architecture, Target};
+use super::target::Target;
+use auspex_policy::target::Architecture;
 use super::{lowering, stack};
-use crate::analysis::functions::{is_listed_as_used, may_be_discarded};
+use crate::analysis::functions::{is_listed_as_used, is_near_frame_limit, may_be_discarded};
 use crate::session::exclusion::is_open_for_size;
 use auspex_llvm::{
     Attributes, Block, Function, Instruction, Keep, Linkage, Module, Opcode, Symbol, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::{OnceCell, RefCell};
-
-/// C, fast, cold, and Arm's three.
-const CONVENTIONS: [u32; 6] = [0, 8, 9, 66, 67, 68];
-
-/// Room for spills, and for what shared code adds to a frame.
-const SPILL_BYTES: u64 = 1024;
-
-/// Sanitizers add their checks later, and need each function's attributes and lifetimes for that.
-const SANITIZER_PREFIX: &str = "sanitize_";
-
-const FORBIDDEN_ATTRIBUTES: &[&str] = &[
-    "alignstack",
-    "convergent",
-    "hybrid_patchable",
-    "inalloca",
-    "jumptable",
-    "naked",
-    "nest",
-    "nocf_check",
-    "noduplicate",
-    "nomerge",
-    "optforfuzzing",
-    "optnone",
-    "preallocated",
-    "presplitcoroutine",
-    "returns_twice",
-    "strictfp",
-    "swiftasync",
-    "swifterror",
-    "swiftself",
-];
-
-/// These steer code generation, and hold for any part of a function as they do for the whole.
-const STRING_ATTRIBUTE_PREFIXES: &[&str] = &[
-    "alloc-family",
-    "approx-func-fp-math",
-    "branch-protection-pauth-lr",
-    "branch-target-enforcement",
-    "denormal-fp-math",
-    "disable-tail-calls",
-    "frame-pointer",
-    "guarded-control-stack",
-    "less-precise-fpmad",
-    "min-legal-vector-width",
-    "no-builtin",
-    "no-infs-fp-math",
-    "no-jump-tables",
-    "no-nans-fp-math",
-    "no-signed-zeros-fp-math",
-    "no-trapping-math",
-    "prefer-vector-width",
-    "probe-stack",
-    "sign-return-address",
-    "stack-probe-size",
-    "stack-protector-buffer-size",
-    "target-abi",
-    "target-cpu",
-    "target-features",
-    "trap-func-name",
-    "tune-cpu",
-    "unsafe-fp-math",
-    "use-soft-float",
-    "warn-stack-size",
-];
-
-/// Intrinsics that do the same in any function, by the first part of their names.
-const PORTABLE_INTRINSICS: &str = "abs bitreverse bswap ceil copysign cos ctlz ctpop cttz exp exp2 \
-    fabs floor fma fmuladd fptosi fptoui fshl fshr is ldexp log log10 log2 maximum maxnum memcpy \
-    memmove memset minimum minnum nearbyint pow powi prefetch ptrmask rint round roundeven sadd \
-    scmp sin smax smin smul sqrt ssub tan trunc uadd ucmp umax umin umul usub vector";
-
-/// Intrinsics that move only with their whole function.
-const RESIDENT_INTRINSICS: &[&str] = &[
-    "aarch64.neon.",
-    "arm.neon.",
-    "eh.typeid.for",
-    "invariant.",
-    "lifetime.",
-    "load.relative",
-    "stackrestore",
-    "stacksave",
-    "threadlocal.address",
-    "trap",
-    "ubsantrap",
-    "va_",
-    "x86.avx",
-    "x86.sse",
-];
 
 #[derive(Clone, Copy)]
 struct Traits {
@@ -412,14 +323,6 @@ impl<'ir> Rules<'ir> {
 /// from another object, so only other inline functions may.
 pub fn may_name_body(user: Function, member: Symbol) -> bool {
     is_open_for_size(user) && (user.symbol().has_equivalents() || !member.has_equivalents())
-}
-
-/// Under `-Werror`, a frame that grows past `-Wframe-larger-than` stops the build.
-fn is_near_frame_limit(function: Function) -> bool {
-    let limit = function.string_attribute("warn-stack-size");
-    let limit = limit.and_then(|text| str::from_utf8(text).ok()?.parse::<u64>().ok());
-    let objects = function.instructions().map(Instruction::alloca_bytes);
-    limit.is_some_and(|limit| objects.fold(SPILL_BYTES, u64::saturating_add) > limit)
 }
 
 fn intrinsic_mobility(name: &[u8]) -> Mobility {

@@ -1,4 +1,13 @@
 //! Stores constant tables of integers in the narrowest type that holds their values.
+//!
+//!     static const int t[] = {1, 7, 200};   =>   static const uint8_t t[] = {1, 7, 200};
+//!     return t[i];                               return (int)t[i];
+//!
+//! No program can tell, if all of these hold:
+//!
+//! - The table is constant and private, has no section of its own, and no assembly names it.
+//! - Its address goes nowhere but into plain loads of whole elements, through offsets that cannot wrap.
+//! - Each reader is optimised for size, has no sanitizer, and needs no helper for the new stride.
 
 use super::rules::Rules;
 use crate::analysis::helpers::Processor;
@@ -43,7 +52,7 @@ pub fn narrow(rules: &Rules, chooser: &mut Chooser) -> Result<bool> {
         } else {
             continue;
         };
-        if !bisect::admits(chooser.session, module, || bisect::table(reader, &name, &text))? {
+        if !chooser.admits(module, || bisect::table(reader, &name, &text))? {
             continue;
         }
         if saved > cost {

@@ -1,15 +1,8 @@
 //! What merging needs to know of a target: what may be passed or called, and rough sizes.
 
 use auspex_llvm::{Attribute, Function, Instruction, Module, Opcode, Value};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Architecture {
-    X86_64,
-    AArch64,
-    Arm,
-    RiscV,
-    Wasm,
-}
+use auspex_policy::target::{self, Architecture, Triple};
+use crate::analysis::functions::triple;
 
 /// Typical sizes in bytes, once linked. The model learns how far to trust them.
 #[derive(Clone, Copy)]
@@ -43,19 +36,17 @@ pub struct Target {
 }
 
 impl Target {
-    /// `None` for an architecture whose sizes are not known here.
+    /// `None` for a target that no test runs.
     pub fn of(module: Module) -> Option<Target> {
         use Architecture::*;
-        let triple = module.triple();
-        let name = triple.split('-').next()?;
-        let (architecture, argument_registers, sizes) = match name {
-            "x86_64" => (X86_64, 6, [5, 3, 3, 4, 3, 5, 7, 3, 4, 28]),
-            "aarch64" => (AArch64, 8, [4, 4, 4, 4, 4, 4, 8, 12, 6, 28]),
-            "riscv32" | "riscv64" => (RiscV, 6, [4, 2, 3, 3, 2, 4, 8, 10, 6, 28]),
-            "wasm32" => (Wasm, 64, [6, 2, 3, 5, 2, 3, 6, 4, 0, 0]),
-            _ if name.starts_with("thumb") => (Arm, 4, [4, 2, 3, 3, 2, 4, 6, 4, 2, 8]),
-            _ if name.starts_with("armv") => (Arm, 4, [4, 4, 4, 4, 4, 4, 8, 8, 4, 8]),
-            _ => return None,
+        let Triple { architecture, arm, tuned, is_bare } = triple(module)?;
+        let (argument_registers, sizes) = match architecture {
+            X86_64 => (6, [5, 3, 3, 4, 3, 5, 7, 3, 4, 28]),
+            AArch64 => (8, [4, 4, 4, 4, 4, 4, 8, 12, 6, 28]),
+            RiscV => (6, [4, 2, 3, 3, 2, 4, 8, 10, 6, 28]),
+            Wasm => (64, [6, 2, 3, 5, 2, 3, 6, 4, 0, 0]),
+            Arm if arm == Some(target::Arm::V7A) => (4, [4, 4, 4, 4, 4, 4, 8, 8, 4, 8]),
+            Arm => (4, [4, 2, 3, 3, 2, 4, 6, 4, 2, 8]),
         };
         let [call, copy, operation, access, small_number, number, address, frame, saved, unwind] =
             sizes;
@@ -82,9 +73,9 @@ impl Target {
             },
             pointer_bytes: module.pointer_bytes(),
             argument_registers,
-            is_bare: crate::analysis::functions::is_bare(module),
+            is_bare,
             stock_outlines: matches!(architecture, AArch64 | RiscV)
-                || matches!(name, "thumbv7m" | "thumbv7em" | "thumbv8m.main"),
+                || tuned == Some(target::Target::Thumb),
             guards_indirect_calls: guards.iter().any(|flag| module.has_flag(flag)),
         })
     }
@@ -125,12 +116,11 @@ impl Target {
             return of.is_plain_pointer() || matches!(value.integer_bits(), 1 | 8 | 16 | 32 | 64);
         }
         // Without these registers, code may compute with floats but not pass them.
-        let features = host.string_attribute("target-features").unwrap_or_default();
-        let lacks = |name: &[u8]| features.split(|&byte| byte == b',').any(|found| found == name);
+        let lacks = |feature| host.lists_target_feature(feature);
         match self.architecture {
             _ if host.has_attribute_named("noimplicitfloat") => false,
-            Architecture::X86_64 => !lacks(b"-sse") && !lacks(b"-sse2"),
-            Architecture::AArch64 => !lacks(b"-fp-armv8"),
+            Architecture::X86_64 => !lacks("-sse") && !lacks("-sse2"),
+            Architecture::AArch64 => !lacks("-fp-armv8"),
             Architecture::Arm | Architecture::RiscV | Architecture::Wasm => true,
         }
     }

@@ -2,7 +2,6 @@
 
 use super::layout::Layout;
 use crate::analysis::{bytes, names};
-use crate::size::inline::is_last;
 use Opcode::*;
 use auspex_llvm::{Attribute, Block, Function, Instruction, Linkage, Module, Opcode, Value};
 use auspex_policy::target::Target;
@@ -314,7 +313,7 @@ impl<'ir> Counter<'_, 'ir> {
         count(&mut features.variadic_calls, callee_is(|callee| callee.is_variadic()));
         count(&mut features.noreturn_calls, callee_is(|callee| callee.has(Attribute::NoReturn)));
         count(&mut features.invokes, call.opcode() == LLVMInvoke);
-        count(&mut features.tail_calls, call.is_marked_tail() && is_last(call));
+        count(&mut features.tail_calls, call.is_marked_tail() && bytes::is_last(call));
         features.stack_passed_arguments +=
             call.arguments().len().saturating_sub(ARGUMENT_REGISTERS) as i32;
         for argument in call.arguments() {

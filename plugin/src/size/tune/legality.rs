@@ -1,13 +1,11 @@
 //! What plain code settles before the model is asked.
 
 use crate::analysis::bytes;
-use crate::analysis::functions::emitted;
+use crate::analysis::functions::{emitted, is_near_frame_limit};
 use auspex_llvm::{Attribute, Function, Instruction, Module, options};
 use auspex_policy::target::Target;
 use auspex_policy::tune::{Action, Effect, Features, Need, covered};
 
-/// Room for the spills that other choices of the back end may add to a frame.
-const SPILL_BYTES: u64 = 1024;
 const MAX_BLOCKS_LAID_OUT: i32 = 1000;
 
 /// Why a function gets no action at all.
@@ -19,15 +17,12 @@ pub fn check(function: Function, target: Target) -> Result<(), String> {
     if let Some(name) = function.attribute_names().find(|name| !covered::is_attribute(name)) {
         return Err(format!("no test covers its attribute '{name}'"));
     }
-    let features =
-        String::from_utf8_lossy(function.string_attribute("target-features").unwrap_or_default());
-    let mut enabled = features.split(',').filter_map(|feature| feature.strip_prefix('+'));
+    let enabled = function.target_features().filter_map(|feature| feature.strip_prefix(b"+"));
+    let mut enabled = enabled.map(String::from_utf8_lossy);
     if let Some(name) = enabled.find(|name| !covered::features(target).any(|it| it == *name)) {
         return Err(format!("no test covers the target feature '{name}'"));
     }
-    let mut stack_bytes = SPILL_BYTES;
     for instruction in function.instructions() {
-        stack_bytes = stack_bytes.saturating_add(instruction.alloca_bytes());
         unless(instruction.makes_token(), "it uses funclets or other tokens")?;
         if let Some(called) = instruction.called() {
             // It may name the frame register, or need every register that there is.
@@ -35,9 +30,7 @@ pub fn check(function: Function, target: Target) -> Result<(), String> {
             unless(!instruction.calls_ordinarily(), "it calls setjmp, or by a special convention")?;
         }
     }
-    let limit = function.string_attribute("warn-stack-size");
-    let limit = limit.and_then(|text| str::from_utf8(text).ok()?.parse::<u64>().ok());
-    unless(limit.is_some_and(|limit| stack_bytes > limit), "its frame is near -Wframe-larger-than")
+    unless(is_near_frame_limit(function), "its frame is near -Wframe-larger-than")
 }
 
 pub fn suits_host(action: &Action) -> bool {

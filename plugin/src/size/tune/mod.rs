@@ -1,6 +1,16 @@
-//! The `tune` policy: which passes and which choices of code generation each function gets.
+//! The `tune` policy: which passes and which choices of code generation each function gets. What
+//! is smaller on average is larger for some functions, so a model picks from one table of actions.
 //!
-//!     AUSPEX_POLICIES=tune clang -Oz -fpass-plugin=libauspex.so -Rpass=auspex-tune -c a.c
+//!     define void @f() minsize { ... }   =>   define void @f() minsize "no-jump-tables"="true" { ... }
+//!
+//! An action sets an attribute, runs some of LLVM's passes on the function, or leaves a mark by which
+//! `machine::backend` skips a pass or sets an option. LLVM must keep a program's meaning under each.
+//! The rest is kept here:
+//!
+//! - `legality` admits only functions whose attributes and target features the tests cover, and
+//!   yields to any option that the user has set.
+//! - `needs` bars the actions that could call a helper which stock's code does without.
+//! - `branches` keeps a recipe from splitting a condition that stock tests at once.
 
 mod branches;
 pub mod early;
@@ -111,7 +121,7 @@ fn admitted(
     let mut kept = Vec::new();
     for index in actions.indices() {
         let choice = || bisect::action(step, function, ACTIONS[index].name);
-        kept.extend(bisect::admits(session, module, choice)?.then_some(index));
+        kept.extend(bisect::admits(session, SCHEMA.policy, module, choice)?.then_some(index));
     }
     Ok(Set::from_iter(kept))
 }
@@ -171,7 +181,7 @@ fn choose(
             && legality::suits_function(action, function, &features)
     });
     let values = features.to_vec();
-    let scores = chooser.decider.scores(&values)?;
+    let scores = chooser.decider.score(|scorer| scorer.scores(&values))?;
     let unit = bytes_per_score(&values);
     let weigh = |index: usize| {
         let forecast =

@@ -2,7 +2,7 @@
 
 use crate::analysis::helpers::{Family, Processor};
 use auspex_llvm::{Function, Opcode};
-use auspex_policy::tune::{Action, Set};
+use auspex_policy::tune::{Action, Risk, Set};
 
 pub fn risky_actions(function: Function) -> Set {
     let processor = Processor::of(function);
@@ -31,8 +31,8 @@ pub fn risky_actions(function: Function) -> Set {
         }
     }
     Set::matching(|action: &Action| {
-        (may_add && ["renumber", "simplify-counters"].contains(&action.name))
+        (may_add && action.risk == Risk::AddsArithmetic)
             || ((may_reshape || may_keep) && action.kind == "recipes")
-            || (may_keep && ["lsr", "constants"].contains(&action.group))
+            || (may_keep && action.risk == Risk::KeepsArithmetic)
     })
 }

@@ -1,4 +1,17 @@
 //! Merges functions that are identical, or differ only in constants and callees.
+//!
+//!     int a(int x) { ...; return g(x, 1); }        int a(int x) { return body(x, 1); }
+//!     int b(int x) { ...; return g(x, 2); }   =>   int b(int x) { return body(x, 2); }
+//!                                                  int body(int x, int k) { ...; return g(x, k); }
+//!
+//! The body does what each member did, if all of these hold:
+//!
+//! - The members have one `shape`: the same instructions and binding attributes. Hints, which may be
+//!   true of one member alone, are dropped.
+//! - The linker cannot replace a member, and none is variadic or tied to its frame (`Rules::may_merge`).
+//! - A constant becomes a parameter only where that adds no helper and no branch (`Rules::may_vary`).
+//! - A member whose address can be seen keeps one of its own, as a thunk (`plan`).
+//! - The body lies where the members' code may go (`placement`).
 
 mod apply;
 mod order;
@@ -103,7 +116,7 @@ fn offer<'ir>(
         touches: touches(group.iter().copied().chain(plan.growing_callers()), &name),
     };
     if !chooser.choose(offer)?
-        || !bisect::admits(chooser.session, rules.module, || bisect::merge(group, action))?
+        || !chooser.admits(rules.module, || bisect::merge(group, action))?
     {
         return Ok(Vec::new());
     }

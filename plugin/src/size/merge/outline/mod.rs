@@ -1,4 +1,15 @@
 //! Moves repeated straight runs of instructions into functions of their own.
+//!
+//!     f:  p->n = 0; log(p, "a"); flush(p);        f:  shared(p, "a");
+//!     g:  q->n = 0; log(q, "b"); flush(q);   =>   g:  shared(q, "b");
+//!
+//! A call does what the run did, if all of these hold:
+//!
+//! - The run lies in one block, and each instruction does the same in any function
+//!   (`Mobility::Portable`). So it holds no `invoke`, no stack object and no call that may be a jump.
+//! - Its inputs and its result can be passed on this target, and only constants that
+//!   `Rules::may_vary` differ between the copies.
+//! - Its hosts are built alike, and their code may go where the new function lies (`placement`).
 
 mod extract;
 mod plan;
@@ -41,7 +52,7 @@ pub fn outline(rules: &Rules, chooser: &mut Chooser) -> Result<bool> {
             touches: touches(plan.hosts(), &name),
         };
         let choice = || bisect::outline(first[0].instruction, position, &site, plan.hosts());
-        if chooser.choose(offer)? && bisect::admits(chooser.session, rules.module, choice)? {
+        if chooser.choose(offer)? && chooser.admits(rules.module, choice)? {
             chosen.push((plan, name, reach));
         }
     }

@@ -1,9 +1,7 @@
 //! How a value changes from one iteration of a loop to the next.
 
-use super::layout::Layout;
 use super::linear::Linear;
-use super::state::State;
-use crate::analysis::flow::{Flow, LoopId, closure};
+use super::flow::{Flow, LoopId, closure};
 use auspex_llvm::{Instruction, Module, Opcode, Value};
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
@@ -32,7 +30,7 @@ pub struct Induction<'ir> {
 
 pub struct Slopes<'a, 'ir> {
     pub module: Module<'ir>,
-    flow: &'a Flow<'ir>,
+    pub flow: &'a Flow<'ir>,
     private: &'a HashSet<Value<'ir>>,
     found: RefCell<HashMap<(Value<'ir>, LoopId), Slope>>,
     depth: Cell<u32>,
@@ -79,12 +77,8 @@ impl Slope {
 }
 
 impl<'a, 'ir> Slopes<'a, 'ir> {
-    pub fn new(layout: &'a Layout<'ir>, state: &'a State<'ir>) -> Self {
-        Slopes::over(layout.function.module(), &layout.flow, &state.private)
-    }
-
     /// A load through one of the `private` pointers may give another value each time.
-    pub fn over(
+    pub fn new(
         module: Module<'ir>,
         flow: &'a Flow<'ir>,
         private: &'a HashSet<Value<'ir>>,
