@@ -1,7 +1,7 @@
 //! `auspex export`: logs in the formats that other tools read.
 
 use anyhow::{Result, bail};
-use auspex_training::export::{self, LAYOUTS, Layout, files_in};
+use auspex_training::export::{self, Layout, files_in};
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -14,7 +14,7 @@ pub struct Options {
     #[arg(long)]
     format: Format,
     /// Only this policy's logs; may be repeated
-    #[arg(long, value_parser = LAYOUTS.each_ref().map(|layout| layout.schema.policy))]
+    #[arg(long, value_parser = Vec::from_iter(Layout::all().map(|it| it.schema.policy)))]
     policy: Vec<String>,
     /// The folder to write one file for each policy in
     #[arg(short, long, value_name = "DIR")]
@@ -31,7 +31,7 @@ enum Format {
 
 pub fn run(options: &Options) -> Result<()> {
     let files: Vec<PathBuf> = files_in(&options.logs)?;
-    let is_wanted = |layout: &&Layout| {
+    let is_wanted = |layout: &Layout| {
         options.policy.is_empty() || options.policy.iter().any(|name| name == layout.schema.policy)
     };
     let format = match options.format {
@@ -39,11 +39,11 @@ pub fn run(options: &Options) -> Result<()> {
         Format::Parquet => export::Format::Parquet,
     };
     let mut found_any = false;
-    for layout in LAYOUTS.iter().filter(is_wanted) {
+    for layout in Layout::all().filter(is_wanted) {
         let logs = Vec::from_iter(files.iter().filter(|file| layout.log_name(file).is_some()));
         if !logs.is_empty() {
             found_any = true;
-            let (path, count) = export::export(layout, &logs, format, &options.output)?;
+            let (path, count) = export::export(&layout, &logs, format, &options.output)?;
             let (path, logs) = (path.display(), logs.len());
             writeln!(std::io::stdout(), "wrote {path}: {count} decisions from {logs} logs")?;
         }

@@ -75,12 +75,7 @@ fn cells(row: &FunctionRow) -> Vec<String> {
         .take(SHOWN_ACTIONS)
         .map(|(name, bytes)| format!("{name} {}", show(bytes)))
         .collect();
-    vec![
-        plain(row: &FunctionRow.function),
-        row.instructions.to_string(),
-        show(row: &FunctionRow.bytes),
-        best.join(", "),
-    ]
+    vec![plain(&row.function), row.instructions.to_string(), show(&row.bytes), best.join(", ")]
 }
 
 fn errors(compiler: Compiler, corpus: &Path, setup: &Setup, options: &Options) -> Result<String> {

@@ -1,8 +1,8 @@
 //! Training and evaluating `openmp` on a made-up table of real IR. Needs `cargo build --release`.
 
+use auspex_policy::Policy;
 use auspex_policy::fusion::Design;
 use auspex_policy::fusion::weights::{CODE, STATE, Weights};
-use auspex_policy::Policy;
 use auspex_policy::machine::Machine;
 use auspex_policy::openmp::inputs::DESIGN;
 use auspex_policy::openmp::{SCHEMA, Schedule};

@@ -246,7 +246,7 @@ fn all_three_models_learn_from_searches_and_give_the_same_bytes_on_one_thread() 
 fn all_keeps_the_embedded_models_without_a_budget_and_refuses_the_options_of_one() {
     let workspace = Workspace::new("-Oz");
     workspace.succeed("train all --corpus corpus -o models --budget 0");
-    for schema in auspex_policy::schema::SIZE_POLICIES {
+    for schema in auspex_policy::Policy::for_size().map(|policy| policy.schema) {
         let written = std::fs::read(workspace.path("models").join(schema.model_file_name()));
         assert!(
             written.unwrap() == Policy::of(schema).embedded_model.unwrap(),

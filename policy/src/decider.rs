@@ -74,7 +74,10 @@ impl Decider {
     }
 
     /// Like [`Decider::ask`], for the many small questions of a size policy.
-    pub fn score<T>(&mut self, question: impl FnOnce(&mut Scorer) -> Result<T>) -> Result<Option<T>> {
+    pub fn score<T>(
+        &mut self,
+        question: impl FnOnce(&mut Scorer) -> Result<T>,
+    ) -> Result<Option<T>> {
         if self.scorer.is_none() {
             self.scorer = self.ask(Model::scorer)?;
         }

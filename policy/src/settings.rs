@@ -234,7 +234,8 @@ fn switch(text: &str) -> Result<bool> {
 /// What `AUSPEX_DISABLE` can name.
 fn switches() -> Vec<&'static str> {
     let actions = POLICIES.iter().flat_map(|policy| policy.schema.actions).copied();
-    let names: BTreeSet<&str> = actions.chain(crate::tune::ACTIONS.iter().map(|it| it.kind)).collect();
+    let names: BTreeSet<&str> =
+        actions.chain(crate::tune::ACTIONS.iter().map(|it| it.kind)).collect();
     names.into_iter().collect()
 }
 

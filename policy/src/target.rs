@@ -77,7 +77,12 @@ impl Triple {
             "armv7" | "armv7a" if has("linux") => arm(Arm::V7A, None),
             _ => return None,
         };
-        Some(Triple { architecture, arm, tuned, is_bare: architecture != Wasm && !has("linux bsd") })
+        Some(Triple {
+            architecture,
+            arm,
+            tuned,
+            is_bare: architecture != Wasm && !has("linux bsd"),
+        })
     }
 }
 
@@ -108,13 +113,13 @@ mod tests {
             ("wasm32", "wasm64"),
         ] {
             let [one, other] = [tested, relative].map(Triple::parse);
-assert!(one.is_some() && other.is_none(), "{tested}, {relative}");
-}
-}
+            assert!(one.is_some() && other.is_none(), "{tested}, {relative}");
+        }
+    }
 
-#[test]
-fn a_target_without_a_system_is_bare_unless_it_is_webassembly() {
-let triples = ["riscv32-unknown-unknown-elf", "x86_64-unknown-freebsd14", "wasm32"];
-assert_eq!(triples.map(|it| Triple::parse(it).unwrap().is_bare), [true, false, false]);
-}
+    #[test]
+    fn a_target_without_a_system_is_bare_unless_it_is_webassembly() {
+        let triples = ["riscv32-unknown-unknown-elf", "x86_64-unknown-freebsd14", "wasm32"];
+        assert_eq!(triples.map(|it| Triple::parse(it).unwrap().is_bare), [true, false, false]);
+    }
 }

@@ -56,9 +56,9 @@ impl Models {
         if let Some(folder) = folder {
             ensure!(folder.is_dir(), "there is no folder of models '{}'", folder.display());
         }
-        let load = |&Policy { schema, embedded_model, .. }| {
-            let has_it = |it: &&Path| it.join(schema.model_file_name()).symlink_metadata().is_ok();
-            let own = folder.filter(has_it).map(|it| model_in(Some(it), schema)).transpose()?;
+        let load = |policy @ &Policy { schema, embedded_model, .. }: &Policy| {
+            let folder = folder.filter(|folder| policy.model_file(folder).is_some());
+            let own = folder.map(|folder| policy.model_bytes(Some(folder))).transpose()?;
             let model = own.as_deref().or(embedded_model);
             Ok((schema, model.and_then(|model| Network::from_onnx(model, schema).ok())))
         };

@@ -107,7 +107,7 @@ fn check_layers(folder: &str, layers: Layers) {
 fn every_crate_has_a_row() {
     let root = manifest(".");
     for member in root["workspace"]["members"].as_array().unwrap() {
-        assert!(CRATES.iter().any(|row| Some(row.0) == member.as_str()), "{member} has none");
+        assert!(CRATES.iter().any(|row| Some(row.0) == member.as_str()), "{member:?} has none");
     }
 }
 

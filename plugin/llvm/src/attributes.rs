@@ -68,12 +68,7 @@ pub enum Keep {
     OnlyValues = 3,
 }
 
-unsafe extern "C" fn collect_text(
-    state: *mut c_void,
-    start: *const u8,
-    length: usize,
-    flag: bool,
-) {
+unsafe extern "C" fn collect_text(state: *mut c_void, start: *const u8, length: usize, flag: bool) {
     let texts = unsafe { &mut *state.cast::<Vec<(String, bool)>>() };
     let text = if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(start, length) } };
     texts.push((text.escape_ascii().to_string(), flag));
@@ -161,7 +156,9 @@ impl<'ir> Function<'ir> {
     }
 
     fn remove_attribute(self, name: &str) {
-        unsafe { LLVMRemoveEnumAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, kind(name)) }
+        unsafe {
+            LLVMRemoveEnumAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, kind(name))
+        }
     }
 
     /// Each with its sign, such as `+zca`.
@@ -188,7 +185,6 @@ impl<'ir> Instruction<'ir> {
     pub fn argument_alignment(self, index: u32) -> u64 {
         assert!(self.is_call());
         unsafe {
-            
             let attribute = LLVMGetCallSiteEnumAttribute(self.raw(), index + 1, kind("align"));
             if attribute.is_null() { 1 } else { LLVMGetEnumAttributeValue(attribute) }
         }

@@ -34,7 +34,6 @@ impl Function<'_> {
             Some(operands.into_iter().filter_map(|operand| value(operand).as_i64()).collect())
         }
     }
-
 }
 
 impl Value<'_> {

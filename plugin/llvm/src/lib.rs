@@ -26,11 +26,11 @@ mod symbols;
 mod tuning;
 
 pub use analyses::{Analyses, AttributeVerdict, Costs, viability_refusal};
+pub use attributes::{Attribute, Attributes, Keep};
 pub use builder::Builder;
 pub use edit::{NewFunction, Reach};
 pub use host::{Draft, Emission, Host};
 pub use ir::{Block, Function, Instruction, Linkage, Module, Opcode, Value};
 pub use meaning::{AtomicUpdate, Predicate, RealPredicate};
-pub use attributes::{Attribute, Attributes, Keep};
 pub use parts::{Offset, Part, Type};
 pub use symbols::Symbol;

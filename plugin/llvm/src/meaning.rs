@@ -7,7 +7,6 @@ use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use std::borrow::Cow;
 
-
 pub use llvm_sys::{
     LLVMAtomicRMWBinOp as AtomicUpdate, LLVMIntPredicate as Predicate,
     LLVMRealPredicate as RealPredicate,
@@ -34,7 +33,6 @@ impl<'ir> Module<'ir> {
         let name = bytes(|length| unsafe { LLVMGetSourceFileName(self.raw(), length) });
         String::from_utf8_lossy(name)
     }
-
 }
 
 impl<'ir> Value<'ir> {

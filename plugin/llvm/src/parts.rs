@@ -170,8 +170,11 @@ impl<'ir> Value<'ir> {
     /// The text of a variable that holds a C string, without its zero.
     pub fn as_c_string(self) -> Option<&'ir [u8]> {
         let text = self.as_symbol()?.0.operands().next()?;
-        let is_text = text.is(LLVMIsAConstantDataArray) && unsafe { LLVMIsConstantString(text.raw()) } != 0;
-        is_text.then(|| bytes(|length| unsafe { LLVMGetAsString(text.raw(), length) }))?.strip_suffix(b"\0")
+        let is_text =
+            text.is(LLVMIsAConstantDataArray) && unsafe { LLVMIsConstantString(text.raw()) } != 0;
+        is_text
+            .then(|| bytes(|length| unsafe { LLVMGetAsString(text.raw(), length) }))?
+            .strip_suffix(b"\0")
     }
 
     /// The text of a number, or of an array or a vector of numbers.

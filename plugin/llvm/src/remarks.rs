@@ -5,7 +5,13 @@ use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 use std::ffi::{CStr, c_char};
 
 unsafe extern "C" {
-    fn auspex_remark(at: LLVMValueRef, pass: *const c_char, taken: bool, text: *const u8, length: usize);
+    fn auspex_remark(
+        at: LLVMValueRef,
+        pass: *const c_char,
+        taken: bool,
+        text: *const u8,
+        length: usize,
+    );
     fn auspex_wants_remarks(module: LLVMModuleRef, pass: *const c_char) -> bool;
 }
 

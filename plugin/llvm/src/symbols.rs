@@ -23,7 +23,8 @@ pub struct Symbol<'ir>(pub Value<'ir>);
 
 impl<'ir> Module<'ir> {
     pub fn variables(self) -> impl Iterator<Item = Symbol<'ir>> {
-        list(unsafe { LLVMGetFirstGlobal(self.raw()) }, LLVMGetNextGlobal).map(|raw| Symbol(value(raw)))
+        list(unsafe { LLVMGetFirstGlobal(self.raw()) }, LLVMGetNextGlobal)
+            .map(|raw| Symbol(value(raw)))
     }
 
     pub fn variable(self, name: &[u8]) -> Option<Symbol<'ir>> {

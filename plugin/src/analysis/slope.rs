@@ -1,7 +1,7 @@
 //! How a value changes from one iteration of a loop to the next.
 
-use super::linear::Linear;
 use super::flow::{Flow, LoopId, closure};
+use super::linear::Linear;
 use auspex_llvm::{Instruction, Module, Opcode, Value};
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
@@ -78,11 +78,7 @@ impl Slope {
 
 impl<'a, 'ir> Slopes<'a, 'ir> {
     /// A load through one of the `private` pointers may give another value each time.
-    pub fn new(
-        module: Module<'ir>,
-        flow: &'a Flow<'ir>,
-        private: &'a HashSet<Value<'ir>>,
-    ) -> Self {
+    pub fn new(module: Module<'ir>, flow: &'a Flow<'ir>, private: &'a HashSet<Value<'ir>>) -> Self {
         Slopes { module, flow, private, found: RefCell::default(), depth: Cell::new(0) }
     }
 

@@ -52,7 +52,9 @@ pub fn wants(function: Function, step: MachineStep) -> bool {
     match step {
         MachineStep::LevelFrequencies => has(function, Effect::LevelFrequencies),
         MachineStep::ReassignRegisters => has(function, Effect::Registers),
-        MachineStep::HideFrameNotes => marks::actions(function).actions().any(|it| it.counts_frame_notes),
+        MachineStep::HideFrameNotes => {
+            marks::actions(function).actions().any(|it| it.counts_frame_notes)
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! Keeps the policies that change code away from targets that no test runs.
 
 use super::remark;
-use auspex_llvm::Module;
 use crate::analysis::functions::triple;
+use auspex_llvm::Module;
 
 pub fn is_tested(module: Module) -> bool {
     triple(module).is_some()

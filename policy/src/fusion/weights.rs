@@ -6,7 +6,7 @@
 use super::views::{RELATIONS, SLOTS, SYMBOLS, WORDS};
 use super::{Design, MAX_ACTIVATION, UNIT};
 use crate::random::Random;
-use ndarray::{Array2, ArrayViewMut1, Axis, s};
+use ndarray::{Array2, ArrayViewMut1, Axis};
 
 /// The width of a node's state.
 pub const STATE: usize = 16;
@@ -51,7 +51,8 @@ pub trait Dense {
 
 impl Dense for Matrix {
     fn biases_mut(&mut self) -> ArrayViewMut1<'_, f32> {
-        self.slice_mut(s![-1, ..])
+        let last = self.nrows() - 1;
+        self.row_mut(last)
     }
 
     fn randomise(&mut self, spread: f32, random: &mut Random) {

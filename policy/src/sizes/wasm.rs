@@ -41,7 +41,7 @@ pub fn size(bytes: &[u8]) -> Result<Size> {
 pub fn strong_definitions(bytes: &[u8]) -> Result<Vec<&str>> {
     let symbols = Module::parse(bytes)?.symbols.into_iter();
     let not_strong = SymbolFlags::BINDING_WEAK | SymbolFlags::BINDING_LOCAL;
-let strong = symbols.filter(|symbol| !symbol.flags.intersects(not_strong));
+    let strong = symbols.filter(|symbol| !symbol.flags.intersects(not_strong));
     Ok(strong.map(|symbol| symbol.name).collect())
 }
 
@@ -54,7 +54,7 @@ pub fn functions(bytes: &[u8]) -> Result<Vec<FunctionSymbol<'_>>> {
     let functions = module.symbols.iter().filter_map(|symbol| {
         let body = symbol.function?.checked_sub(module.imported_functions)?;
         let [start, end] = *module.body_bounds.get(body as usize..)?.first_chunk()?;
-let shared = symbol.flags.contains(SymbolFlags::BINDING_WEAK);
+        let shared = symbol.flags.contains(SymbolFlags::BINDING_WEAK);
         Some(FunctionSymbol {
             name: symbol.name,
             place: (0, body.into()),
@@ -95,7 +95,9 @@ impl<'a> Module<'a> {
                 }
             }
             Payload::CustomSection(section) => match section.name() {
-                "linking" => self.read_linking(LinkingSectionReader::new(section.data_reader())?)?,
+                "linking" => {
+                    self.read_linking(LinkingSectionReader::new(section.data_reader())?)?
+                }
                 "name" if self.symbols.is_empty() => {
                     self.read_names(NameSectionReader::new(section.data_reader()))?
                 }
@@ -145,7 +147,11 @@ impl<'a> Module<'a> {
             let Name::Function(functions) = part? else { continue };
             for naming in functions {
                 let (naming, flags) = (naming?, SymbolFlags::BINDING_LOCAL);
-                self.symbols.push(Symbol { name: naming.name, flags, function: Some(naming.index) });
+                self.symbols.push(Symbol {
+                    name: naming.name,
+                    flags,
+                    function: Some(naming.index),
+                });
             }
         }
         Ok(())

@@ -57,7 +57,7 @@ impl Dataset {
 
         let files: BTreeSet<String> = rows.iter().map(|(_, row)| row.ir_file.clone()).collect();
         let read = |file: String| {
-            let kernels = unless_disk_is_full(kernels_in(reader, &ir.join(&file)))?;
+            let kernels = unless_disk_is_full(reader.kernels(&ir.join(&file)))?;
             Ok((file, kernels.map(|kernels| kernels.into_iter().map(Arc::new).collect())))
         };
         let modules: BTreeMap<String, Result<Vec<_>>> =

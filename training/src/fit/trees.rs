@@ -95,7 +95,9 @@ impl Grower<'_> {
     fn tree(&self, members: Vec<usize>, above: &[f32], depth: usize, random: &mut Random) -> Tree {
         let Growth { max_depth, min_examples_to_split, tolerance, .. } = *self.growth;
         let mut totals = vec![0.0; 4 * above.len()];
-        let mean = |(&[sum, weight], &above)| if weight > 0.0 { sum / weight } else { above };
+        let mean = |(&[sum, weight], &above): (&[f32; 2], &f32)| {
+            if weight > 0.0 { sum / weight } else { above }
+        };
         let [all, _] = self.add_up(&members, |_| false, &mut totals);
         let means: Vec<f32> = all.iter().zip(above).map(mean).collect();
         let is_settled = tolerance.is_some_and(|tolerance| {

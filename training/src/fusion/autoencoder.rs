@@ -5,7 +5,7 @@ use crate::fit::dense::{flat, product};
 use crate::fit::descent::{Decay, descend, falling, zeros_like};
 use auspex_policy::fusion::weights::{CODE, Dense, Matrix, SEED};
 use auspex_policy::random::Random;
-use ndarray::s;
+use ndarray::Axis;
 
 const STEPS: usize = 3000;
 const BATCH: usize = 32;
@@ -25,7 +25,7 @@ pub fn learn(vectors: Matrix, random: &mut Random) -> Matrix {
 
     // The encoder takes over the standardising, so that it reads vectors as they come.
     let mut encoder = train(&(centred / spread), random).swap_remove(0);
-    encoder.slice_mut(s![..SEED, ..]).mapv_inplace(|weight| weight / spread);
+    encoder.slice_axis_mut(Axis(0), (..SEED).into()).mapv_inplace(|weight| weight / spread);
     let biases = LAYERS.sums(&encoder, flat(&-mean));
     encoder.biases_mut().assign(&biases);
     encoder
@@ -64,7 +64,7 @@ mod tests {
         mixtures.randomise(1.0, random);
         let vectors = mixtures.dot(&basis);
         let (layers, unseen) =
-            (train(&vectors.slice(s![1.., ..]).to_owned(), random), vectors.row(0));
+            (train(&vectors.slice_axis(Axis(0), (1..).into()).to_owned(), random), vectors.row(0));
         let code = LAYERS.activated(LAYERS.sums(&layers[0], flat(&unseen)));
         let miss = LAYERS.sums(&layers[1], flat(&code)) - unseen;
         assert!(miss.dot(&miss) < 0.05 * unseen.dot(&unseen));

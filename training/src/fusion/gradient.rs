@@ -106,7 +106,7 @@ mod tests {
     #[test]
     fn the_exported_model_scores_as_the_trained_one() {
         let weights = Weights::random(&DESIGN, &mut Random::new(1));
-        let model = Model::from_bytes(&weights.to_onnx(&DESIGN), &DESIGN).unwrap();
+        let model = Model::parse(&weights.to_onnx(&DESIGN), &DESIGN).unwrap();
         let query = ndarray::Array2::from_elem((1, DESIGN.query.len()), 40.0);
         let exported = model.scores(&chain().0, &chain().1, query.view()).unwrap();
         for (exported, trained) in exported.iter().zip(scores_and_slopes(&weights).0) {

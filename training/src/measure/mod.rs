@@ -18,7 +18,7 @@ pub use compiler::{Compiled, Compiler};
 pub use job::Job;
 pub use lab::{Lab, SEARCH_COST, Searched, survey_cost};
 pub use link::{Linking, duplicate_definition, link, linked_program, roots};
-pub use models::{check_model, model_in, models_in};
+pub use models::models_in;
 pub use setup::Setup;
 pub use shelf::{Object, Shelf};
 

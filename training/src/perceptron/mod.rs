@@ -13,7 +13,7 @@ use auspex_policy::fusion::weights::Matrix;
 use auspex_policy::network::{Layer, MAX_ACTIVATION, Network, UNIT};
 use auspex_policy::random::Random;
 use auspex_policy::schema::Schema;
-use ndarray::{Array1, s};
+use ndarray::{Array1, Axis};
 use rayon::prelude::*;
 use std::sync::Arc;
 
@@ -39,7 +39,9 @@ impl Perceptron {
         let widths = [&[schema.names.len()], &HIDDEN[..], &[schema.outputs.len()]].concat();
         let layer = |(depth, pair): (usize, &[usize])| {
             let mut layer = Matrix::zeros((pair[0] + 1, pair[1]));
-            for ((input, _), weight) in layer.slice_mut(s![..-1, ..]).indexed_iter_mut() {
+            for ((input, _), weight) in
+                layer.slice_axis_mut(Axis(0), (..-1).into()).indexed_iter_mut()
+            {
                 // Training cannot correct the weights of a feature that it never sees change.
                 let is_seen = depth > 0 || scaler.varies[input];
                 *weight = f32::from(is_seen) * (1.0 / pair[0] as f32).sqrt() * random.normal();
@@ -67,8 +69,8 @@ impl Perceptron {
 
     pub fn to_network(&self) -> Network {
         let layer = |layer: &Matrix| Layer {
-            weights: layer.slice(s![..-1, ..]).to_owned(),
-            biases: &layer.slice(s![-1, ..]) * UNIT,
+            weights: layer.slice_axis(Axis(0), (..-1).into()).to_owned(),
+            biases: &layer.row(layer.nrows() - 1) * UNIT,
         };
         self.scaler.built_into(Network { layers: self.layers.iter().map(layer).collect() })
     }
@@ -105,6 +107,7 @@ mod tests {
     use super::*;
     use auspex_policy::decider::sigmoid;
     use auspex_policy::inline::SCHEMA;
+    use auspex_policy::load::Trained;
     use auspex_policy::model::Model;
 
     fn random_features(random: &mut Random) -> Vec<i32> {
@@ -125,7 +128,7 @@ mod tests {
         let samples: Vec<Sample> = rows.iter().map(|row| Sample::new(row, 0.0, 1.0)).collect();
         let perceptron = Perceptron::random(&SCHEMA, Scaler::of(&SCHEMA, &samples), &mut random);
         let onnx = perceptron.to_onnx();
-        let mut session = Model::from_bytes(&onnx, &SCHEMA).unwrap().session().unwrap();
+        let mut session = Model::parse(&onnx, &SCHEMA).unwrap().scorer().unwrap();
         let network = Network::from_onnx(&onnx, &SCHEMA).unwrap();
         let read_back = Perceptron::from_network(&SCHEMA, Scaler::typical(&SCHEMA), network);
         for (row, sample) in rows.iter().zip(&samples) {

@@ -6,12 +6,12 @@
 mod anchors;
 
 use crate::analysis::flow::closure;
-use crate::analysis::helpers::{Family, Processor};
 use crate::analysis::functions::{is_bare, is_for};
+use crate::analysis::helpers::{Family, Processor};
 use crate::analysis::{bytes, kin};
-use auspex_policy::target::Architecture;
 pub use anchors::in_doubt;
 use auspex_llvm::{Function, Instruction, Linkage, Module, Opcode, Symbol, Type, Value};
+use auspex_policy::target::Architecture;
 use rustc_hash::FxHashSet;
 
 /// No back end copies or fills this many bytes without a call.

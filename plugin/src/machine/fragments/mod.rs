@@ -152,10 +152,8 @@ fn share_among<'ir>(
     if chosen.is_empty() {
         return false;
     }
-    let (fragments, sites) = (
-        chosen.len(),
-        chosen.iter().map(|fragment| fragment.ends.len()).sum::<usize>(),
-    );
+    let (fragments, sites) =
+        (chosen.len(), chosen.iter().map(|fragment| fragment.ends.len()).sum::<usize>());
     emit::Emitter::new(back_end, set, &stream, unwinding.unwrap_or(hosts[0])).emit(&chosen);
     hosts[0].remark(
         c"auspex-tune",

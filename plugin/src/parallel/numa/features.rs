@@ -2,9 +2,9 @@
 
 use super::loops::{self, Loop};
 use crate::analysis::flow::{Flow, LoopId};
+use crate::analysis::slope::{Slope, Slopes};
 use crate::parallel::openmp::cost::{self, Kind};
 use crate::parallel::openmp::sketch::Marker;
-use crate::analysis::slope::{Slope, Slopes};
 use auspex_llvm::{Block, Function, Instruction, Opcode, Value};
 use auspex_policy::numa::Features;
 use auspex_policy::numa::region::{EIGHTHS, octaves};

@@ -1,9 +1,9 @@
 //! The loops of a sketch: which ones the team shares out, and how long each is.
 
 use crate::analysis::flow::{Flow, LoopId};
-use crate::parallel::openmp::sketch::Marker;
 use crate::analysis::slope::Slopes;
 use crate::analysis::trips::Race;
+use crate::parallel::openmp::sketch::Marker;
 use auspex_llvm::{Instruction, Opcode, Value};
 use auspex_policy::numa::region::ASSUMED_TRIPS;
 use std::collections::HashMap;

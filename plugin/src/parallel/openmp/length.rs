@@ -1,9 +1,9 @@
 //! How many times an inner loop runs.
 
 use super::foresight::Foresight;
+use crate::analysis::flow::{Flow, LoopId, closure};
 use crate::analysis::linear::Linear;
 use crate::analysis::slope::{Slope, Slopes};
-use crate::analysis::flow::{Flow, LoopId, closure};
 use crate::analysis::trips::Race;
 use auspex_llvm::{Block, Instruction, Opcode, Value};
 

@@ -3,8 +3,8 @@
 use super::cost::{self, Kind};
 use super::length::{Length, Measurer};
 use super::library::{Known, known};
-use crate::analysis::slope::Slope;
 use crate::analysis::flow::LoopId;
+use crate::analysis::slope::Slope;
 use auspex_llvm::{Block, Instruction, Opcode, Value};
 use std::collections::HashMap;
 

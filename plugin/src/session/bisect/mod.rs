@@ -98,7 +98,8 @@ pub fn admits<'ir>(
     if let Some(folder) = orders.folder.as_ref().filter(|_| is_allowed) {
         let (place, bitcode) =
             (site.and_then(place_of), session.kept_bitcode.as_deref().map(String::from));
-        let decision = Decision { group, policy: policy.into(), text, place, remedy, replay, bitcode };
+        let decision =
+            Decision { group, policy: policy.into(), text, place, remedy, replay, bitcode };
         Record::append(folder, &Event::Decision(decision))?;
     }
     Ok(is_allowed)

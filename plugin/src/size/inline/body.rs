@@ -3,7 +3,7 @@
 use super::uses::PointerUses;
 use super::{asm, branches};
 use crate::analysis::bytes;
-use auspex_llvm::{Attribute, Block, Function, Instruction, Opcode, Value, viability_refusal};
+use auspex_llvm::{Attribute, Function, Instruction, Opcode, Value, viability_refusal};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Default)]

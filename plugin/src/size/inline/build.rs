@@ -1,9 +1,9 @@
 //! What the rules must know of the build that a module is part of.
 
 use crate::analysis::functions::{is_bare, is_for, triple};
-use auspex_policy::target::{Architecture, Arm};
 use crate::session::Session;
 use auspex_llvm::Module;
+use auspex_policy::target::{Architecture, Arm};
 
 #[derive(Clone, Copy, Default)]
 pub struct Build {

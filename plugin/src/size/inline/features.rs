@@ -1,13 +1,13 @@
 //! Fills in the features of one call. `auspex_policy::inline` says what each one means.
 
-use super::body::{self, Body};
+use super::body::Body;
 use super::ledger::Ledger;
 use super::uses::{FunctionUses, PointerUses};
 use super::{Site, folding};
 use crate::analysis::{bytes, functions::is_for, names};
-use auspex_policy::target::Architecture;
 use auspex_llvm::{Attribute, Costs, Function, Instruction, Linkage, Module, Opcode, Value};
 use auspex_policy::inline::Features;
+use auspex_policy::target::Architecture;
 
 /// The features that are the same for a whole module.
 pub struct Target(Features);

@@ -4,7 +4,7 @@ use super::ledger::Ledger;
 use super::{Site, Stage, place};
 use crate::analysis::functions::is_optimised_for_size;
 use crate::session::exclusion::is_excluded;
-use auspex_llvm::{Analyses, Attribute, AttributeVerdict, Costs, Function, Linkage};
+use auspex_llvm::{Analyses, Attribute, AttributeVerdict, Costs, Linkage};
 use std::fmt;
 
 /// Past this many instructions, copying a callee pays only in ways that the stock heuristic

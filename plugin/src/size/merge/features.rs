@@ -2,9 +2,9 @@
 
 use super::rules::may_be_jump;
 use super::target::Target;
-use auspex_policy::target::Architecture;
 use auspex_llvm::{Function, Instruction, Opcode};
 use auspex_policy::merge::Features;
+use auspex_policy::target::Architecture;
 
 /// Adds what describes one copy of the code, its function and the target to `features`.
 pub fn complete<'ir>(

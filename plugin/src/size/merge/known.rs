@@ -85,4 +85,3 @@ pub const RESIDENT_INTRINSICS: &[&str] = &[
     "x86.avx",
     "x86.sse",
 ];
-

@@ -4,9 +4,9 @@
 //! behind in a caller, it would be a call to `__ashldi3`. A `select` would gain a branch likewise.
 
 use super::target::Target;
-use auspex_policy::target::Architecture;
 use crate::analysis::helpers::{Family, Processor};
 use auspex_llvm::{Function, Instruction, Opcode, Value};
+use auspex_policy::target::Architecture;
 use rustc_hash::FxHashSet;
 
 /// How far back LLVM looks for what is known of a value's bits.

@@ -2,9 +2,9 @@
 //! it put in RAM must not call into flash.
 
 use super::target::Target;
-use auspex_policy::target::Architecture;
-use crate::analysis::functions::is_optimised_for_size;
+use crate::analysis::functions::{is_listed_as_used, is_optimised_for_size};
 use auspex_llvm::{Attribute, Function, Host, Module, Reach};
+use auspex_policy::target::Architecture;
 
 pub struct Placement {
     is_forbidden: bool,
@@ -50,7 +50,7 @@ impl Placement {
         let has_own = self.has_function_sections
             || symbol.comdat_members() > 0
             || symbol.has_equivalents()
-            || super::is_listed_as_used(function);
+            || is_listed_as_used(function);
         !has_prefix && !has_own
     }
 

@@ -3,13 +3,13 @@
 use super::known::*;
 use super::placement::Placement;
 use super::target::Target;
-use auspex_policy::target::Architecture;
 use super::{lowering, stack};
 use crate::analysis::functions::{is_listed_as_used, is_near_frame_limit, may_be_discarded};
 use crate::session::exclusion::is_open_for_size;
 use auspex_llvm::{
     Attributes, Block, Function, Instruction, Keep, Linkage, Module, Opcode, Symbol, Value,
 };
+use auspex_policy::target::Architecture;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::{OnceCell, RefCell};
 

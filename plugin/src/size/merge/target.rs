@@ -1,8 +1,8 @@
 //! What merging needs to know of a target: what may be passed or called, and rough sizes.
 
+use crate::analysis::functions::triple;
 use auspex_llvm::{Attribute, Function, Instruction, Module, Opcode, Value};
 use auspex_policy::target::{self, Architecture, Triple};
-use crate::analysis::functions::triple;
 
 /// Typical sizes in bytes, once linked. The model learns how far to trust them.
 #[derive(Clone, Copy)]

@@ -91,8 +91,20 @@ const fn action(name: &'static str, effect: Effect) -> Action {
         Effect::Option(..) | Effect::RegisterUsage => "backend-options",
         _ => name,
     };
-    
-    Action { name, kind, scope: Scope::Late, effect, needs: Need::Branches, risk: Risk::None, counts_frame_notes: false, group: "", yields_to: &[], targets: ALL, usual: &[] }
+
+    Action {
+        name,
+        kind,
+        scope: Scope::Late,
+        effect,
+        needs: Need::Branches,
+        risk: Risk::None,
+        counts_frame_notes: false,
+        group: "",
+        yields_to: &[],
+        targets: ALL,
+        usual: &[],
+    }
 }
 
 impl Action {

@@ -115,9 +115,7 @@ fn offer<'ir>(
         rule: plan.pays(),
         touches: touches(group.iter().copied().chain(plan.growing_callers()), &name),
     };
-    if !chooser.choose(offer)?
-        || !chooser.admits(rules.module, || bisect::merge(group, action))?
-    {
+    if !chooser.choose(offer)? || !chooser.admits(rules.module, || bisect::merge(group, action))? {
         return Ok(Vec::new());
     }
     let names: Vec<String> = group.iter().map(|&member| format!("'{}'", name_of(member))).collect();
