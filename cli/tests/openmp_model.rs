@@ -157,7 +157,7 @@ fn training_continues_from_a_model_that_lacks_a_fact() {
     start.scores.fill(0.0);
     std::fs::write(folder.path("openmp.onnx"), start.to_onnx(&older)).unwrap();
 
-    folder.succeed(&format!("train openmp {DATA} -o models --from . --budget 60"));
+    folder.succeed(&format!("train openmp {DATA} -o models --from . --budget 600"));
     let trained = Weights::from_onnx(&folder.read("models/openmp.onnx"), &DESIGN).unwrap();
     assert!(trained.seeds == start.exact().seeds, "the vector view is the older model's");
     let new_fact = trained.summary.row(2 * STATE + CODE);

@@ -168,9 +168,9 @@ fn training_continues_from_a_model_that_lacks_a_feature_and_an_action() {
     let (workspace, today) = (Workspace::new("-Oz"), &auspex_policy::tune::SCHEMA);
     let [names, outputs, actions] = [today.names, today.outputs, today.actions].map(|it| &it[1..]);
     let older = Schema { names, outputs, actions, ..*today };
-    let eager = auspex_training::make_model::constant(&older, 3.0);
+    let idle = auspex_training::make_model::constant(&older, -1.0);
     std::fs::create_dir(workspace.path("older")).unwrap();
-    std::fs::write(workspace.path("older/tune.onnx"), eager.to_onnx(&older)).unwrap();
+    std::fs::write(workspace.path("older/tune.onnx"), idle.to_onnx(&older)).unwrap();
 
     workspace.succeed("train tune --corpus corpus -o models --from older --budget 50");
     let model = std::fs::read(workspace.path("models/tune.onnx")).unwrap();

@@ -20,7 +20,8 @@ def help_of(*command: str) -> str:
 
 
 def subcommands(*command: str) -> list[str]:
-    listed = help_of(*command).partition("\nCommands:\n")[2].partition("\n\n")[0]
+    heading = r"^(?:Commands|Policies that learn from run times):\n((?:.+\n)+)"
+    listed = "".join(re.findall(heading, help_of(*command), re.MULTILINE))
     return [name for name in re.findall(r"^  (\S+)", listed, re.MULTILINE) if name != "help"]
 
 

@@ -1,6 +1,5 @@
 //! Who chooses among legal actions. Every policy asks here, and the first answer stands:
-//!
-//!     a search's plan, a replay, exploration, the model, the plain rule
+//! a search's plan, a replay, exploration, the model, the plain rule.
 
 use crate::load::Trained;
 use crate::model::{Model, Scorer};

@@ -1,6 +1,4 @@
 //! What the plugin and the command say about their own work, on stderr and only when asked.
-//!
-//!     AUSPEX_TRACE=debug clang -Oz -fpass-plugin=libauspex.so -c a.c
 
 use anyhow::{Result, anyhow};
 use env_filter::FilteredLog;
@@ -13,11 +11,15 @@ pub const VARIABLE: &str = "AUSPEX_TRACE";
 struct Stderr;
 
 impl Log for Stderr {
-    fn enabled(&self, _: &Metadata) -> bool {
-        true
+    fn enabled(&self, metadata: &Metadata) -> bool {
+        // tract writes hundreds of lines for each model that it loads.
+        metadata.target().starts_with("auspex")
     }
 
     fn log(&self, record: &Record) {
+        if !self.enabled(record.metadata()) {
+            return;
+        }
         // In one write, so that the lines of parallel compiles stay whole.
         let line = format!("[{} {}] {}\n", record.level(), record.target(), record.args());
         std::io::stderr().write_all(line.as_bytes()).ok();

@@ -28,8 +28,10 @@ const PLUGIN: Layers =
 const TRAINING: Layers = &[
     &["sweep", "llm", "evaluate", "export"],
     &["size"],
+    &["make_model"],
     &["learn", "openmp", "device", "numa"],
-    &["fusion", "models"],
+    &["fusion", "perceptron"],
+    &["fit", "models"],
     &["ir", "host", "curve"],
     &["measure"],
     &["folders", "statistics", "table"],

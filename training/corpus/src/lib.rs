@@ -3,6 +3,8 @@
 //! [`extract`] makes one from a user's build, [`build_standard`] from pinned public sources, and
 //! [`Corpus::open`] reads either. Its layout is MLGO's; see `docs/reference/corpus.md`.
 
+#![forbid(unsafe_code)]
+
 mod bitcode;
 mod cc1;
 mod corpus;
