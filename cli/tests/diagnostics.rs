@@ -47,6 +47,27 @@ fn a_compiler_whose_messages_are_read_gets_no_filter() {
 }
 
 #[test]
+fn the_plugin_tells_of_its_passes_and_keeps_its_libraries_quiet() {
+    let workspace = Workspace::new("-Oz");
+    let plugin = std::path::Path::new(env!("CARGO_BIN_EXE_auspex")).with_file_name("libauspex.so");
+    let compile = |filter| {
+        let mut clang = std::process::Command::new(auspex_corpus::llvm_tool("clang").unwrap());
+        clang.current_dir(workspace.path("build")).args(["-Oz", "-c", "part0.c", "-o", "-"]);
+        clang
+            .arg(format!("-fpass-plugin={}", plugin.display()))
+            .env(VARIABLE, filter)
+            .output()
+            .unwrap()
+    };
+    let (silent, traced) = (compile(""), compile("debug"));
+    assert!(
+        silent.stderr.is_empty() && !silent.stdout.is_empty() && silent.stdout == traced.stdout
+    );
+    let trace = String::from_utf8(traced.stderr).unwrap();
+    assert!(trace.contains("part0.c: auspex-tune ran") && !trace.contains(" tract"), "{trace}");
+}
+
+#[test]
 fn a_bad_filter_is_an_error_that_names_the_variable() {
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_auspex"));
     let output = command.arg("features").env(VARIABLE, "auspex=loud").output().unwrap();

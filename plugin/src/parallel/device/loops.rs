@@ -2,6 +2,8 @@
 
 use super::origins::{Origin, Origins};
 use crate::analysis::flow::{Flow, LoopId};
+use crate::analysis::linear::{Linear, Term};
+use crate::analysis::{slope::Slopes, trips::Race};
 use auspex_llvm::{Instruction, Opcode, Value};
 use auspex_policy::device::Length;
 
@@ -17,21 +19,16 @@ pub struct Trips {
     pub length: Option<Length>,
 }
 
-/// A variable that an exit of the loop compares with a bound.
-struct Counter<'ir> {
-    first: Value<'ir>,
-    update: Instruction<'ir>,
-    step: Value<'ir>,
-    bound: Value<'ir>,
-    /// Whether the pass in which the counter reaches the bound still runs.
-    reaches_bound: bool,
-}
-
-pub fn trips<'ir>(flow: &Flow<'ir>, origins: &Origins<'ir>, id: LoopId) -> Trips {
+pub fn trips<'ir>(slopes: &Slopes<'_, 'ir>, origins: &Origins<'ir>, id: LoopId) -> Trips {
+    let flow = slopes.flow;
     let conditions = flow.exits(id).filter_map(|exit| exit.terminator().condition());
-    let tests = conditions.flat_map(comparisons);
-    let mut counters = tests.filter_map(|test| Counter::tested_by(test, flow, id));
-    counters.next().map_or(Trips::of(Length::Data), |counter| counter.trips(origins))
+    let count = |test: Instruction<'ir>| match Race::of(slopes, id, test) {
+        Some(race @ Race { counters: 1.., .. }) => {
+            Some(Trips::of_race(race, flow[id].latches.contains(&test.block()), origins))
+        }
+        _ => tests_a_scaled_value(flow, id, test).then(|| Trips::of(Length::Logarithmic)),
+    };
+    conditions.flat_map(comparisons).find_map(count).unwrap_or(Trips::of(Length::Data))
 }
 
 /// Those of a condition such as `a < b && c < d`.
@@ -40,53 +37,54 @@ fn comparisons(condition: Value) -> Vec<Instruction> {
     parts.filter_map(|part| part.as_opcode(Opcode::LLVMICmp)).collect()
 }
 
-fn without_casts(value: Value) -> Value {
+/// As in `i >>= 1` or `i *= 2`.
+fn tests_a_scaled_value<'ir>(flow: &Flow<'ir>, id: LoopId, test: Instruction<'ir>) -> bool {
     use Opcode::*;
-    match value.as_instruction().map(Instruction::opcode) {
+    let without_cast = |value: Value<'ir>| match value.as_instruction().map(Instruction::opcode) {
         Some(LLVMSExt | LLVMZExt | LLVMTrunc | LLVMFreeze) => value.operand(0),
         _ => value,
-    }
+    };
+    flow[id].header.phis().any(|phi| {
+        let update = flow.next_value(*phi).map(without_cast).and_then(Value::as_instruction);
+        update.is_some_and(|update| {
+            let is_own = |value| [*phi, *update].contains(&without_cast(value));
+            !matches!(update.opcode(), LLVMAdd | LLVMSub)
+                && update.operands().len() == 2
+                && update.operands().any(is_own)
+                && test.operands().any(is_own)
+        })
+    })
 }
 
 impl Trips {
     fn of(length: Length) -> Trips {
         Trips { constant: 1.0, length: Some(length) }
     }
-}
 
-impl<'ir> Counter<'ir> {
-    fn tested_by(test: Instruction<'ir>, flow: &Flow<'ir>, id: LoopId) -> Option<Self> {
-        flow[id].header.phis().find_map(|phi| {
-            let update = without_casts(flow.next_value(*phi)?).as_instruction()?;
-            let is_counter = |value| [*phi, *update].contains(&without_casts(value));
-            let other_of = |pair: Instruction<'ir>| match pair.operands().collect::<Vec<_>>()[..] {
-                [counter, other] | [other, counter] if is_counter(counter) => Some(other),
-                _ => None,
+    /// With a test at the loop's end, one pass has run before the race begins.
+    fn of_race<'ir>(race: Race<'ir>, tests_last: bool, origins: &Origins<'ir>) -> Trips {
+        let Race { distance, step, .. } = race;
+        let span = distance.clone().plus(tests_last.into(), &step);
+        let stride = step.as_constant().map(|step| (step as f64).abs().max(1.0));
+        let steps = |span: &Linear<'ir>| {
+            // A counter that starts at the work-item's place starts near zero.
+            let is_start = |term: &Term<'ir>| {
+                let Origin { place, data, .. } = origins.of(term.value);
+                place && !data && term.times.signum() == -span.constant.signum()
             };
-            let (first, step, bound) =
-                (flow.first_value(*phi)?, other_of(update)?, other_of(test)?);
-            let reaches_bound = flow[id].latches.contains(&test.block())
-                && test.operands().any(|operand| without_casts(operand) == *phi);
-            Some(Counter { first, update, step, bound, reaches_bound })
-        })
-    }
-
-    fn trips(&self, origins: &Origins<'ir>) -> Trips {
-        if !matches!(self.update.opcode(), Opcode::LLVMAdd | Opcode::LLVMSub) {
-            return Trips::of(Length::Logarithmic);
+            let steps = (span.constant as f64).abs() / stride.unwrap_or(ASSUMED_GROUP);
+            span.terms.iter().all(is_start).then(|| steps.ceil())
+        };
+        if let Some(trips) = steps(&span).or(steps(&distance).map(|it| it + f64::from(tests_last)))
+        {
+            return Trips { constant: trips.max(1.0), length: None };
         }
-        let (first, step) = (origins.of(self.first), origins.of(self.step));
-        let range = first.with(origins.of(self.bound));
-        let stride = self.step.as_i64().map(|step| (step as f64).abs().max(1.0));
-        // A counter that starts at the work-item's place starts near zero.
-        let start = self.first.as_i64().or((first.place && !first.data).then_some(0));
-        if let (Some(start), Some(end)) = (start, self.bound.as_i64()) {
-            let trips = (end as f64 - start as f64).abs() / stride.unwrap_or(ASSUMED_GROUP);
-            return Trips {
-                constant: (trips.ceil() + f64::from(self.reaches_bound)).max(1.0),
-                length: None,
-            };
-        }
+        let [range, step] = [span, step].map(|sum| {
+            sum.terms
+                .iter()
+                .map(|term| origins.of(term.value))
+                .fold(Origin::default(), Origin::with)
+        });
         let is_side = |origin: Origin| origin.global_size || origin.parameters & origins.sides != 0;
         let length = match () {
             // All work-items share a loop whose step is the global size.
