@@ -2,6 +2,7 @@ mod support;
 
 use auspex_policy::Policy;
 use auspex_policy::inline::SCHEMA;
+use auspex_policy::model::Model;
 use auspex_policy::network::Network;
 use auspex_policy::schema::Schema;
 use std::process::Stdio;
@@ -165,19 +166,28 @@ fn tune_learns_to_undo_a_model_that_takes_every_action() {
 
 #[test]
 fn training_continues_from_a_model_that_lacks_a_feature_and_an_action() {
-    let (workspace, today) = (Workspace::new("-Oz"), &auspex_policy::tune::SCHEMA);
-    let [names, outputs, actions] = [today.names, today.outputs, today.actions].map(|it| &it[1..]);
+    let workspace = Workspace::new("-Oz -fno-asynchronous-unwind-tables");
+    let today = &auspex_policy::tune::SCHEMA;
+    let (feature, action) = (today.names[0], "order-for-latency");
+    let [names, outputs, actions] = [today.names, today.outputs, today.actions].map(|all| {
+        &*Vec::from_iter(all.iter().copied().filter(|&it| it != feature && it != action)).leak()
+    });
     let older = Schema { names, outputs, actions, ..*today };
-    let idle = auspex_training::make_model::constant(&older, -1.0);
+    let eager = auspex_training::make_model::constant(&older, 3.0);
     std::fs::create_dir(workspace.path("older")).unwrap();
-    std::fs::write(workspace.path("older/tune.onnx"), idle.to_onnx(&older)).unwrap();
+    std::fs::write(workspace.path("older/tune.onnx"), eager.to_onnx(&older)).unwrap();
 
-    workspace.succeed("train tune --corpus corpus -o models --from older --budget 50");
+    workspace.succeed("train tune --corpus corpus -o models --from older --budget 100");
     let model = std::fs::read(workspace.path("models/tune.onnx")).unwrap();
     let [layer] = &Network::from_onnx(&model, today).unwrap().layers[..] else {
         panic!("new weights would have three layers");
     };
-    assert!(layer.weights.column(0).iter().any(|&it| it != 0.0), "the new action is learnt");
+    let column = today.outputs.iter().position(|&it| it == action).unwrap();
+    let score = |folder| {
+        let model: Model = Policy::of(today).load(Some(&workspace.path(folder))).unwrap();
+        model.scorer().unwrap().scores(&vec![1; today.names.len()]).unwrap()[column]
+    };
+    assert!(score("older") == f32::NEG_INFINITY && score("models").is_finite());
     assert!(layer.weights.row(0).iter().any(|&it| it != 0.0), "the new feature is read");
 }
 
