@@ -10,6 +10,8 @@ import contextlib
 import hashlib
 import os
 import secrets
+import shutil
+import signal
 import socket
 import struct
 import subprocess
@@ -17,7 +19,6 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
@@ -124,28 +125,36 @@ def describe(error: BaseException) -> bytes:
     return (str(cause).strip() or repr(cause)).splitlines()[0].encode()
 
 
-@contextlib.contextmanager
-def local_cluster(cpus: int) -> Iterator[None]:
-    import psutil  # Ray brings its own.
+def start_local_cluster(cpus: int, cleanup: contextlib.ExitStack) -> None:
     from ray._private.node import Node
 
     is_short = len(tempfile.gettempdir()) <= LONGEST_TEMPORARY_FOLDER
-    parent = None if is_short else "/tmp"
-    with tempfile.TemporaryDirectory("", "ray-", parent, ignore_cleanup_errors=True) as folder:
-        # No option of `ray.init` turns these off. Even without a dashboard and usage statistics,
-        # the first asks the metadata services of three clouds where it is running.
-        unwanted = ["start_api_server", "start_monitor", "start_log_monitor"]
-        try:
-            with mock.patch.multiple(Node, **dict.fromkeys(unwanted, mock.DEFAULT)):
-                connect("local", num_cpus=cpus, include_dashboard=False, _temp_dir=folder)
-            yield
-        finally:
-            # Ray ends its own processes, but not the compilers below them.
-            family = psutil.Process().children(recursive=True)
-            ray.shutdown()
-            for process in family:
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    process.kill()
+    folder = tempfile.mkdtemp(prefix="ray-", dir=None if is_short else "/tmp")
+    cleanup.callback(end_with_local_cluster, folder)
+    # No option of `ray.init` turns these off. Even without a dashboard and usage statistics,
+    # the first asks the metadata services of three clouds where it is running.
+    unwanted = ["start_api_server", "start_monitor", "start_log_monitor"]
+    with mock.patch.multiple(Node, **dict.fromkeys(unwanted, mock.DEFAULT)):
+        connect("local", num_cpus=cpus, include_dashboard=False, _temp_dir=folder)
+
+
+def end_with_local_cluster(folder: str) -> None:
+    """Ray ends this process once it sees its node gone, even within `ray.shutdown`.
+
+    So the cluster is only paused while there is work left, and its node goes with this process.
+    """
+    import psutil  # Ray brings its own.
+
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.suspend()
+    shutil.rmtree(folder, ignore_errors=True)
+    # Each worker has a group of its own, with the compilers below it.
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess, ProcessLookupError):
+            if os.getpgid(process.pid) != os.getpid():
+                process.kill()
+    os.killpg(os.getpid(), signal.SIGKILL)
 
 
 def connect(address: str, **options: Any) -> None:
@@ -213,27 +222,34 @@ def configure(address: str) -> None:
         os.environ.setdefault("RAY_worker_niceness", "0")
 
 
-def main(driver: Driver, address: str, own_cores: str, auspex: str, plugin: str) -> None:
-    with contextlib.ExitStack() as cleanup:
-        if address == "local":
-            cleanup.enter_context(local_cluster(int(own_cores)))
-        else:
-            reach(address)
-            connect(address)
-        serve(driver, auspex, plugin)
+def main(
+    driver: Driver,
+    cleanup: contextlib.ExitStack,
+    address: str,
+    own_cores: str,
+    auspex: str,
+    plugin: str,
+) -> None:
+    if address == "local":
+        start_local_cluster(int(own_cores), cleanup)
+    else:
+        reach(address)
+        connect(address)
+    serve(driver, auspex, plugin)
 
 
 if __name__ == "__main__":
     pipes = Driver()
     configure(sys.argv[1])
-    try:
-        import ray
+    with contextlib.ExitStack() as last:
+        try:
+            import ray
 
-        main(pipes, *sys.argv[1:])
-    except EOFError:
-        pass
-    except ImportError as error:
-        advice = f"{sys.executable} cannot import ray ({error}); run `python3 -m pip install ray`"
-        pipes.tell(0, FATAL, advice.encode())
-    except Exception as error:
-        pipes.tell(0, FATAL, describe(error))
+            main(pipes, last, *sys.argv[1:])
+        except EOFError:
+            pass
+        except ImportError as error:
+            cause = f"{sys.executable} cannot import ray ({error})"
+            pipes.tell(0, FATAL, f"{cause}; run `python3 -m pip install ray`".encode())
+        except Exception as error:
+            pipes.tell(0, FATAL, describe(error))
