@@ -14,6 +14,7 @@ mod features;
 mod flags;
 mod graph;
 mod launch;
+mod link;
 mod llm;
 mod machine;
 mod make_model;
@@ -159,6 +160,11 @@ fn run(command: Command) -> anyhow::Result<()> {
 }
 
 fn main() -> ExitCode {
+    if let Some(outcome) = link::run_if_named() {
+        let Err(error) = outcome;
+        eprintln!("error: auspex: {error:#}");
+        return ExitCode::FAILURE;
+    }
     let cli = Cli::from_arg_matches(&definition().get_matches());
     let command = cli.unwrap_or_else(|error| error.exit()).command;
     let reader_left = |error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe;

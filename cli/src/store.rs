@@ -5,7 +5,8 @@ use anyhow::{Context, Result};
 use auspex_policy::files::{create_folder, digest, write_whole};
 use auspex_policy::frozen::{FROZEN_PLUGIN, MANIFEST, folder_name};
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 pub struct Store(PathBuf);
@@ -46,23 +47,31 @@ impl Store {
         if !lacking.is_empty() || !holds(&plugin, code) {
             self.change(|| {
                 lacking.iter().try_for_each(|(name, bytes)| put(&folder.join(name), bytes))?;
-                self.link_plugin(code, &plugin)
+                hard_link(code, &self.plugin_file(code), &plugin)
             })?;
         }
         Ok(plugin)
     }
 
-    /// A hard link, so that one more set of settings costs next to no space.
-    fn link_plugin(&self, code: &[u8], link: &Path) -> Result<()> {
-        if holds(link, code) {
-            return Ok(());
+    /// Puts this very command beside a frozen plugin, under each of `names`. Gives their folder.
+    pub fn keep_command(&self, plugin: &Path, names: &[&str]) -> Result<PathBuf> {
+        // It is still there after an upgrade has replaced its name.
+        let code = fs::read("/proc/self/exe").context("cannot read this command")?;
+        let name = format!("linker-{}", &digest(&[&code])[..24]);
+        let (shared, folder) = (self.0.join(&name).join("auspex"), plugin.with_file_name(name));
+        let links = || names.iter().map(|name| folder.join(name));
+        let runs =
+            |file: &Path| file.metadata().is_ok_and(|it| it.permissions().mode() & 0o100 != 0);
+        if !links().all(|link| holds(&link, &code) && runs(&link)) {
+            self.change(|| {
+                create_folder(&folder)?;
+                links().try_for_each(|link| {
+                    hard_link(&code, &shared, &link)?;
+                    Ok(fs::set_permissions(link, Permissions::from_mode(0o755))?)
+                })
+            })?;
         }
-        let shared = self.plugin_file(code);
-        put(&shared, code)?;
-        if link.symlink_metadata().is_ok() {
-            fs::remove_file(link)?;
-        }
-        fs::hard_link(&shared, link).with_context(|| format!("cannot link '{}'", link.display()))
+        Ok(folder)
     }
 
     fn plugin_file(&self, code: &[u8]) -> PathBuf {
@@ -88,6 +97,18 @@ impl Store {
 fn cache() -> Option<PathBuf> {
     let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
     named.filter(|it| it.is_absolute()).or_else(|| Some(std::env::home_dir()?.join(".cache")))
+}
+
+/// So that one more set of settings costs next to no space.
+fn hard_link(code: &[u8], shared: &Path, link: &Path) -> Result<()> {
+    if holds(link, code) {
+        return Ok(());
+    }
+    put(shared, code)?;
+    if link.symlink_metadata().is_ok() {
+        fs::remove_file(link)?;
+    }
+    fs::hard_link(shared, link).with_context(|| format!("cannot link '{}'", link.display()))
 }
 
 fn holds(file: &Path, bytes: &[u8]) -> bool {

@@ -13,6 +13,7 @@ pub mod files;
 pub mod format;
 pub mod frozen;
 pub mod fusion;
+pub mod link;
 mod lists;
 pub mod load;
 pub mod log;

@@ -4,7 +4,7 @@ use crate::log::{Decision, Log, check_version, numbered_lines};
 use crate::schema::Schema;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 /// Names a place of choice in a way that stays the same from one compile to the next.
@@ -41,8 +41,8 @@ impl Given {
 
 #[derive(Clone, Default)]
 pub struct Replay {
-    calls: HashMap<(Option<String>, String, Option<u32>), bool>,
-    actions: HashMap<(Option<String>, String), bool>,
+    calls: BTreeMap<(Option<String>, String, Option<u32>), bool>,
+    actions: BTreeMap<(Option<String>, String), bool>,
 }
 
 impl Replay {
@@ -75,6 +75,26 @@ impl Replay {
             self.add_call(serde_json::from_value(line)?);
         }
         Ok(())
+    }
+
+    pub fn of(calls: Vec<Given>, actions: Vec<GivenAction>) -> Replay {
+        let mut replay = Replay::default();
+        calls.into_iter().for_each(|line| replay.add_call(line));
+        actions.into_iter().for_each(|line| replay.add_action(line));
+        replay
+    }
+
+    /// In a fixed order.
+    pub fn lines(&self) -> (Vec<Given>, Vec<GivenAction>) {
+        let Replay { calls, actions } = self.clone();
+        let call =
+            |((caller, callee, ordinal), decision)| Given { caller, callee, ordinal, decision };
+        let action = |((function, action), decision)| GivenAction { function, action, decision };
+        (calls.into_iter().map(call).collect(), actions.into_iter().map(action).collect())
+    }
+
+    pub fn give(&mut self, function: &str, action: &str, decision: bool) {
+        self.actions.insert((Some(function.into()), action.into()), decision);
     }
 
     pub fn add_call(&mut self, given: Given) {

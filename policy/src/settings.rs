@@ -21,6 +21,8 @@ pub enum Role {
 const SETTINGS: &[(&str, Role)] = &[
     ("policies", Role::Value),
     ("effort", Role::Value),
+    ("goal", Role::Value),
+    ("plan", Role::Input("json")),
     ("models", Role::Input("onnx")),
     ("log", Role::Output),
     ("advice", Role::Output),
@@ -52,11 +54,22 @@ pub enum Effort {
     Search,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Goal {
+    #[default]
+    Small,
+    /// A link also shrinks the code that was built for speed.
+    Smallest,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
     /// `None` turns on all that apply.
     policies: Option<Vec<String>>,
     pub effort: Effort,
+    pub goal: Goal,
+    /// What the search of a link has saved.
+    pub plan: Option<PathBuf>,
     budget: Option<u32>,
     /// The policy whose every action is measured, for the log alone.
     pub survey: Option<&'static str>,
@@ -137,6 +150,11 @@ impl Settings {
         self.policies.is_some() && self.enables(policy)
     }
 
+    /// A link can promise to beat stock, or repeat a plan, only if it is given stock's bitcode.
+    pub fn leaves_all_to_the_link(&self) -> bool {
+        self.effort != Effort::Predict || self.plan.is_some()
+    }
+
     /// The work that a search may do, in stock compiles.
     pub fn budget(&self) -> u32 {
         self.budget.unwrap_or(DEFAULT_BUDGET)
@@ -164,6 +182,14 @@ impl Settings {
                     _ => bail!("unknown effort '{text}'; expected predict, verify or search"),
                 }
             }
+            "goal" => {
+                self.goal = match text {
+                    "small" => Goal::Small,
+                    "smallest" => Goal::Smallest,
+                    _ => bail!("unknown goal '{text}'; expected small or smallest"),
+                }
+            }
+            "plan" => self.plan = Some(value.into()),
             "models" => self.models = Some(value.into()),
             "log" => self.log = Some(value.into()),
             "advice" => self.advice = Some(value.into()),

@@ -52,12 +52,14 @@ impl<'a> Probe<'a> {
         let mut compile = clang.command();
         self.run(compile.args(self.flags.compile()).args(lto).args(["-c", "main.c", "sum.c"]))?;
         let mut link = clang.command();
-        self.build(link.args(self.flags.link()).args(linker).args(lto).args(["main.o", "sum.o"]))
+        self.build(
+            link.args(self.flags.link(None)).args(linker).args(lto).args(["main.o", "sum.o"]),
+        )
     }
 
     pub fn rustc(&self, rustc: &Tool) -> Result<usize> {
         let mut command = rustc.command();
-        command.env("RUSTC_BOOTSTRAP", "1").args(self.flags.rustc()?);
+        command.env("RUSTC_BOOTSTRAP", "1").args(self.flags.rustc(None)?);
         self.build(command.arg("-Copt-level=z").arg(self.folder.path().join("main.rs")))
     }
 

@@ -6,7 +6,7 @@ use auspex_policy::POLICIES;
 use auspex_policy::files::{create_folder, digest};
 use auspex_policy::frozen::{self, FROZEN_PLUGIN, Manifest};
 use auspex_policy::settings::{self, Role, Settings, variable};
-use auspex_policy::{machine::Machine, replay::Replay, timings};
+use auspex_policy::{link::Plan, machine::Machine, replay::Replay, timings};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
@@ -117,6 +117,7 @@ fn check_inputs(settings: &Settings) -> Result<()> {
             policy.model_file(folder).map(|file| policy.check_file(&file)).transpose()?;
         }
     }
+    settings.plan.as_deref().map(Plan::read).transpose()?;
     settings.machine.as_deref().map(Machine::read).transpose()?;
     settings.profile.as_deref().map(timings::read).transpose()?;
     settings.replay.as_deref().filter(|path| !path.is_dir()).map(Replay::read).transpose()?;

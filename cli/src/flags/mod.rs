@@ -2,7 +2,7 @@
 
 pub mod freeze;
 
-use crate::{plugin, store::Store};
+use crate::{link, plugin, store::Store};
 use anyhow::{Context, Result, ensure};
 use auspex_policy::settings;
 use freeze::{Frozen, Values};
@@ -14,10 +14,10 @@ const JSON_VERSION: u32 = 1;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Options {
-    /// Print clang's flags for a link with LTO; they choose lld
-    #[arg(long, conflicts_with_all = ["rustc", "json"])]
+    /// Print the flags for a link with LTO; they choose lld
+    #[arg(long, conflicts_with = "json")]
     link: bool,
-    /// Print rustc's flags; a stable rustc takes them with RUSTC_BOOTSTRAP=1
+    /// Print rustc's flags; without --link, a stable rustc needs RUSTC_BOOTSTRAP=1
     #[arg(long, conflicts_with = "json")]
     rustc: bool,
     /// Print one flag a line, never quoted
@@ -52,6 +52,11 @@ impl Places {
     pub fn freeze(&self, values: &Values) -> Result<Frozen> {
         freeze::freeze(&self.plugin()?, values, &Store::open(self.store.as_deref())?)
     }
+
+    /// The folder of the linker that loads this frozen plugin.
+    fn linker(&self, plugin: &Path) -> Result<PathBuf> {
+        Store::open(self.store.as_deref())?.keep_command(plugin, &link::NAMES)
+    }
 }
 
 fn parse_setting(text: &str) -> Result<(String, String)> {
@@ -75,10 +80,12 @@ impl<'a> Flags<'a> {
         vec![format!("-fpass-plugin={}", self.0)]
     }
 
-    /// They also serve a command that compiles and links, and one that only compiles.
-    pub fn link(&self) -> Vec<String> {
+    /// They also serve a command that compiles and links, and one that only compiles. Clang
+    /// looks for lld in the folder `linker` first.
+    pub fn link(&self, linker: Option<&Path>) -> Vec<String> {
         let mut flags = self.compile();
         flags.extend(["--start-no-unused-arguments", "-fuse-ld=lld"].map(String::from));
+        flags.extend(linker.map(|folder| format!("-B{}/", folder.display())));
         let load = format!("--load-pass-plugin={}", self.0);
         // -Wl splits at commas.
         flags.extend(match load.contains(',') {
@@ -92,13 +99,16 @@ impl<'a> Flags<'a> {
         flags
     }
 
-    pub fn rustc(&self) -> Result<Vec<String>> {
+    /// With a `linker`, rustc leaves the program as bitcode for it, and loads no plugin itself.
+    pub fn rustc(&self, linker: Option<&Path>) -> Result<Vec<String>> {
         ensure!(
             !self.0.contains(char::is_whitespace),
             "rustc splits the path '{}' at its spaces; choose a folder without any with --store",
             self.0
         );
-        Ok(vec![format!("-Zllvm-plugins={}", self.0)])
+        let Some(folder) = linker else { return Ok(vec![format!("-Zllvm-plugins={}", self.0)]) };
+        let linker = folder.join(link::FOR_RUSTC);
+        Ok(vec!["-Clinker-plugin-lto".into(), format!("-Clinker={}", linker.display())])
     }
 }
 
@@ -111,22 +121,27 @@ fn for_shell(flag: &str) -> Result<String> {
 pub fn run(options: &Options) -> Result<()> {
     let Frozen { plugin, mut sources } = options.places.freeze(&freeze::values(&options.set)?)?;
     let flags = Flags::new(&plugin)?;
+    let linker =
+        (options.link || options.json).then(|| options.places.linker(&plugin)).transpose()?;
+    let linker = linker.as_deref();
     let chosen = match options {
-        Options { rustc: true, .. } => flags.rustc()?,
-        Options { link: true, .. } => flags.link(),
+        Options { rustc: true, .. } => flags.rustc(linker)?,
+        Options { link: true, .. } => flags.link(linker),
         _ => flags.compile(),
     };
     let text = if options.json {
         sources.extend([std::env::current_exe()?, plugin.clone()]);
         let depends: Vec<_> = sources.iter().map(|path| path.to_string_lossy()).collect();
-        let (compile, link) = (flags.compile(), flags.link());
+        let (compile, link) = (flags.compile(), flags.link(linker));
         let all = serde_json::json!({
             "version": JSON_VERSION, "compile": compile, "link": link, "depends": depends,
         });
         serde_json::to_string_pretty(&all)?
-    } else if options.lines || options.rustc {
-        // No shell reads RUSTFLAGS.
+    } else if options.lines {
         chosen.join("\n")
+    } else if options.rustc {
+        // No shell reads RUSTFLAGS.
+        chosen.join(" ")
     } else {
         chosen.iter().map(|flag| for_shell(flag)).collect::<Result<Vec<_>>>()?.join(" ")
     };

@@ -155,6 +155,14 @@ impl<'ir> Function<'ir> {
         self.remove_attribute("optnone");
     }
 
+    pub fn add(self, attribute: Attribute) {
+        unsafe {
+            let context = LLVMGetTypeContext(LLVMTypeOf(self.raw()));
+            let added = LLVMCreateEnumAttribute(context, ATTRIBUTE_KINDS[attribute as usize], 0);
+            LLVMAddAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, added)
+        }
+    }
+
     fn remove_attribute(self, name: &str) {
         unsafe {
             LLVMRemoveEnumAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, kind(name))

@@ -20,6 +20,7 @@ pub mod options;
 mod parts;
 mod place;
 pub mod plugin;
+pub mod preload;
 mod remarks;
 mod sections;
 mod symbols;

@@ -28,13 +28,24 @@ unsafe extern "C" {
     safe fn auspex_host_major_version() -> c_uint;
 }
 
-/// Defines the symbol that a host looks for in a shared library, for this [`Plugin`].
+/// Defines the symbols that a host looks for in a shared library, for this [`Plugin`].
 #[macro_export]
 macro_rules! export_plugin {
     ($plugin:expr) => {
         #[unsafe(no_mangle)]
         pub extern "C" fn llvmGetPassPluginInfo() -> $crate::load::PassPluginLibraryInfo {
             $crate::load::guarded_install(&$plugin)
+        }
+
+        #[unsafe(export_name = $crate::lto_constructor!())]
+        unsafe extern "C" fn construct_lto(
+            this: *mut std::ffi::c_void,
+            config: *mut std::ffi::c_void,
+            backend: *mut std::ffi::c_void,
+            partitions: std::ffi::c_uint,
+            kind: std::ffi::c_int,
+        ) {
+            unsafe { $crate::preload::construct([this, config, backend], partitions, kind) }
         }
     };
 }

@@ -6,17 +6,17 @@ use std::ffi::c_int;
 #[repr(C)]
 pub struct Machine([u8; 0]);
 
-/// An option that holds a value of ours until this is dropped.
+/// An option that holds a value of ours until this is dropped. Every thread sees it.
 pub struct Override(&'static str);
 
 unsafe extern "C" {
     safe fn auspex_host_is_clang() -> bool;
-    safe fn auspex_enable_ipra(machine: &mut Machine);
+    safe fn auspex_enable_ipra(machine: &Machine);
     fn auspex_option_occurrences(name: *const u8, length: usize) -> c_int;
     fn auspex_set_option(name: *const u8, length: usize, value: *const u8, value_length: usize);
 }
 
-/// Other hosts compile on several threads, which would all see a changed option.
+/// Clang compiles on one thread.
 pub fn host_is_clang() -> bool {
     auspex_host_is_clang()
 }
@@ -30,7 +30,7 @@ pub fn is_set(name: &str) -> bool {
 }
 
 pub fn can_override(name: &str) -> bool {
-    host_is_clang() && occurrences(name) == 0
+    occurrences(name) == 0
 }
 
 impl Override {
@@ -50,7 +50,7 @@ impl Drop for Override {
 }
 
 impl Machine {
-    pub fn enable_ipra(&mut self) {
+    pub fn enable_ipra(&self) {
         auspex_enable_ipra(self)
     }
 }

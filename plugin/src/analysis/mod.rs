@@ -11,5 +11,6 @@ pub mod linear;
 pub mod marks;
 pub mod names;
 pub mod needs;
+pub mod prints;
 pub mod slope;
 pub mod trips;

@@ -5,7 +5,9 @@
 //!     AUSPEX_EFFORT=search clang -Oz -fpass-plugin=libauspex.so -Rpass=auspex-effort -c a.c
 
 mod bench;
+mod goal;
 mod inlining;
+pub mod link;
 mod offers;
 mod parity;
 mod tuning;
@@ -21,21 +23,24 @@ use auspex_policy::{Policy, Trainer};
 use bench::{Bench, Object};
 use std::rc::Rc;
 
-/// Gives the session the run that the rest of the pipeline follows. At a link nothing is measured.
+/// Gives the session the run that the rest of the pipeline follows.
 pub fn start(session: &mut Session, host: &Host, module: Module, pipeline: Pipeline) -> Result<()> {
     session.run = Rc::default();
     let is_link = pipeline.stage != Stage::Compile;
-    let has_work = pipeline.optimises() && (!is_link || session.settings().enables("inline"));
-    if !has_work || !applies(session, module) {
+    if is_link && pipeline.optimises() {
+        link::open(session, module, pipeline.stage)?;
+    }
+    if !pipeline.optimises() || !applies(session, module) {
         return Ok(());
     }
-    session.host_options = HostOptions::of(host);
+    session.host_options = HostOptions::of(host, is_link);
     if pipeline.awaits_link {
         return Ok(());
     }
     let settings = session.settings();
     let measures = settings.effort != Effort::Predict || surveyed(settings).is_some();
-    let run = match measures && !is_link && host.can_emit() {
+    let run = match measures && host.can_emit() {
+        _ if is_link => link::run(session, host, module)?,
         true => measure(session, host, module)?,
         false => predict(session, host, module)?,
     };
@@ -54,7 +59,10 @@ pub fn finish(session: &Session, module: Module) {
     }
     let was_asked = session.settings().effort != Effort::Predict && applies(session, module);
     if was_asked && !session.run.is_measured {
-        remark(module, "used 'predict': only a whole compile, without LTO, can be measured");
+        remark(
+            module,
+            "used 'predict': LTO is measured only by the linker of `auspex flags --link`",
+        );
     }
 }
 
@@ -72,7 +80,7 @@ fn surveyed(settings: &Settings) -> Option<&'static Policy> {
 fn predict(session: &Session, host: &Host, module: Module) -> Result<Run> {
     let mut plan = Plan::default();
     if session.settings().enables("inline") || session.settings().enables("tune") {
-        plan.bound = parity::where_in_doubt(session, host, module)?;
+        plan.bound = parity::where_in_doubt(session, host, module, &plan)?;
     }
     Ok(Run { plan, ..Run::default() })
 }
@@ -117,7 +125,7 @@ fn measure(session: &Session, host: &Host, module: Module) -> Result<Run> {
     let mut base = predicted.plan;
     let mut object = bench.exact(&base)?;
     if object.as_ref().is_some_and(needs_more) {
-        base.bound = parity::exactly(session, host, module)?;
+        base.bound = parity::exactly(session, host, module, &Plan::default())?;
         object = bench.exact(&base)?;
     }
     if !consider(object, "the models' choices", &base) && settings.enables("inline") {

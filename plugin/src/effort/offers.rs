@@ -7,49 +7,13 @@ use anyhow::Result;
 use auspex_llvm::Emission;
 use auspex_policy::Policy;
 use auspex_policy::log::Action;
+use auspex_policy::search::offers::{batches, growth};
 use std::collections::HashSet;
-
-/// A survey of more trials than this finds few new labels.
-const SURVEY_TRIALS: usize = 12;
 
 fn flipped(plan: &Plan, sites: &[&Action]) -> Plan {
     let mut plan = plan.clone();
-    sites.iter().for_each(|site| plan.give(Some(&site.function), &site.action, !site.decision));
+    sites.iter().for_each(|site| plan.given.give(&site.function, &site.action, !site.decision));
     plan
-}
-
-/// Packs the sites into trials, those that the model is least sure of first.
-fn batches(sites: &[Action]) -> Vec<Vec<&Action>> {
-    let mut order: Vec<&Action> =
-        sites.iter().filter(|site| matches!(&*site.by, "model" | "rule")).collect();
-    let doubt = |site: &Action| site.score.unwrap_or(0.0).abs();
-    order.sort_by(|one, other| doubt(one).total_cmp(&doubt(other)));
-    let mut batches: Vec<(Vec<&Action>, HashSet<&String>)> =
-        vec![Default::default(); SURVEY_TRIALS];
-    for site in order {
-        let is_free = |(_, taken): &&mut (_, HashSet<&String>)| {
-            !site.touches.iter().any(|name| taken.contains(name))
-        };
-        if let Some((batch, taken)) = batches.iter_mut().find(is_free) {
-            batch.push(site);
-            taken.extend(&site.touches);
-        }
-    }
-    batches.into_iter().map(|(batch, _)| batch).filter(|batch| !batch.is_empty()).collect()
-}
-
-/// The bytes that flipping each site added. What changed elsewhere, as in the functions that the
-/// machine outliner makes, is shared out evenly.
-fn growth(base: &Trial, trial: &Trial, sites: &[&Action]) -> Vec<i64> {
-    let bytes =
-        |run: &Trial, name: &str| run.functions.get(name).map_or(0, |size| size.bytes as i64);
-    let own = |site: &&Action| {
-        let touched: HashSet<&String> = site.touches.iter().collect();
-        touched.into_iter().map(|name| bytes(trial, name) - bytes(base, name)).sum::<i64>()
-    };
-    let total = |run: &Trial| run.functions.values().map(|size| size.bytes as i64).sum::<i64>();
-    let rest = total(trial) - total(base) - sites.iter().map(own).sum::<i64>();
-    sites.iter().map(|site| own(site) + rest / sites.len() as i64).collect()
 }
 
 /// Measures flips for as long as `goes_on`, and returns the plan with the best of them.
@@ -78,7 +42,7 @@ fn explore(
         let Some(trial) = trial else { continue };
         let happened: HashSet<_> =
             trial.notes.actions(step).iter().map(|site| (&site.function, &site.action)).collect();
-        for (site, growth) in batch.iter().zip(growth(&base, &trial, &batch)) {
+        for (site, growth) in batch.iter().zip(growth(&base.functions, &trial.functions, &batch)) {
             if happened.contains(&(&site.function, &site.action)) {
                 let saved = if site.decision { growth } else { -growth };
                 findings.actions.insert((site.function.clone(), site.action.clone()), saved as i32);

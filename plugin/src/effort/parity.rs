@@ -27,26 +27,32 @@ struct Stock {
 
 /// Runs trials only for firmware, which may be linked with no library, for a small module, or for
 /// needs that might fold away.
-pub fn where_in_doubt(session: &Session, host: &Host, module: Module) -> Result<Bound> {
+pub fn where_in_doubt(
+    session: &Session,
+    host: &Host,
+    module: Module,
+    plan: &Plan,
+) -> Result<Bound> {
     let mut instructions = module.definitions().flat_map(Function::instructions);
     if is_bare(module) || instructions.nth(MAX_INSTRUCTIONS_ALWAYS_TRIED).is_none() {
-        return exactly(session, host, module);
+        return exactly(session, host, module, plan);
     }
     let doubts = needs::in_doubt(module);
     if doubts.is_empty() {
         return Ok(Bound::default());
     }
-    settle(session, host, module, |stock| doubts.iter().any(|need| !stock.cover(need)))
+    settle(session, host, module, plan, |stock| doubts.iter().any(|need| !stock.cover(need)))
 }
 
-pub fn exactly(session: &Session, host: &Host, module: Module) -> Result<Bound> {
-    settle(session, host, module, |_| true)
+pub fn exactly(session: &Session, host: &Host, module: Module, plan: &Plan) -> Result<Bound> {
+    settle(session, host, module, plan, |_| true)
 }
 
 fn settle(
     session: &Session,
     host: &Host,
     module: Module,
+    plan: &Plan,
     may_differ: impl Fn(&Needs) -> bool,
 ) -> Result<Bound> {
     let start = module.to_bitcode();
@@ -70,7 +76,8 @@ fn settle(
         // A function's users can be most of a module, so the first repair does without them.
         let bound = if repair == 1 { Bound::Below } else { Bound::Around }(holders.clone());
         let as_stock = Step::all(|policy| policy.place >= Place::End);
-        let Some(draft) = optimise(Plan { as_stock, bound: bound.clone(), ..Plan::default() })?
+        let Some(draft) =
+            optimise(Plan { as_stock, bound: bound.clone(), given: plan.given.clone() })?
         else {
             break;
         };

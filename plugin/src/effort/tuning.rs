@@ -3,72 +3,29 @@
 
 use super::bench::{Bench, LATE, Trial, WHOLE, blurring_steps};
 use crate::session::run::{Findings, Plan, Step};
-use crate::size::tune::WHOLE_MODULE;
 use anyhow::Result;
 use auspex_llvm::{Emission, Function};
 use auspex_policy::log::Action;
-use auspex_policy::tune::{ACTIONS, Scope, Set};
-use std::collections::{BTreeMap, VecDeque};
-
-struct Climb {
-    legal: Set,
-    best: Set,
-    /// With none of the actions that the model scores.
-    plain: Set,
-    /// The actions to toggle, in turn.
-    queue: VecDeque<usize>,
-    sizes: BTreeMap<Set, u64>,
-}
+use auspex_policy::search::climb::Climb;
+use auspex_policy::tune::{ACTIONS, Set, WHOLE_MODULE};
+use std::collections::BTreeMap;
 
 struct Climbs(BTreeMap<String, Climb>);
 
-impl Climb {
-    fn of(lines: &[Action], bytes: u64) -> Climb {
-        let index = |line: &Action| Set::named([&*line.action]).indices().next();
-        let mut open: Vec<&Action> = lines.iter().filter(|line| line.by != "replay").collect();
-        let promise =
-            |line: &Action| line.score.unwrap_or(0.0) * if line.decision { -1.0 } else { 1.0 };
-        open.sort_by(|one, other| promise(other).total_cmp(&promise(one)));
-        let best: Set = lines.iter().filter(|line| line.decision).filter_map(index).collect();
-        Climb {
-            legal: open.iter().copied().filter_map(index).collect(),
-            best,
-            plain: best.retain(|action| action.scope == Scope::Unscored),
-            queue: open.into_iter().filter_map(index).collect(),
-            sizes: [(best, bytes)].into(),
+/// Notes what the sizes so far say of each action.
+fn record(climb: &mut Climb, function: &str, set: Set, bytes: u64, findings: &mut Findings) {
+    climb.sizes.insert(set, bytes);
+    for index in climb.legal.indices() {
+        let size = |set| climb.sizes.get(&set).map(|&bytes| bytes as i32);
+        if let (Some(without), Some(with)) =
+            (size(climb.best.cleared(index)), size(climb.best.with(index)))
+        {
+            let site = (function.into(), ACTIONS[index].name.into());
+            findings.actions.entry(site).or_insert(without - with);
         }
     }
-
-    fn next(&mut self) -> Option<Set> {
-        (0..self.queue.len()).find_map(|_| {
-            let set = self.best.toggled(self.queue[0]);
-            self.queue.rotate_left(1);
-            (!self.sizes.contains_key(&set)).then_some(set)
-        })
-    }
-
-    fn record(&mut self, function: &str, set: Set, bytes: u64, findings: &mut Findings) {
-        self.sizes.insert(set, bytes);
-        for index in self.legal.indices() {
-            let size = |set| self.sizes.get(&set).map(|&bytes| bytes as i32);
-            if let (Some(without), Some(with)) =
-                (size(self.best.cleared(index)), size(self.best.with(index)))
-            {
-                findings
-                    .actions
-                    .entry((function.into(), ACTIONS[index].name.into()))
-                    .or_insert(without - with);
-            }
-        }
-        if set == self.plain {
-            findings.bytes.insert(function.into(), bytes);
-        }
-    }
-
-    fn give(&self, plan: &mut Plan, function: &str, set: Set) {
-        self.legal
-            .indices()
-            .for_each(|index| plan.give(Some(function), ACTIONS[index].name, set.contains(index)));
+    if set == climb.plain {
+        findings.bytes.insert(function.into(), bytes);
     }
 }
 
@@ -87,7 +44,7 @@ impl Climbs {
     fn plan(&self, plan: &Plan, tries: &BTreeMap<String, Set>) -> Plan {
         let mut plan = plan.clone();
         for (function, climb) in &self.0 {
-            climb.give(&mut plan, function, *tries.get(function).unwrap_or(&climb.best));
+            climb.give(&mut plan.given, function, *tries.get(function).unwrap_or(&climb.best));
         }
         plan
     }
@@ -114,7 +71,7 @@ impl Climbs {
                 self.0.entry(function.clone()).and_modify(|climb| climb.queue.clear());
                 continue;
             };
-            climb.record(function, set, size.bytes, findings);
+            record(climb, function, set, size.bytes, findings);
             if keeps_gains && size.bytes < climb.sizes[&climb.best] {
                 climb.best = set;
             }
@@ -128,7 +85,9 @@ impl Climbs {
         tries: &BTreeMap<String, Set>,
     ) -> Result<Option<Trial>> {
         let mut plan = independent(&Plan::default());
-        tries.iter().for_each(|(function, &set)| self.0[function].give(&mut plan, function, set));
+        tries
+            .iter()
+            .for_each(|(function, &set)| self.0[function].give(&mut plan.given, function, set));
         let is_wanted = |function: Function| tries.contains_key(&*function.display_name());
         bench.late(&base.notes.snapshot, Step::TUNE, plan, Emission::Independent, is_wanted)
     }
@@ -138,7 +97,7 @@ impl Climbs {
 fn independent(plan: &Plan) -> Plan {
     let mut plan = plan.clone();
     for action in Set::matching(|action| action.ties_functions()).actions() {
-        plan.give(Some(WHOLE_MODULE), action.name, false);
+        plan.given.give(WHOLE_MODULE, action.name, false);
     }
     plan
 }
@@ -155,7 +114,7 @@ pub fn survey(bench: &mut Bench, findings: &mut Findings) -> Result<()> {
     while let Some(now) = tries {
         let trial = climbs.try_late(bench, &base, &now)?;
         climbs.record(&now, trial, findings, false);
-        tries = climbs.tries(Climb::next);
+        tries = climbs.tries(Climb::neighbour);
     }
     Ok(())
 }
@@ -169,7 +128,7 @@ pub fn search_early(bench: &mut Bench, plan: &mut Plan, findings: &mut Findings)
     let Some(base) = bench.whole(&apart, None, Emission::Independent)? else { return Ok(()) };
     let mut climbs = Climbs::of(base.notes.actions(Step::Early), &base);
     while bench.affords(WHOLE)
-        && let Some(tries) = climbs.tries(Climb::next)
+        && let Some(tries) = climbs.tries(Climb::neighbour)
     {
         let trial = bench.whole(&climbs.plan(&apart, &tries), None, Emission::Independent)?;
         climbs.record(&tries, trial, findings, true);
@@ -197,7 +156,7 @@ pub fn search_late(bench: &mut Bench, plan: &mut Plan, findings: &mut Findings) 
     let reserve = Some((shared.len() as u32 + 1) * LATE)
         .filter(|&work| !shared.is_empty() && bench.affords(3 * work));
     while bench.affords(LATE + reserve.unwrap_or(0))
-        && let Some(tries) = climbs.tries(Climb::next)
+        && let Some(tries) = climbs.tries(Climb::neighbour)
     {
         let trial = climbs.try_late(bench, &base, &tries)?;
         climbs.record(&tries, trial, findings, true);
@@ -224,7 +183,7 @@ fn search_shared(
         .filter(|line| line.function == WHOLE_MODULE && line.by == "rule")
     {
         let mut toggled = plan.clone();
-        toggled.give(Some(WHOLE_MODULE), &line.action, !line.decision);
+        toggled.given.give(WHOLE_MODULE, &line.action, !line.decision);
         let Some(trial) = measure(&toggled)? else { continue };
         let growth = trial.bytes as i32 - bytes as i32;
         findings.actions.insert(

@@ -42,7 +42,11 @@ impl Plugin for Auspex {
         log::debug!("{}: {name} ran, changed: {has_changed}", session.label(module));
         if passes::is_last(name) {
             early::finish(module);
-            host.machine().inspect(|machine| backend::expect(module, machine));
+            effort::link::finish(&session, module);
+            // A linker calls no hook between here and its back end.
+            let is_last_chance = session.is_whole_link && !session.is_trial();
+            let tell = if is_last_chance { backend::prepare } else { backend::expect };
+            host.machine().inspect(|machine| tell(module, machine));
             effort::finish(&session, module);
         }
         Ok(has_changed)
@@ -64,7 +68,6 @@ impl Plugin for Auspex {
         if effort::applies(&session, module) {
             merge::carry_to_link(host, module);
         }
-        effort::finish(&session, module);
         Ok(())
     }
 

@@ -17,6 +17,7 @@ use std::ffi::CStr;
 const ADDS_BRANCHES: &str = "X86 cmov Conversion";
 
 /// What is in force for a whole module. Dropping it restores LLVM's options.
+#[derive(Default)]
 pub(super) struct ModuleSteering {
     _options: Vec<Override>,
     /// Only where `ipra` is on.
@@ -31,9 +32,11 @@ struct FunctionSteering {
     _options: Vec<Override>,
 }
 
-fn overrides(actions: Set) -> Vec<Override> {
+fn overrides(module: Module, actions: Set) -> Vec<Override> {
+    // Marks can come in bitcode from another host.
+    let may_set = module.attached::<ModuleSteering>().is_some();
     let set = |action: &Action| match action.effect {
-        Effect::Option(name, value) => Override::new(name, value),
+        Effect::Option(name, value) if may_set => Override::new(name, value),
         _ => None,
     };
     actions.actions().filter_map(set).collect()
@@ -76,8 +79,10 @@ pub fn expect(module: Module, machine: &Machine) {
 }
 
 /// Applies the module-wide actions, unless a later pass has added a function that lacks them.
-pub fn prepare(module: Module, machine: &mut Machine) {
+/// Only for a back end that has LLVM's options to itself.
+pub fn prepare(module: Module, machine: &Machine) {
     expect(module, machine);
+    module.attach(ModuleSteering::default());
     let mut shared = emitted(module).map(|it| marks::actions(it).retain(Action::binds_all));
     let Some(first) = shared.next().filter(|first| !first.is_empty()) else { return };
     if shared.any(|other| other != first) {
@@ -90,7 +95,7 @@ pub fn prepare(module: Module, machine: &mut Machine) {
         machine.enable_ipra();
     }
     let usage = has_ipra.then(RefCell::default);
-    module.attach(ModuleSteering { _options: overrides(first), usage });
+    module.attach(ModuleSteering { _options: overrides(module, first), usage });
 }
 
 /// Whether there is anything to steer. Only a back end that `holds_code` provides the routines.
@@ -120,7 +125,7 @@ pub fn enter(module: Module, function: Option<Function>) {
     module.attach(FunctionSteering {
         mark: mark.map(<[u8]>::to_vec),
         skipped: skipped.collect(),
-        _options: overrides(own),
+        _options: overrides(module, own),
     });
 }
 

@@ -4,6 +4,7 @@
 use super::bisect::Bisection;
 use anyhow::{Context, Result, anyhow, ensure};
 use auspex_llvm::Host;
+use auspex_policy::link::{Orders, Plan};
 use auspex_policy::machine::Machine;
 use auspex_policy::models::Models;
 use auspex_policy::timings::{self, Row};
@@ -17,6 +18,10 @@ pub struct Environment {
     pub has_parameters: bool,
     pub models: Arc<Models>,
     pub machine: Machine,
+    /// Only under the linker driver.
+    pub orders: Option<Orders>,
+    /// What a link follows.
+    pub plan: Option<Plan>,
     pub(super) bisection: Option<Bisection>,
     profile: Vec<Row>,
 }
@@ -31,7 +36,11 @@ impl Environment {
     pub(super) fn with_parameters(parameters: &str) -> Result<Arc<Environment>> {
         diagnostics::start()?;
         let (bisection, plugin) = (Bisection::from_environment()?, Host::plugin_file());
-        let settings = frozen::settings_of(&plugin)?.with_parameters(parameters)?;
+        let mut settings = frozen::settings_of(&plugin)?.with_parameters(parameters)?;
+        let orders = Orders::from_environment()?;
+        let Orders { plan, trial, .. } = orders.clone().unwrap_or_default();
+        settings.log = trial.or(settings.log);
+        let plan = plan.as_ref().or(settings.plan.as_ref()).map(|it| Plan::read(it)).transpose()?;
         log::info!("'{}' has the settings {:?}", plugin.display(), settings.given);
         let models = Arc::new(Models::open(settings.models.as_deref())?);
         for (kind, folder) in [("log", &settings.log), ("advice", &settings.advice)] {
@@ -49,7 +58,16 @@ impl Environment {
         let machine = settings.machine.as_deref().map_or(Ok(Machine::generic()), Machine::read)?;
         let profile = settings.profile.as_deref().map_or(Ok(Vec::new()), timings::read)?;
         let has_parameters = !parameters.is_empty();
-        Ok(Arc::new(Environment { settings, has_parameters, models, machine, bisection, profile }))
+        Ok(Arc::new(Environment {
+            settings,
+            has_parameters,
+            models,
+            machine,
+            orders,
+            plan,
+            bisection,
+            profile,
+        }))
     }
 
     pub fn profile_of(&self, region: &str) -> Vec<Row> {

@@ -10,7 +10,7 @@ pub mod run;
 pub mod targets;
 
 use anyhow::{Result, ensure};
-use auspex_llvm::{Draft, Function, Module};
+use auspex_llvm::{Draft, Function, Module, options};
 use auspex_policy::Policy;
 use auspex_policy::decider::Decider;
 use auspex_policy::settings::Settings;
@@ -29,6 +29,8 @@ pub struct Session {
     pub environment: Arc<Environment>,
     pub run: Rc<Run>,
     pub host_options: HostOptions,
+    /// The module is that of full LTO, and its code is generated on this thread alone.
+    pub is_whole_link: bool,
     /// The module's bitcode, where a bisection keeps it.
     kept_bitcode: Option<Rc<str>>,
 }
@@ -55,8 +57,8 @@ impl Session {
     }
 
     fn new(environment: Arc<Environment>) -> Session {
-        let (run, host_options, kept_bitcode) = Default::default();
-        Session { environment, run, host_options, kept_bitcode }
+        let (run, host_options, is_whole_link, kept_bitcode) = Default::default();
+        Session { environment, run, host_options, is_whole_link, kept_bitcode }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -65,6 +67,11 @@ impl Session {
 
     pub fn enables(&self, policy: &Policy) -> bool {
         self.settings().enables(policy.name)
+    }
+
+    /// Whether no other thread would see a change to LLVM's options.
+    pub fn owns_options(&self) -> bool {
+        options::host_is_clang() || self.is_whole_link
     }
 
     pub fn is_trial(&self) -> bool {

@@ -4,7 +4,7 @@
 use anyhow::{Error, Result};
 use auspex_policy::Policy;
 use auspex_policy::log::{Action, Decision};
-use auspex_policy::replay::{GivenAction, Replay};
+use auspex_policy::replay::Replay;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
@@ -97,11 +97,6 @@ impl Plan {
     pub fn stock() -> Plan {
         let as_stock = [vec![Step::Early], Step::all(Policy::is_for_size)].concat();
         Plan { as_stock, ..Plan::default() }
-    }
-
-    pub fn give(&mut self, function: Option<&str>, action: &str, decision: bool) {
-        let (function, action) = (function.map(str::to_owned), action.to_owned());
-        self.given.add_action(GivenAction { function, action, decision });
     }
 }
 

@@ -47,11 +47,14 @@ pub struct Action {
 }
 
 impl Action {
-    /// The function that holds the site. An outlined run is named `HOST.outlined.POSITION`.
     pub fn host(&self) -> &str {
-        let run = self.function.rsplit_once(".outlined.").filter(|_| self.action == "outline");
-        run.map_or(&self.function, |(host, _)| host)
+        host_of(&self.function, &self.action)
     }
+}
+
+/// The function that holds a site. An outlined run is named `HOST.outlined.POSITION`.
+pub fn host_of<'a>(site: &'a str, action: &str) -> &'a str {
+    site.rsplit_once(".outlined.").filter(|_| action == "outline").map_or(site, |(host, _)| host)
 }
 
 /// A position in the source.

@@ -2,7 +2,7 @@
 
 mod lines;
 
-pub use lines::{Action, Decision, Place, Placed};
+pub use lines::{Action, Decision, Place, Placed, host_of};
 
 use crate::LLVM_VERSION;
 use crate::files::write_whole;

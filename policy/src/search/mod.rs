@@ -1,7 +1,9 @@
-//! What the plugin's search and the trainer's share: measuring many inlining flips in one compile.
+//! What the searches of a compile, a link and the trainer share: measuring many flips at once.
 
 pub mod attribution;
+pub mod climb;
 pub mod flips;
+pub mod offers;
 
 use crate::log::Decision;
 use crate::sizes::FunctionSize;

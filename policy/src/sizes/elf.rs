@@ -44,6 +44,10 @@ pub fn size(bytes: &[u8]) -> Result<Size> {
     Ok(size)
 }
 
+pub fn image_bytes(bytes: &[u8]) -> Result<u64> {
+    Ok(parse(bytes)?.sections().filter(is_stored_and_loaded).map(|section| section.size()).sum())
+}
+
 pub fn is_unwind_section(name: &str) -> bool {
     UNWIND_SECTIONS.iter().any(|prefix| name.starts_with(prefix))
 }

@@ -35,6 +35,11 @@ impl Size {
     }
 }
 
+/// All that a linked file loads or stores, without symbols and debug information.
+pub fn image_bytes(bytes: &[u8]) -> Result<u64> {
+    if is_wasm(bytes) { wasm::image_bytes(bytes) } else { elf::image_bytes(bytes) }
+}
+
 /// What each function adds to a program, by its name in IR. Aliases are left out.
 ///
 /// Jump tables and exception tables count only in an object with function sections.

@@ -12,6 +12,8 @@ use wasmparser::{
 #[derive(Default)]
 struct Module<'a> {
     code_bytes: u64,
+    /// Of all sections but the custom ones.
+    standard_bytes: u64,
     imported_functions: u32,
     /// Where the first function's length field starts, and where each function ends.
     body_bounds: Vec<u64>,
@@ -36,6 +38,10 @@ pub fn size(bytes: &[u8]) -> Result<Size> {
         |index| module.segment_names.get(index).is_some_and(|name: &&str| name.starts_with(".bss"));
     let stored = module.segment_bytes.iter().enumerate().filter(|&(index, _)| !is_zeroed(index));
     Ok(Size { code: module.code_bytes, data: stored.map(|(_, bytes)| bytes).sum(), unwind: 0 })
+}
+
+pub fn image_bytes(bytes: &[u8]) -> Result<u64> {
+    Ok(Module::parse(bytes)?.standard_bytes)
 }
 
 pub fn strong_definitions(bytes: &[u8]) -> Result<Vec<&str>> {
@@ -74,6 +80,9 @@ impl<'a> Module<'a> {
     }
 
     fn read(&mut self, payload: Payload<'a>) -> wasmparser::Result<()> {
+        if let Some((1.., range)) = payload.as_section() {
+            self.standard_bytes += range.end - range.start;
+        }
         match payload {
             Payload::ImportSection(imports) => {
                 for import in imports.into_imports() {

@@ -15,7 +15,7 @@ mod mlgo;
 mod options;
 pub mod process;
 pub mod progress;
-mod response_files;
+pub mod response_files;
 mod side_outputs;
 mod standard;
 pub mod thinlto;

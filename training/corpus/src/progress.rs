@@ -1,6 +1,7 @@
 //! The progress bar, which is drawn only on a terminal.
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+pub use indicatif::ProgressBar;
+use indicatif::{ProgressFinish, ProgressStyle};
 
 pub fn bar(length: usize, unit: &'static str) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {prefix}, {eta} left")

@@ -43,6 +43,7 @@ use build::Build;
 use features::Target;
 use journal::Journal;
 use ledger::Ledger;
+pub use place::used_across_sections;
 use rules::Rule;
 use std::rc::Rc;
 
@@ -145,7 +146,9 @@ impl Inliner {
     /// `None` leaves the whole module to LLVM's own advisor.
     fn new(session: &Session, module: Module, phase: &str) -> Result<Option<Inliner>> {
         let policy = Policy::of(&SCHEMA);
-        if !session.enables(policy) {
+        let waits =
+            Stage::of(phase) == Stage::BeforeLink && session.settings().leaves_all_to_the_link();
+        if !session.enables(policy) || waits {
             return Ok(None);
         }
         let mut journal = Journal::new(session, module, phase)?;

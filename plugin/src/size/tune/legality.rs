@@ -2,6 +2,7 @@
 
 use crate::analysis::bytes;
 use crate::analysis::functions::{emitted, is_near_frame_limit};
+use crate::session::Session;
 use auspex_llvm::{Attribute, Function, Instruction, Module, options};
 use auspex_policy::target::Target;
 use auspex_policy::tune::{Action, Effect, Features, Need, covered};
@@ -33,11 +34,11 @@ pub fn check(function: Function, target: Target) -> Result<(), String> {
     unless(is_near_frame_limit(function), "its frame is near -Wframe-larger-than")
 }
 
-pub fn suits_host(action: &Action) -> bool {
+pub fn suits_host(action: &Action, session: &Session) -> bool {
     !action.yields_to.iter().any(|option| options::is_set(option))
         && match action.effect {
-            Effect::Option(name, _) => options::can_override(name),
-            Effect::RegisterUsage => options::host_is_clang(),
+            Effect::Option(name, _) => session.owns_options() && options::can_override(name),
+            Effect::RegisterUsage => session.owns_options(),
             _ => true,
         }
 }

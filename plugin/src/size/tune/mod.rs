@@ -33,14 +33,13 @@ use auspex_policy::schema::bytes_per_score;
 use auspex_policy::settings::Effort;
 use auspex_policy::target::Target;
 use auspex_policy::tune::{
-    ACTIONS, Action, Effect, Features, LATE, Need, SCHEMA, Scope, Set, bytes_from_score,
+    ACTIONS, Action, Effect, Features, LATE, Need, SCHEMA, Scope, Set, WHOLE_MODULE,
+    bytes_from_score,
 };
 
-/// Stands for the function in the log lines of module-wide actions.
-pub const WHOLE_MODULE: &str = "";
-
 /// Sharing fragments keeps the machine code of all functions in memory, which on x86 nothing else
-/// does. Past this many instructions, that adds more than 30% to a compile's peak.
+/// does. Past this many instructions, that adds more than 30% to a compile's peak. A link has no
+/// such limit.
 const MAX_INSTRUCTIONS_HELD: usize = 40_000;
 
 /// In scores, not bytes, because the model's error grows with the function.
@@ -81,6 +80,7 @@ fn tune(host: &Host, module: Module, chooser: &mut Chooser) -> Result<bool> {
         });
         let spares_memory = target == Target::X86
             && session.settings().effort == Effort::Predict
+            && !session.host_options.is_link
             && is_large(&functions);
         let rule = |action: &Action| {
             action.usual.contains(&target)
@@ -140,7 +140,7 @@ fn offered(target: Target, chooser: &Chooser) -> Set {
         action.targets.contains(&target)
             && chooser.allows(action.name)
             && chooser.allows(action.kind)
-            && legality::suits_host(action)
+            && legality::suits_host(action, chooser.session)
     })
 }
 

@@ -12,6 +12,9 @@ pub use set::Set;
 
 use crate::schema::{Schema, features};
 
+/// Stands for the function in the log lines of module-wide actions.
+pub const WHOLE_MODULE: &str = "";
+
 pub static SCHEMA: Schema = Schema {
     policy: "tune",
     names: Features::NAMES,

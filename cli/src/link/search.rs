@@ -1,0 +1,238 @@
+//! Finds the plan under which the user's link gives the smallest image.
+//!
+//! Each trial flips many decisions that should not affect each other, and a flip is judged by the
+//! sizes of the functions that it reaches. The winners are kept if together they shrink the image.
+//! Trials run in batches whose sizes depend on the budget alone, so any number of cores agrees.
+
+use super::trials::{Outcome, Sharing, Trials};
+use anyhow::Result;
+use auspex_policy::decider::is_given;
+use auspex_policy::link::Plan;
+use auspex_policy::log::{Action, Decision};
+use auspex_policy::random::Random;
+use auspex_policy::replay::Given;
+use auspex_policy::search::climb::Climb;
+use auspex_policy::search::{attribution, flips, offers};
+use auspex_policy::settings::{Effort, Settings};
+use auspex_policy::tune::{Set, WHOLE_MODULE};
+use std::collections::{BTreeMap, HashSet};
+
+/// The trials that run side by side, between two checks that their winners also win together.
+const BATCH: usize = 6;
+
+/// A plan, and the image that it gives.
+struct Best {
+    plan: Plan,
+    outcome: Outcome,
+}
+
+impl Best {
+    /// Whether it was better. A tie keeps the earlier plan.
+    fn consider(&mut self, plan: Plan, outcome: Option<Outcome>) -> bool {
+        let better = outcome.filter(|outcome| outcome.rank() < self.outcome.rank());
+        better.map(|outcome| *self = Best { plan, outcome }).is_some()
+    }
+
+    fn of(trials: &mut Trials, plan: &Plan, sharing: Sharing) -> Result<Option<Best>> {
+        Ok(trials.one(plan, sharing)?.map(|outcome| Best { plan: plan.clone(), outcome }))
+    }
+
+    fn try_plan(&mut self, trials: &mut Trials, plan: Plan, sharing: Sharing) -> Result<bool> {
+        let outcome = trials.one(&plan, sharing)?;
+        Ok(self.consider(plan, outcome))
+    }
+}
+
+/// `None` where there is nothing to choose: the link has no bitcode, or gives no image.
+pub fn best_plan(trials: &mut Trials, settings: &Settings) -> Result<Option<Plan>> {
+    let stock_inlining = Plan { as_stock: vec!["inline".into()], ..Plan::default() };
+    let mut plans = vec![Plan::stock(), Plan::default(), stock_inlining];
+    plans.extend(settings.plan.as_deref().map(Plan::read).transpose()?);
+    let outcomes = trials.run(&plans, Sharing::Allowed)?;
+    let measured =
+        |(plan, outcome): (Plan, Option<Outcome>)| Some(Best { plan, outcome: outcome? });
+    let mut all = plans.into_iter().zip(outcomes).map(measured);
+    let stock = all.next().flatten();
+    let Some(mut best) = all.flatten().min_by_key(|it| it.outcome.rank()) else {
+        return Ok(stock.map(|stock| stock.plan));
+    };
+    if best.outcome.prints.is_empty() {
+        return Ok(None);
+    }
+    if settings.effort == Effort::Search {
+        // The lines of an earlier plan that still hold are the start of this one.
+        best.plan.given = best.plan.given_for(&best.outcome.prints);
+        best.plan.prints.clear();
+        search_calls(trials, &mut best, trials.left * 35 / 100, settings.seed)?;
+        search_offers(trials, &mut best, trials.left * 25 / 100)?;
+        search_actions(trials, &mut best)?;
+        best.plan.prints = best.outcome.prints.clone();
+    }
+    let bytes = |it: &Best| it.outcome.measured.bytes;
+    log::info!(
+        "the best plan gives {} bytes, and stock {:?}",
+        bytes(&best),
+        stock.as_ref().map(bytes)
+    );
+    let stock = stock.filter(|stock| stock.outcome.rank() <= best.outcome.rank());
+    Ok(Some(stock.unwrap_or(best).plan))
+}
+
+fn with_calls_flipped(plan: &Plan, sites: &[&Decision]) -> Plan {
+    let mut plan = plan.clone();
+    sites.iter().for_each(|site| plan.given.add_call(Given::at(site, !site.decision)));
+    plan
+}
+
+fn search_calls(trials: &mut Trials, best: &mut Best, links: usize, seed: u64) -> Result<()> {
+    // One link to start from, one to try, one to combine and one to judge.
+    if links < 4 || !best.outcome.measured.decisions.iter().any(|site| site.score.is_some()) {
+        return Ok(());
+    }
+    let end = trials.left - links + 1;
+    let Some(mut base) = Best::of(trials, &best.plan, Sharing::None)? else { return Ok(()) };
+    let (mut random, mut tried, mut has_gained) = (Random::new(seed), HashSet::new(), false);
+    let key = |site: &Decision| (site.caller.clone(), site.callee.clone(), site.ordinal);
+    while trials.left > end + 1 {
+        let before = base.outcome.measured.clone();
+        let mut untried = before.clone();
+        for site in &mut untried.decisions {
+            site.score = site.score.filter(|_| !is_given(&site.by) && !tried.contains(&key(site)));
+        }
+        let batches = flips::plan(&untried, BATCH.min(trials.left - end - 1), &mut random);
+        let sites =
+            |batch: &Vec<usize>| Vec::from_iter(batch.iter().map(|&at| &before.decisions[at]));
+        let batches = Vec::from_iter(batches.iter().map(sites));
+        if batches.is_empty() {
+            break;
+        }
+        tried.extend(batches.iter().flatten().map(|site| key(site)));
+        let plans =
+            Vec::from_iter(batches.iter().map(|sites| with_calls_flipped(&base.plan, sites)));
+        let mut winners = Vec::new();
+        for (sites, outcome) in batches.iter().zip(trials.run(&plans, Sharing::None)?) {
+            let Some(Outcome { measured, .. }) = outcome else { continue };
+            let growth = attribution::growth(&before, &measured, sites, &Default::default());
+            let gain =
+                |(site, growth): (_, Option<f32>)| Some((growth.filter(|&it| it < 0.0)?, site));
+            winners.extend(sites.iter().copied().zip(growth).filter_map(gain));
+        }
+        // Two winners that concern one callee may both be claiming the gain from its deletion.
+        winners.sort_by(|one, other| one.0.total_cmp(&other.0));
+        let mut callees = HashSet::new();
+        let winners = winners.iter().map(|&(_, site)| site).filter(|it| callees.insert(&it.callee));
+        let winners = Vec::from_iter(winners);
+        if !winners.is_empty() {
+            has_gained |=
+                base.try_plan(trials, with_calls_flipped(&base.plan, &winners), Sharing::None)?;
+        }
+    }
+    if has_gained {
+        best.try_plan(trials, base.plan, Sharing::Allowed)?;
+    }
+    Ok(())
+}
+
+fn with_flipped(plan: &Plan, sites: &[&Action]) -> Plan {
+    let mut plan = plan.clone();
+    sites.iter().for_each(|site| plan.given.give(&site.function, &site.action, !site.decision));
+    plan
+}
+
+fn search_offers(trials: &mut Trials, best: &mut Best, links: usize) -> Result<()> {
+    let (sites, before) = (best.outcome.offers.clone(), best.outcome.measured.functions.clone());
+    let mut batches = offers::batches(&sites);
+    batches.truncate(links.saturating_sub(1));
+    let plans = Vec::from_iter(batches.iter().map(|sites| with_flipped(&best.plan, sites)));
+    let (start, mut winners) = (best.plan.clone(), Vec::new());
+    let outcomes = trials.run(&plans, Sharing::Allowed)?;
+    for ((sites, plan), outcome) in batches.iter().zip(plans).zip(outcomes) {
+        if let Some(Outcome { measured, .. }) = &outcome {
+            let growth = offers::growth(&before, &measured.functions, sites);
+            winners.extend(sites.iter().zip(growth).filter(|it| it.1 < 0).map(|(site, _)| *site));
+        }
+        best.consider(plan, outcome);
+    }
+    if !winners.is_empty() {
+        best.try_plan(trials, with_flipped(&start, &winners), Sharing::Allowed)?;
+    }
+    Ok(())
+}
+
+/// Each function's own actions, and then those of the whole module.
+fn search_actions(trials: &mut Trials, best: &mut Best) -> Result<()> {
+    let mut shared = best.outcome.actions.clone();
+    shared.retain(|line| line.function == WHOLE_MODULE && line.by == "rule");
+    shared.sort_by(|one, other| one.action.cmp(&other.action));
+    shared.dedup_by(|one, other| one.action == other.action);
+    shared.truncate(trials.left / 4);
+    if trials.left >= shared.len() + 3
+        && let Some(base) = trials.one(&best.plan, Sharing::None)?
+    {
+        let plan = climb(trials, &best.plan, &base, shared.len() + 1)?;
+        best.try_plan(trials, plan, Sharing::Allowed)?;
+    }
+    let plans = Vec::from_iter(shared.iter().map(|line| with_flipped(&best.plan, &[line])));
+    let outcomes = trials.run(&plans, Sharing::Allowed)?;
+    plans.into_iter().zip(outcomes).for_each(|(plan, outcome)| _ = best.consider(plan, outcome));
+    Ok(())
+}
+
+/// In each trial every function tries one change of its own. It spends all but `reserve` links.
+fn climb(trials: &mut Trials, plan: &Plan, base: &Outcome, reserve: usize) -> Result<Plan> {
+    let start = |lines: &[Action]| {
+        let function = lines[0].function.clone();
+        let climb = Climb::of(lines, base.measured.functions.get(&function)?.bytes);
+        Some((function, (climb.best, climb)))
+    };
+    let by_function = base.actions.chunk_by(|one, next| one.function == next.function);
+    let mut climbs: BTreeMap<String, (Set, Climb)> = by_function.filter_map(start).collect();
+    while trials.left > reserve {
+        let mut tries: Vec<BTreeMap<String, Set>> = Vec::new();
+        for index in 0..BATCH.min(trials.left - reserve) {
+            let next = |(function, (_, climb)): (&String, &mut (Set, Climb))| {
+                let combined = combined(climb).filter(|_| index == 0);
+                Some((function.clone(), combined.or_else(|| climb.neighbour())?))
+            };
+            tries.push(climbs.iter_mut().filter_map(next).collect());
+        }
+        tries.retain(|sets| !sets.is_empty());
+        if tries.is_empty() {
+            break;
+        }
+        let plan_for = |sets: &BTreeMap<String, Set>| {
+            let mut plan = plan.clone();
+            sets.iter().for_each(|(name, &set)| climbs[name].1.give(&mut plan.given, name, set));
+            plan
+        };
+        let outcomes = trials.run(&Vec::from_iter(tries.iter().map(plan_for)), Sharing::None)?;
+        for (sets, outcome) in tries.iter().zip(outcomes) {
+            for (function, &set) in sets {
+                let size = outcome.as_ref().and_then(|it| it.measured.functions.get(function));
+                let (_, climb) = climbs.get_mut(function).expect("it made the try");
+                climb.sizes.insert(set, size.map_or(u64::MAX, |size| size.bytes));
+                if climb.sizes[&set] < climb.sizes[&climb.best] {
+                    climb.best = set;
+                }
+            }
+        }
+    }
+    let mut plan = plan.clone();
+    for (function, (_, climb)) in climbs.iter().filter(|(_, (first, climb))| climb.best != *first) {
+        climb.give(&mut plan.given, function, climb.best);
+    }
+    Ok(plan)
+}
+
+/// The best set with every other change that gained on its own, unless that has been measured.
+fn combined(climb: &Climb) -> Option<Set> {
+    let mut set = climb.best;
+    for (&from, &before) in &climb.sizes {
+        let gains =
+            |&index: &usize| climb.sizes.get(&from.toggled(index)).is_some_and(|&it| it < before);
+        for index in climb.legal.indices().filter(gains) {
+            set = if from.contains(index) { set.cleared(index) } else { set.with(index) };
+        }
+    }
+    (!climb.sizes.contains_key(&set)).then_some(set)
+}
