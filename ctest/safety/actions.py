@@ -22,9 +22,11 @@ MERGES = ["merge-identical", "merge-similar", "outline"]
 EVERYWHERE = [INLINED, DECLINED, *MERGES, "narrow-tables"]
 # While an action is idle, a run tries up to this many more seeds.
 SPARE_ROUNDS = 12
-# A log has no line for the first, and has the second even where it finds nothing to share.
+# A log has no line for the first, and has the others even where they find nothing to do.
 BY_REMARK = {
     "narrow-tables": re.compile(r"auspex merge: narrowed table"),
+    "fold-loops": re.compile(r"auspex tune: \d+ loops of .* fold to constants"),
+    "spare-helpers": re.compile(r"auspex tune: \d+ places in .* do without a helper"),
     "share-fragments": re.compile(r"auspex tune: \d+ places share \d+ fragments"),
 }
 

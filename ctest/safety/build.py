@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctest.support.toolchain import PLUGIN, llvm_tool
+from ctest.support.toolchain import AUSPEX, PLUGIN, TARGET, llvm_tool
 
 from .actions import REMARKS
 from .machines import Firmware, Machine, Wasi
@@ -15,6 +15,7 @@ from .workbench import Failure, Setting, Workbench
 RUN_LIMIT_SECONDS = 300
 TERSE = ["-fno-caret-diagnostics", "-fno-crash-diagnostics"]
 PLUGIN_FLAGS = [f"-fpass-plugin={PLUGIN}", f"-Rpass={REMARKS}", *TERSE]
+STORE = TARGET / "safety/store"
 CXX_SUFFIXES = {".C", ".cc", ".cpp", ".cxx"}
 
 
@@ -64,12 +65,13 @@ class Build:
         driver = llvm_tool("clang++" if self.has_cxx else "clang")
         command = [driver, "-w", *self.machine.flags, *self.flags]
         plugin = []
-        # wasm-ld loads no plugin.
-        if not isinstance(self.machine, Wasi):
+        if self.has_lto and self.setting:
+            ask = [AUSPEX, "flags", "--link", "--lines", "--plugin", PLUGIN, "--store", STORE]
+            plugin = self.bench.run([*map(str, ask)], self.variables).splitlines()
+            plugin.append(f"-Wl,-mllvm,-pass-remarks={REMARKS}")
+        elif not isinstance(self.machine, Wasi):
             linker = shutil.which(self.linker) if self.linker else llvm_tool("ld.lld")
             command.append(f"--ld-path={linker or self.linker}")
-            if self.has_lto:
-                plugin = [f"-Wl,--load-pass-plugin={PLUGIN}", f"-Wl,-mllvm,-pass-remarks={REMARKS}"]
         if self.has_lto:
             command += ["-Wl,--threads=1", f"-Wl,--lto-obj-path={output}-lto.o"]
         self.execute([*command, *objects, *flags, *self.machine.link_flags(), "-o", output], plugin)

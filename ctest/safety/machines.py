@@ -130,10 +130,18 @@ MACHINES = {
         ),
         CortexM(
             name="cortex-m0",
-            tuned_as=None,
+            tuned_as="thumb",
             flags=("--target=thumbv6m-none-eabi", "-mcpu=cortex-m0"),
             multilib="thumb/v6-m/nofp",
             emulator=("qemu-system-arm", "-machine", "microbit", *MICROBIT.split()),
+        ),
+        # qemu has no Cortex-M23. But for atomics, its instructions are among the Cortex-M4's.
+        CortexM(
+            name="cortex-m23",
+            tuned_as="thumb",
+            flags=("--target=thumbv8m.base-none-eabi", "-mcpu=cortex-m23"),
+            multilib="thumb/v8-m.base/nofp",
+            emulator=("qemu-system-arm", "-machine", "mps2-an386"),
         ),
         Firmware(
             name="rv32imc",

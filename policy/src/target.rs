@@ -25,6 +25,7 @@ pub enum Architecture {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arm {
     ThumbV6M,
+    ThumbV8MBase,
     ThumbV7M,
     ThumbV8M,
     ThumbV7A,
@@ -55,6 +56,11 @@ impl Target {
 }
 
 impl Triple {
+    /// It has next to none of the wide instructions, and stock has no outliner for it.
+    pub fn is_thumb1(self) -> bool {
+        matches!(self.arm, Some(Arm::ThumbV6M | Arm::ThumbV8MBase))
+    }
+
     /// `None` for any other processor, for Mach-O and COFF, and for short pointers on 64 bits.
     pub fn parse(text: &str) -> Option<Triple> {
         use Architecture::{AArch64, RiscV, Wasm, X86_64};
@@ -70,7 +76,8 @@ impl Triple {
             "riscv32" => (RiscV, None, Some(Target::RiscV)),
             "riscv64" if has("linux") => (RiscV, None, None),
             "wasm32" => (Wasm, None, Some(Target::Wasm)),
-            "thumbv6m" => arm(Arm::ThumbV6M, None),
+            "thumbv6m" => arm(Arm::ThumbV6M, Some(Target::Thumb)),
+            "thumbv8m.base" => arm(Arm::ThumbV8MBase, Some(Target::Thumb)),
             "thumbv7m" | "thumbv7em" => arm(Arm::ThumbV7M, Some(Target::Thumb)),
             "thumbv8m.main" => arm(Arm::ThumbV8M, Some(Target::Thumb)),
             "thumbv7" | "thumbv7a" if has("linux") => arm(Arm::ThumbV7A, None),
@@ -94,7 +101,9 @@ mod tests {
     fn only_trained_targets_are_known() {
         assert_eq!(Target::of("thumbv7em-unknown-none-eabihf"), Some(Target::Thumb));
         assert_eq!(Target::of("x86_64-pc-linux-gnu"), Some(Target::X86));
-        for triple in ["x86_64-pc-windows-msvc", "aarch64-apple-macosx", "thumbv6m-none-eabi", ""] {
+        for triple in
+            ["x86_64-pc-windows-msvc", "aarch64-apple-macosx", "thumbv7a-linux-gnueabi", ""]
+        {
             assert_eq!(Target::of(triple), None);
         }
     }

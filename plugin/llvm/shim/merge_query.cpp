@@ -34,7 +34,7 @@ AttributeSet binding(Module &M, AttributeSet Set, Keep What) {
   AttrBuilder Kept(M.getContext());
   for (Attribute A : Set) {
     if (A.isStringAttribute()) {
-      if (A.getKindAsString() != "alloc-family")
+      if (A.getKindAsString() != "alloc-family" && A.getKindAsString() != "wasm-export-name")
         Kept.addAttribute(A);
       continue;
     }

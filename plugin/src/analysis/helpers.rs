@@ -84,7 +84,7 @@ impl Processor {
                 ..plain
             },
             Architecture::Arm => {
-                let is_narrow = triple.arm == Some(Arm::ThumbV6M);
+                let is_narrow = triple.is_thumb1();
                 let divides = lists("+hwdiv") || triple.arm == Some(Arm::ThumbV7M);
                 let float = if lists("+fp64") { 64 } else { bits_if(lists("+vfp2sp"), 32) };
                 Processor {

@@ -6,8 +6,12 @@ use auspex_policy::tune::{Effect, Set};
 const ATTRIBUTE: &str = "auspex-tune";
 
 pub fn mark(function: Function, actions: Set) {
-    let later = actions
-        .retain(|action| !matches!(action.effect, Effect::Attribute(..) | Effect::Recipe(_)));
+    let later = actions.retain(|action| {
+        !matches!(
+            action.effect,
+            Effect::Attribute(..) | Effect::Recipe(_) | Effect::FoldLoops | Effect::SpareHelpers
+        )
+    });
     if !actions.is_empty() || text(function).is_some() {
         function.set_string_attribute(ATTRIBUTE, later.names().as_bytes());
     }

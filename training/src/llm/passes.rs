@@ -82,7 +82,7 @@ pub fn describe(set: Set) -> String {
             Effect::Option(name, value) => format!("sets -{name}={value}"),
             Effect::SaveRestore => "saves registers through shared routines".into(),
             Effect::LevelFrequencies => "spills registers as if every block ran once".into(),
-            Effect::Replace(..) | Effect::RegisterUsage | Effect::Fragments | Effect::Registers => {
+            _ => {
                 unreachable!("{} is not a late action", action.name)
             }
         };

@@ -172,3 +172,12 @@ void addresses(int a, int b, int c) {
     return next(record->key) + x;                                                                  \
   }
 HANDLER(first, 1) HANDLER(second, 2) HANDLER(third, 3) HANDLER(fourth, 4) HANDLER(fifth, 5) HANDLER(sixth, 6)
+
+unsigned walk_length(void) {
+  unsigned steps = 0;
+  for (unsigned at = 27; at != 1; at = at & 1 ? 3 * at + 1 : at >> 1)
+    steps++;
+  return steps;
+}
+
+void reset(int (*totals)[8]) { __builtin_memset(__builtin_assume_aligned(totals, 4), 0, sizeof *totals); }

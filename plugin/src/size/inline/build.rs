@@ -3,7 +3,7 @@
 use crate::analysis::functions::{is_bare, is_for, triple};
 use crate::session::Session;
 use auspex_llvm::Module;
-use auspex_policy::target::{Architecture, Arm};
+use auspex_policy::target::{Architecture, Triple};
 
 #[derive(Clone, Copy, Default)]
 pub struct Build {
@@ -16,12 +16,13 @@ pub struct Build {
 
 impl Build {
     pub fn of(session: &Session, module: Module) -> Build {
-        let (options, arm) = (session.host_options, triple(module).and_then(|it| it.arm));
+        let options = session.host_options;
         Build {
             is_bare: is_bare(module),
             has_sections: !is_for(module, Architecture::Wasm),
             has_function_sections: options.has_function_sections,
-            may_outline: !options.forbids_outlining && arm != Some(Arm::ThumbV6M),
+            may_outline: !options.forbids_outlining
+                && !triple(module).is_some_and(Triple::is_thumb1),
         }
     }
 }

@@ -60,6 +60,8 @@ pub const STRING_ATTRIBUTE_PREFIXES: &[&str] = &[
     "unsafe-fp-math",
     "use-soft-float",
     "warn-stack-size",
+    // Shared code does not get it.
+    "wasm-export-name",
 ];
 
 /// Intrinsics that do the same in any function, by the first part of their names.

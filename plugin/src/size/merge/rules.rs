@@ -175,6 +175,7 @@ impl<'ir> Rules<'ir> {
             // Some targets add start-up code to the function of this name.
             && function.name() != b"main"
             && !is_listed_as_used(function)
+            && !function.has_attribute_named("wasm-export-name")
             && !self.is_named_in_assembly(symbol)
             && function.instructions().all(|it| self.mobility(it) != Mobility::Pinned)
     }

@@ -4,6 +4,7 @@
 //! function is being simplified, so that it can leave passes out for that function alone.
 
 use super::{admitted, by_rule, offered};
+use crate::analysis::helpers::Processor;
 use crate::session::chooser::Chooser;
 use crate::session::exclusion::{self, is_excluded, is_open_for_size};
 use crate::session::{Session, run::Step};
@@ -11,7 +12,7 @@ use crate::size::inline;
 use anyhow::Result;
 use auspex_llvm::{Function, Host, Module};
 use auspex_policy::target::Target;
-use auspex_policy::tune::{Action, Effect, SCHEMA, Scope, Set};
+use auspex_policy::tune::{Action, Effect, Risk, SCHEMA, Scope, Set};
 use auspex_policy::{Policy, bisect};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::Cell;
@@ -41,7 +42,11 @@ pub fn choose(session: &Session, module: Module) -> Result<()> {
         };
         let mut chosen = FxHashMap::default();
         for function in module.definitions().filter(is_free) {
-            let usual = |action: &Action| action.usual.contains(&target);
+            let has_divider = Processor::of(function).multiplies_and_divides();
+            let usual = |action: &Action| {
+                action.usual.contains(&target)
+                    || (action.risk == Risk::SparesDivision && !has_divider)
+            };
             let wanted = by_rule(chooser, &function.display_name(), legal, usual);
             let actions = admitted(session, bisect::Step::Early, module, Some(function), wanted)?;
             chosen.extend((!actions.is_empty()).then(|| (function.name().to_vec(), actions)));

@@ -76,8 +76,16 @@ pub fn suits_function(action: &Action, function: Function, features: &Features) 
         Need::NoFramePointer => features.has_frame_pointer == 0,
         Need::BoundedTailCalls => features.tail_calls > 0 && tail_calls_are_bounded(function),
         Need::UnwindTables => has_unwind_table(function),
+        Need::NoDeviceAddresses => !has_device_addresses(function),
         Need::SavedRegisters => features.calls > 0 && may_save_by_routine(function),
     }
+}
+
+/// Several, as one address has nothing to share a base with.
+fn has_device_addresses(function: Function) -> bool {
+    let pointers = function.instructions().filter_map(Instruction::accessed_pointer);
+    let mut addresses = pointers.filter_map(|pointer| pointer.as_absolute_address());
+    addresses.next().is_some_and(|first| addresses.any(|other| other != first))
 }
 
 /// The stack can grow without bound only along a cycle of calls.

@@ -3,7 +3,7 @@
 //!
 //!     define void @f() minsize { ... }   =>   define void @f() minsize "no-jump-tables"="true" { ... }
 //!
-//! An action sets an attribute, runs some of LLVM's passes on the function, or leaves a mark by which
+//! An action rewrites some code, sets an attribute, runs some of LLVM's passes on the function, or leaves a mark by which
 //! `machine::backend` skips a pass or sets an option. LLVM must keep a program's meaning under each.
 //! The rest is kept here:
 //!
@@ -13,11 +13,13 @@
 //! - `branches` keeps a recipe from splitting a condition that stock tests at once.
 
 mod branches;
+mod constant_loops;
 pub mod early;
 mod features;
 mod layout;
 mod legality;
 mod needs;
+mod spare_helpers;
 
 use crate::analysis::functions::{emitted, may_leave};
 use crate::analysis::marks;
@@ -36,6 +38,7 @@ use auspex_policy::tune::{
     ACTIONS, Action, Effect, Features, LATE, Need, SCHEMA, Scope, Set, WHOLE_MODULE,
     bytes_from_score,
 };
+use spare_helpers::Spared;
 
 /// Sharing fragments keeps the machine code of all functions in memory, which on x86 nothing else
 /// does. Past this many instructions, that adds more than 30% to a compile's peak. A link has no
@@ -95,7 +98,7 @@ fn tune(host: &Host, module: Module, chooser: &mut Chooser) -> Result<bool> {
     let separable = shared.retain(|action| !action.binds_all());
     let others = admitted(session, Step::Tune, module, None, shared.retain(Action::binds_all))?;
     let mut all = shared;
-    let lets_go = merge::lets_go(host, module);
+    let (spared, lets_go) = (Spared::of(module), merge::lets_go(host, module));
     let movers = Set::matching(|it| matches!(it.effect, Effect::Fragments | Effect::SaveRestore));
     for function in tunable {
         let may_leave = lets_go(function) && may_leave(function);
@@ -104,7 +107,7 @@ fn tune(host: &Host, module: Module, chooser: &mut Chooser) -> Result<bool> {
         let chosen = choose(module, function, offered.without(barred), target, chooser)?;
         let chosen = chosen.union(separable.without(barred));
         let chosen = admitted(session, Step::Tune, module, Some(function), chosen)?;
-        apply(host, module, function, chosen.union(others), chooser)?;
+        apply(host, function, chosen.union(others), spared, chooser)?;
         all = all.union(chosen);
     }
     Ok(!all.is_empty())
@@ -221,11 +224,12 @@ fn choose(
 
 fn apply(
     host: &Host,
-    module: Module,
     function: Function,
     actions: Set,
+    spared: Spared,
     chooser: &Chooser,
 ) -> Result<()> {
+    let (module, name) = (function.module(), function.display_name());
     if actions.actions().any(|action| matches!(action.effect, Effect::Recipe(_))) {
         branches::keep_joined(function);
     }
@@ -233,6 +237,16 @@ fn apply(
         match action.effect {
             Effect::Attribute(name, value) => function.set_string_attribute(name, value.as_bytes()),
             Effect::Recipe(passes) => host.run_recipe(function, passes)?,
+            Effect::FoldLoops => {
+                let count @ 1.. = constant_loops::fold(function) else { continue };
+                host.run_recipe(function, "instsimplify,adce")?;
+                chooser.remark(function, &format!("{count} loops of '{name}' fold to constants"));
+            }
+            Effect::SpareHelpers => {
+                let count @ 1.. = spared.apply(function) else { continue };
+                chooser
+                    .remark(function, &format!("{count} places in '{name}' do without a helper"));
+            }
             _ => continue,
         }
         chooser.verify(module, Some(function))?;

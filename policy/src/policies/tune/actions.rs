@@ -1,5 +1,5 @@
 //! The allow-list of `tune`. Every action is a pass or a setting that LLVM itself uses on some
-//! target, or leaves out a pass that LLVM declares optional.
+//! target, leaves out a pass that LLVM declares optional, or has its own argument in the plugin.
 
 use crate::target::Target::{self, *};
 
@@ -43,13 +43,15 @@ pub enum Effect {
     Skip(&'static [&'static str]),
     /// A pass to leave out, and the pipeline that takes its place.
     Replace(&'static str, &'static str),
-    /// One of LLVM's global options, which only clang lets a plugin change safely.
+    /// One of LLVM's global options, which only a host with one back end lets a plugin change.
     Option(&'static str, &'static str),
     SaveRestore,
     RegisterUsage,
     Fragments,
     Registers,
     LevelFrequencies,
+    FoldLoops,
+    SpareHelpers,
 }
 
 /// What a function must hold for the action to be legal, or to make any difference.
@@ -69,9 +71,11 @@ pub enum Need {
     BoundedTailCalls,
     SavedRegisters,
     UnwindTables,
+    /// Device registers share a base only if constants are hoisted.
+    NoDeviceAddresses,
 }
 
-/// How the action could make a function call a runtime helper that stock's code does without.
+/// How the action could change which runtime helpers a function calls.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Risk {
     None,
@@ -79,6 +83,8 @@ pub enum Risk {
     AddsArithmetic,
     /// It can keep a product or a quotient that stock reduces, or hide a constant from it.
     KeepsArithmetic,
+    /// It keeps a loop that stock may replace by a division, so without a divider the rule takes it.
+    SparesDivision,
 }
 
 const ALL: &[Target] = &Target::ALL;
@@ -110,7 +116,8 @@ const fn action(name: &'static str, effect: Effect) -> Action {
 impl Action {
     /// Whether it holds for every function of the module or for none.
     pub fn binds_all(&self) -> bool {
-        self.scope == Scope::Module && !matches!(self.effect, Effect::Fragments | Effect::Registers)
+        self.scope == Scope::Module
+            && matches!(self.effect, Effect::Option(..) | Effect::RegisterUsage)
     }
 
     /// Whether it makes the size of one function depend on the others.
@@ -162,7 +169,7 @@ impl Action {
 /// The late actions come first, in the order of the model's scores. Recipes run in this order.
 #[rustfmt::skip]
 pub const ACTIONS: &[Action] = {
-    use {Effect::*, Need::*, Risk::{AddsArithmetic, KeepsArithmetic}};
+    use {Effect::*, Need::*, Risk::{AddsArithmetic, KeepsArithmetic, SparesDivision}};
     &[
         action("frame-pointer", Attribute("frame-pointer", "all")).needs(NoFramePointer).on(&[X86]),
         action("no-jump-tables", Attribute("no-jump-tables", "true")).needs(Switches).group("switch")
@@ -194,7 +201,7 @@ pub const ACTIONS: &[Action] = {
             .yields_to(&["enable-post-misched", "post-RA-scheduler"]).on(&[Thumb, AArch64]),
         action("no-block-placement", Skip(&["block-placement"])).group("layout")
             .yields_to(&["disable-block-placement", "apply-ext-tsp-for-size"]).on(NATIVE),
-        action("no-constant-hoisting", Skip(&["consthoist"])).needs(Nothing).group("constants")
+        action("no-constant-hoisting", Skip(&["consthoist"])).needs(NoDeviceAddresses).group("constants")
             .risk(KeepsArithmetic).yields_to(&["disable-constant-hoisting"]).on(&[Thumb, RiscV]).usual(&[Thumb]),
         action("no-copy-propagation", Skip(&["machine-cp"])).yields_to(&["disable-copyprop"]).on(&[Thumb]),
         action("no-shrink-wrap", Skip(&["shrink-wrap"])).yields_to(&["enable-shrink-wrap"])
@@ -231,10 +238,12 @@ pub const ACTIONS: &[Action] = {
         action("no-pre", Replace("GVNPass", "gvn<no-pre;no-load-pre>,instcombine<no-verify-fixpoint>")).early()
             .yields_to(&["enable-pre", "enable-load-pre"]).usual(ALL),
         action("no-licm", Skip(&["LICMPass"])).early(),
-        action("no-indvars", Skip(&["IndVarSimplifyPass"])).early().yields_to(&["replexitval"])
+        action("no-indvars", Skip(&["IndVarSimplifyPass"])).early().yields_to(&["replexitval"]).risk(SparesDivision)
             .usual(&[X86, AArch64, RiscV, Wasm]),
         action("no-reassociate", Skip(&["ReassociatePass"])).early().usual(ALL),
 
+        action("fold-loops", FoldLoops).whole_module().usual(ALL),
+        action("spare-helpers", SpareHelpers).whole_module().on(&[Thumb, RiscV]).usual(&[Thumb, RiscV]),
         action("ipra", RegisterUsage).whole_module().yields_to(&["enable-ipra", "enable-machine-outliner"])
             .on(&[X86]).usual(&[X86]),
         action("share-fragments", Fragments).whole_module().yields_to(&["enable-machine-outliner"])

@@ -290,7 +290,7 @@ features! {
     // The target.
     /// The target is x86-64
     target_is_x86,
-    /// The target is Thumb-2
+    /// The target is Cortex-M
     target_is_thumb,
     /// The target is AArch64
     target_is_aarch64,
