@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use wildmatch::WildMatch;
 
 /// Holds [`Orders`] as JSON. It is no setting, so that a frozen plugin reads it too.
 pub const VARIABLE: &str = "AUSPEX_LINK";
@@ -22,6 +23,8 @@ const FORMAT: Format = Format { name: "auspex-plan", version: 1 };
 pub struct Orders {
     /// Full LTO generates its code on one thread, which may therefore change LLVM's options.
     pub has_one_partition: bool,
+    /// All that the linker scripts may pick sections by, if each script was found.
+    pub section_patterns: Option<Vec<String>>,
     /// It takes the place of the user's.
     pub plan: Option<PathBuf>,
     /// The folder for a trial's logs and prints.
@@ -61,6 +64,19 @@ impl Orders {
         text.map(|text| serde_json::from_slice(text.as_encoded_bytes()))
             .transpose()
             .context(VARIABLE)
+    }
+
+    /// Whether the scripts are known to put these sections where they put any function's.
+    pub fn treats_alike(&self, sections: impl Iterator<Item = String>) -> bool {
+        let Some(patterns) = &self.section_patterns else { return false };
+        // Anything may stand for a class of letters.
+        if patterns.iter().any(|pattern| pattern.contains('[') && pattern.starts_with(['.', '*'])) {
+            return false;
+        }
+        let patterns = Vec::from_iter(patterns.iter().map(|pattern| WildMatch::new(pattern)));
+        let matches = |section: &str| Vec::from_iter(patterns.iter().map(|it| it.matches(section)));
+        let usual = matches(".text.auspex.shared");
+        sections.into_iter().all(|section| matches(&section) == usual)
     }
 }
 

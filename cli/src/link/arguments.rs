@@ -12,6 +12,8 @@ const OUTPUTS_WITH_VALUE: &str = "o output oformat Map dependency-file why-extra
 /// The same, where a value can only follow `=`. Also those that drop the names of functions.
 const OUTPUTS: &str = "save-temps time-trace print-archive-stats lto-obj-path x discard-all";
 const PLUGIN_OUTPUTS: &str = "save-temps obj-path dwo_dir stats-file opt-remarks-filename";
+const INPUTS_WITH_VALUE: &str =
+    "plugin-opt load-pass-plugin T script dT default-script L library-path l library";
 /// The values of these may look like options.
 const OPAQUE: &str = "mllvm z";
 
@@ -53,7 +55,7 @@ impl Arguments {
         while let Some(word) = words.next() {
             let mut argument = Argument(vec![word]);
             if let (name, None) = argument.name_and_value()
-                && [OUTPUTS_WITH_VALUE, OPAQUE, "plugin-opt load-pass-plugin"]
+                && [OUTPUTS_WITH_VALUE, OPAQUE, INPUTS_WITH_VALUE]
                     .iter()
                     .any(|list| is_in(list, name))
             {
@@ -79,6 +81,35 @@ impl Arguments {
 
     pub fn loads(&self, plugin: &str) -> bool {
         self.values("load-pass-plugin").any(|file| file.ends_with(plugin))
+    }
+
+    /// Also those that follow their `letter` with no space.
+    fn joined_values(&self, letter: &str, names: &str) -> impl Iterator<Item = &str> {
+        let alone = self.0.iter().filter(|argument| argument.0.len() == 1);
+        alone
+            .filter_map(move |argument| argument.0[0].strip_prefix(letter))
+            .chain(self.values(names))
+    }
+
+    pub fn scripts(&self) -> impl Iterator<Item = &str> {
+        let is_address =
+            |value: &&str| ["text=", "data=", "bss="].iter().any(|it| value.starts_with(it));
+        self.joined_values("-T", "T script dT default-script")
+            .filter(move |value| !is_address(value))
+    }
+
+    pub fn library_folders(&self) -> impl Iterator<Item = &str> {
+        self.joined_values("-L", "L library-path")
+    }
+
+    /// The names of the files that may be linked. Any of them may be a script.
+    pub fn inputs(&self) -> impl Iterator<Item = String> {
+        let files = self.0.iter().map(|argument| &argument.0[0]).filter(|it| !it.starts_with('-'));
+        let of_library = |name: &str| match name.strip_prefix(':') {
+            Some(file) => vec![file.to_owned()],
+            None => vec![format!("lib{name}.a"), format!("lib{name}.so")],
+        };
+        files.cloned().chain(self.joined_values("-l", "l library").flat_map(of_library))
     }
 
     pub fn has_one_partition(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Runs the real linker, with the plugin loaded and told what to do.
 
 use super::arguments::Arguments;
+use super::scripts;
 use anyhow::{Context, Result, ensure};
 use auspex_corpus::{llvm_tool, process};
 use auspex_policy::files::digest;
@@ -29,6 +30,7 @@ pub struct Lld {
     /// As they came, with their response files unread.
     given: Vec<OsString>,
     program: PathBuf,
+    section_patterns: Option<Vec<String>>,
     /// For `wasm-ld`, which has no option to load a plugin.
     preloaded: Option<PathBuf>,
 }
@@ -62,12 +64,15 @@ impl Lld {
                 .with_context(|| format!("cannot read '{}'", plugin.display()))?;
             preloaded = Some(bequeath(file)?);
         }
-        Ok(Lld { flavour, plugin, arguments, given, program, preloaded })
+        let section_patterns = scripts::section_patterns(&arguments);
+        Ok(Lld { flavour, plugin, arguments, given, program, section_patterns, preloaded })
     }
 
     /// Without the user's arguments.
     pub fn command(&self, orders: Orders) -> Result<Command> {
-        let orders = Orders { has_one_partition: self.arguments.has_one_partition(), ..orders };
+        let has_one_partition = self.arguments.has_one_partition();
+        let orders =
+            Orders { has_one_partition, section_patterns: self.section_patterns.clone(), ..orders };
         let mut command = Command::new(&self.program);
         command.env(VARIABLE, serde_json::to_string(&orders)?);
         if let Some(plugin) = &self.preloaded {
@@ -86,10 +91,8 @@ impl Lld {
         let plan = text.as_deref().map(unnamed_file).transpose()?;
         let mut command = self.command(Orders { plan, ..Orders::default() })?;
         // A ThinLTO cache knows of no plugin, and of no plan.
-        let key = digest(&[
-            self.plugin.as_os_str().as_encoded_bytes(),
-            text.unwrap_or_default().as_bytes(),
-        ]);
+        let told = serde_json::to_vec(&(text, &self.section_patterns))?;
+        let key = digest(&[self.plugin.as_os_str().as_encoded_bytes(), &told]);
         if self.flavour == Flavour::Elf {
             command.args(&self.given).arg(format!("-mllvm=-cfg-dot-filename-prefix={key}"));
         } else {

@@ -6,6 +6,7 @@
 
 mod arguments;
 mod lld;
+mod scripts;
 mod search;
 mod trials;
 

@@ -7,7 +7,7 @@ use crate::session::Session;
 use crate::session::run::{Plan, Run, Step};
 use anyhow::Result;
 use auspex_llvm::plugin::Stage;
-use auspex_llvm::{Host, Module};
+use auspex_llvm::{Attribute, Function, Host, Module};
 use auspex_policy::files::{digest, write_whole};
 use auspex_policy::link::PRINTS;
 use auspex_policy::settings::Goal;
@@ -16,6 +16,7 @@ pub fn open(session: &mut Session, module: Module, stage: Stage) -> Result<()> {
     let environment = session.environment.clone();
     if let Some(orders) = &environment.orders {
         session.is_whole_link = stage == Stage::FullLink && orders.has_one_partition;
+        session.is_placed_alike = stage == Stage::FullLink && orders.treats_alike(sections(module));
         if let Some(folder) = &orders.trial {
             let prints = serde_json::to_vec(&prints::of(module))?;
             write_whole(&folder.join(digest(&[&prints]) + PRINTS), &prints)?;
@@ -26,6 +27,19 @@ pub fn open(session: &mut Session, module: Module, stage: Stage) -> Result<()> {
         goal::ask_for_size(session, module);
     }
     Ok(())
+}
+
+/// Those that LLVM may give the functions that have none of their own.
+fn sections(module: Module<'_>) -> impl Iterator<Item = String> {
+    let has_profile = module.has_flag("ProfileSummary");
+    let of = move |function: Function| {
+        let has_heat =
+            has_profile || function.has(Attribute::Cold) || function.has_attribute_named("hot");
+        let starts = if has_heat { &["", "hot.", "unlikely."][..] } else { &[""] };
+        let name = function.display_name();
+        Vec::from_iter(starts.iter().map(|start| format!(".text.{start}{name}")))
+    };
+    module.definitions().filter(|function| function.section().is_empty()).flat_map(of)
 }
 
 pub fn run(session: &Session, host: &Host, module: Module) -> Result<Run> {

@@ -22,7 +22,7 @@ impl Build {
             has_sections: !is_for(module, Architecture::Wasm),
             has_function_sections: options.has_function_sections,
             may_outline: !options.forbids_outlining
-                && !triple(module).is_some_and(Triple::is_thumb1),
+                && (session.is_placed_alike || !triple(module).is_some_and(Triple::is_thumb1)),
         }
     }
 }

@@ -34,7 +34,7 @@ pub fn run(session: &Session, host: &Host, module: Module) -> Result<bool> {
 fn share(host: &Host, module: Module, chooser: &mut Chooser) -> Result<bool> {
     let is_admitted = targets::admit(module, SCHEMA.policy);
     let Some(target) = Target::of(module).filter(|_| is_admitted) else { return Ok(false) };
-    let rules = Rules::new(module, target, Placement::of(host, module, &target));
+    let rules = Rules::new(module, target, Placement::of(chooser.session, host, module, &target));
     let mut changed = false;
     if chooser.allows("narrow-tables") {
         changed |= tables::narrow(&rules, chooser)?;

@@ -3,6 +3,7 @@
 
 use super::target::Target;
 use crate::analysis::functions::{is_listed_as_used, is_optimised_for_size};
+use crate::session::Session;
 use auspex_llvm::{Attribute, Function, Host, Module, Reach};
 use auspex_policy::target::Architecture;
 
@@ -20,13 +21,14 @@ pub struct Placement {
 }
 
 impl Placement {
-    pub fn of(host: &Host, module: Module, target: &Target) -> Placement {
+    pub fn of(session: &Session, host: &Host, module: Module, target: &Target) -> Placement {
         let is_placeless = target.architecture == Architecture::Wasm;
         Placement {
             is_forbidden: host.forbids_outlining(),
             is_placeless,
-            // Firmware for a processor without an outliner can count on each section being whole.
-            minimum_size_frees: !target.is_bare || target.stock_outlines,
+            // Firmware for a processor without an outliner can count on each section being whole,
+            // if its linker script names any.
+            minimum_size_frees: !target.is_bare || target.stock_outlines || session.is_placed_alike,
             has_function_sections: host.has_function_sections(),
             has_profile: module.has_flag("ProfileSummary"),
             copies_reach: if is_placeless { Reach::HiddenCopies } else { reach(module, target) },
@@ -74,8 +76,12 @@ fn reach(module: Module, target: &Target) -> Reach {
 }
 
 /// [`Placement::lets_go`], for the actions of `tune` that share machine code.
-pub fn lets_go(host: &Host, module: Module) -> impl Fn(Function) -> bool + use<> {
-    let placement = Target::of(module).map(|target| Placement::of(host, module, &target));
+pub fn lets_go(
+    session: &Session,
+    host: &Host,
+    module: Module,
+) -> impl Fn(Function) -> bool + use<> {
+    let placement = Target::of(module).map(|target| Placement::of(session, host, module, &target));
     move |function| placement.as_ref().is_some_and(|placement| placement.lets_go(function))
 }
 

@@ -98,7 +98,7 @@ fn tune(host: &Host, module: Module, chooser: &mut Chooser) -> Result<bool> {
     let separable = shared.retain(|action| !action.binds_all());
     let others = admitted(session, Step::Tune, module, None, shared.retain(Action::binds_all))?;
     let mut all = shared;
-    let (spared, lets_go) = (Spared::of(module), merge::lets_go(host, module));
+    let (spared, lets_go) = (Spared::of(module), merge::lets_go(session, host, module));
     let movers = Set::matching(|it| matches!(it.effect, Effect::Fragments | Effect::SaveRestore));
     for function in tunable {
         let may_leave = lets_go(function) && may_leave(function);

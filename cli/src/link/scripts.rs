@@ -1,0 +1,53 @@
+//! The words of a link's scripts that could pick a function's section by its name.
+//!
+//! No script is parsed. Every word counts, and so does every text file that a word names, so the
+//! list errs towards too many.
+
+use super::arguments::Arguments;
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+/// The starts of objects, archives and bitcode.
+const MAGIC: [&[u8]; 4] = [b"\x7fELF", b"!<ar", b"!<th", b"BC\xC0\xDE"];
+
+/// `None` if a script cannot be found.
+pub fn section_patterns(arguments: &Arguments) -> Option<Vec<String>> {
+    let folders = Vec::from_iter(["."].into_iter().chain(arguments.library_folders()));
+    let find =
+        |name: &str| folders.iter().map(|it| Path::new(it).join(name)).find(|it| it.is_file());
+    let mut waiting: Vec<PathBuf> = arguments.scripts().map(find).collect::<Option<_>>()?;
+    waiting.extend(arguments.inputs().flat_map(|name| find(&name)));
+    let (mut seen, mut patterns) = (BTreeSet::new(), BTreeSet::new());
+    while let Some(file) = waiting.pop() {
+        if !seen.insert(file.clone()) {
+            continue;
+        }
+        let text = script_in(&file).ok()?;
+        let mut previous = "";
+        for word in text.split(|it: char| it.is_whitespace() || "(){},;\"".contains(it)) {
+            match word {
+                "" => continue,
+                _ if previous == "INCLUDE" => waiting.push(find(word)?),
+                _ if word.starts_with(".text") || word.contains(['*', '?', '[']) => {
+                    patterns.insert(word.to_owned());
+                }
+                _ => waiting.extend(find(word)),
+            }
+            previous = word;
+        }
+    }
+    Some(patterns.into_iter().collect())
+}
+
+/// Empty for a file of code.
+fn script_in(file: &Path) -> std::io::Result<String> {
+    let (mut file, mut bytes) = (File::open(file)?, Vec::new());
+    (&mut file).take(4).read_to_end(&mut bytes)?;
+    if MAGIC.contains(&&bytes[..]) {
+        return Ok(String::new());
+    }
+    file.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
