@@ -39,8 +39,9 @@ def tune_actions() -> dict[str, list[str]]:
 
 
 def applicable(machine: str) -> list[str]:
-    target = MACHINES[machine].tuned_as
-    return EVERYWHERE + [name for name, targets in tune_actions().items() if target in targets]
+    target, barred = MACHINES[machine].tuned_as, MACHINES[machine].barred
+    offered = [name for name, targets in tune_actions().items() if target in targets]
+    return EVERYWHERE + [name for name in offered if name not in barred]
 
 
 def forced_decisions(seed: int) -> str:

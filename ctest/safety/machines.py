@@ -21,6 +21,8 @@ class Machine:
     # Its name among the `targets` of tune's actions, if tune acts there.
     tuned_as: str | None
     flags: tuple[str, ...]
+    # Those of these actions that no function may take there.
+    barred: tuple[str, ...] = ()
     # What an instruction's address must be a multiple of.
     code_alignment: int = 2
     emulator: tuple[str, ...] = ()
@@ -131,6 +133,7 @@ MACHINES = {
         CortexM(
             name="cortex-m0",
             tuned_as="thumb",
+            barred=("renumber", "simplify-counters"),
             flags=("--target=thumbv6m-none-eabi", "-mcpu=cortex-m0"),
             multilib="thumb/v6-m/nofp",
             emulator=("qemu-system-arm", "-machine", "microbit", *MICROBIT.split()),

@@ -4,7 +4,7 @@
 use anyhow::Result;
 use auspex_corpus::response_files;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Those that make a file beside the image, or choose the image's file or format.
 const OUTPUTS_WITH_VALUE: &str = "o output oformat Map dependency-file why-extract reproduce \
@@ -98,18 +98,22 @@ impl Arguments {
             .filter(move |value| !is_address(value))
     }
 
-    pub fn library_folders(&self) -> impl Iterator<Item = &str> {
-        self.joined_values("-L", "L library-path")
+    /// In the working folder, or else in those of `-L`.
+    pub fn find(&self, name: &str) -> Option<PathBuf> {
+        let folders = [""].into_iter().chain(self.joined_values("-L", "L library-path"));
+        folders.map(|folder| Path::new(folder).join(name)).find(|file| file.is_file())
     }
 
-    /// The names of the files that may be linked. Any of them may be a script.
-    pub fn inputs(&self) -> impl Iterator<Item = String> {
+    /// The files that may be linked. Any of them may be a script.
+    pub fn inputs(&self) -> impl Iterator<Item = PathBuf> {
         let files = self.0.iter().map(|argument| &argument.0[0]).filter(|it| !it.starts_with('-'));
         let of_library = |name: &str| match name.strip_prefix(':') {
             Some(file) => vec![file.to_owned()],
             None => vec![format!("lib{name}.a"), format!("lib{name}.so")],
         };
-        files.cloned().chain(self.joined_values("-l", "l library").flat_map(of_library))
+        let names =
+            files.cloned().chain(self.joined_values("-l", "l library").flat_map(of_library));
+        names.filter_map(|name| self.find(&name))
     }
 
     pub fn has_one_partition(&self) -> bool {

@@ -9,6 +9,7 @@ mod lld;
 mod scripts;
 mod search;
 mod trials;
+mod versions;
 
 use anyhow::{Context, Result};
 use auspex_policy::diagnostics;
@@ -52,6 +53,7 @@ fn run(name: &str, mut arguments: Vec<OsString>) -> Result<Infallible> {
         _ => Flavour::Elf,
     };
     let lld = Lld::new(flavour, folder.with_file_name(FROZEN_PLUGIN), arguments)?;
+    lld.arguments.inputs().try_for_each(|file| versions::check(&file))?;
     let settings = frozen::settings_of(&lld.plugin)?;
     if settings.effort == Effort::Predict || !settings.enables_size() {
         return lld.link(None);

@@ -14,11 +14,9 @@ const MAGIC: [&[u8]; 4] = [b"\x7fELF", b"!<ar", b"!<th", b"BC\xC0\xDE"];
 
 /// `None` if a script cannot be found.
 pub fn section_patterns(arguments: &Arguments) -> Option<Vec<String>> {
-    let folders = Vec::from_iter(["."].into_iter().chain(arguments.library_folders()));
-    let find =
-        |name: &str| folders.iter().map(|it| Path::new(it).join(name)).find(|it| it.is_file());
+    let find = |name: &str| arguments.find(name);
     let mut waiting: Vec<PathBuf> = arguments.scripts().map(find).collect::<Option<_>>()?;
-    waiting.extend(arguments.inputs().flat_map(|name| find(&name)));
+    waiting.extend(arguments.inputs());
     let (mut seen, mut patterns) = (BTreeSet::new(), BTreeSet::new());
     while let Some(file) = waiting.pop() {
         if !seen.insert(file.clone()) {

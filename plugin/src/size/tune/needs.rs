@@ -24,8 +24,11 @@ pub fn risky_actions(function: Function) -> Set {
             // A wider counter is converted by another helper.
             Family::Float => {
                 use Opcode::{LLVMSIToFP, LLVMUIToFP};
-                may_add |= instruction.may_reassociate()
-                    || matches!(instruction.opcode(), LLVMSIToFP | LLVMUIToFP);
+                let converts = matches!(instruction.opcode(), LLVMSIToFP | LLVMUIToFP);
+                may_add |= converts || instruction.may_reassociate();
+                // The back end looks through a truncation that it finds in the same block.
+                may_keep |=
+                    converts && instruction.operand(0).as_opcode(Opcode::LLVMTrunc).is_some();
             }
             _ => {}
         }

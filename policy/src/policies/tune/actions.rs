@@ -242,8 +242,6 @@ pub const ACTIONS: &[Action] = {
             .usual(&[X86, AArch64, RiscV, Wasm]),
         action("no-reassociate", Skip(&["ReassociatePass"])).early().usual(ALL),
 
-        action("fold-loops", FoldLoops).whole_module().usual(ALL),
-        action("spare-helpers", SpareHelpers).whole_module().on(&[Thumb, RiscV]).usual(&[Thumb, RiscV]),
         action("ipra", RegisterUsage).whole_module().yields_to(&["enable-ipra", "enable-machine-outliner"])
             .on(&[X86]).usual(&[X86]),
         action("share-fragments", Fragments).whole_module().yields_to(&["enable-machine-outliner"])
@@ -254,6 +252,8 @@ pub const ACTIONS: &[Action] = {
             .on(&[AArch64]).usual(&[AArch64]),
         action("outline-again", Option("machine-outliner-reruns", "2")).whole_module()
             .on(&[Thumb, AArch64, RiscV]).usual(&[AArch64]),
+        action("fold-loops", FoldLoops).whole_module().usual(ALL),
+        action("spare-helpers", SpareHelpers).whole_module().on(&[Thumb, RiscV]).usual(&[Thumb, RiscV]),
     ]
 };
 
