@@ -126,6 +126,7 @@ MACHINES = {
         CortexM(
             name="cortex-m4",
             tuned_as="thumb",
+            barred=("share-fragments",),
             flags=("--target=thumbv7em-none-eabi", "-mcpu=cortex-m4", "-mfloat-abi=soft"),
             multilib="thumb/v7e-m/nofp",
             emulator=("qemu-system-arm", "-machine", "mps2-an386"),

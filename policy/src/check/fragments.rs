@@ -37,6 +37,9 @@ const RISC_V: Convention = Convention {
     jumps: &[("PseudoTAIL", "PseudoCALL")],
 };
 
+const THUMB: Convention =
+    Convention { stack_pointer: "SP", pushed: 0, overwritten: &["LR", "R12"], jumps: &[] };
+
 /// An instruction, with its place in its block and the rules that hold just before it.
 struct Line<'a> {
     index: usize,
@@ -61,7 +64,8 @@ pub fn fragments(target: Target, before: &[Listing], after: &[Listing]) -> Resul
         Target::X86 => &X86,
         Target::AArch64 => &AARCH64,
         Target::RiscV => &RISC_V,
-        _ => bail!("fragments on {target:?} cannot be checked"),
+        Target::Thumb => &THUMB,
+        Target::Wasm => bail!("fragments on {target:?} cannot be checked"),
     };
     let entries = Entries::of(before, after)?;
     listing::each_pair(before, after, |old, new| check_host(convention, &entries, old, new))

@@ -15,6 +15,8 @@ description, target, *command = sys.argv[1:]
 actions = [
     it for it in json.loads(Path(description).read_text())["actions"] if target in it["targets"]
 ]
+# These are for a link, and ../../link/scripts.test has them.
+actions = [it for it in actions if (target, it["name"]) != ("thumb", "share-fragments")]
 assert len(actions) > 15, f"few actions on {target}"
 only = str(Path(__file__).with_name("only.sh"))
 

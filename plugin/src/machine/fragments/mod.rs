@@ -19,6 +19,7 @@ mod aarch64;
 mod emit;
 mod riscv;
 mod stream;
+mod thumb;
 mod x86;
 
 use super::{backend, finish};
@@ -64,7 +65,9 @@ impl<'ir> Reading<'ir> {
 
 trait InstructionSet {
     /// Those of the instructions that may move, beside calls and the like.
-    fn mnemonics(&self) -> &'static str;
+    fn mnemonics(&self) -> &'static str {
+        ""
+    }
     /// `None` for an instruction that must stay where it is.
     fn read<'ir>(
         &self,
@@ -117,6 +120,10 @@ pub fn share<'ir>(
             Target::X86 => Box::new(x86::X86::new(back_end)?),
             Target::AArch64 => Box::new(aarch64::AArch64::new(back_end)?),
             Target::RiscV => Box::new(riscv::RiscV::new(back_end, hosts[0])?),
+            // LLVM cannot name a label here, so each fragment needs a section of its own.
+            Target::Thumb if back_end.has_function_sections() => {
+                Box::new(thumb::Thumb::new(back_end)?)
+            }
             _ => break,
         };
         if session.settings().verify_ir {
@@ -132,7 +139,7 @@ pub fn share<'ir>(
 
 fn check_mnemonics(back_end: &BackEnd, set: &dyn InstructionSet) -> Result<()> {
     let known: FxHashSet<&str> = back_end.opcode_names().filter_map(mnemonic).collect();
-    match set.mnemonics().split(' ').find(|name| !known.contains(name)) {
+    match set.mnemonics().split_whitespace().find(|name| !known.contains(name)) {
         Some(name) => bail!("this LLVM has no '{name}'; please report it"),
         None => Ok(()),
     }

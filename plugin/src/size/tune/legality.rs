@@ -1,10 +1,10 @@
 //! What plain code settles before the model is asked.
 
 use crate::analysis::bytes;
-use crate::analysis::functions::{emitted, is_near_frame_limit};
+use crate::analysis::functions::{emitted, is_for, is_near_frame_limit, triple};
 use crate::session::Session;
 use auspex_llvm::{Attribute, Function, Instruction, Module, options};
-use auspex_policy::target::Target;
+use auspex_policy::target::{Architecture, Target, Triple};
 use auspex_policy::tune::{Action, Effect, Features, Need, covered};
 
 const MAX_BLOCKS_LAID_OUT: i32 = 1000;
@@ -48,8 +48,17 @@ fn has_unwind_table(function: Function) -> bool {
 }
 
 /// `is_all_tunable` says that every function is optimised for size and has passed [`check`].
-pub fn suits_module(action: &Action, module: Module, is_all_tunable: bool) -> bool {
+pub fn suits_module(
+    action: &Action,
+    session: &Session,
+    module: Module,
+    is_all_tunable: bool,
+) -> bool {
     match action.effect {
+        // On Thumb-2, LLVM's own outliner finds the same runs.
+        Effect::Fragments if is_for(module, Architecture::Arm) => {
+            session.is_placed_alike && triple(module).is_some_and(Triple::is_thumb1)
+        }
         _ if !action.binds_all() => true,
         _ if matches!(action.needs, Need::UnwindTables) => {
             is_all_tunable && emitted(module).any(has_unwind_table)

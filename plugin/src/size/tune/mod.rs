@@ -79,7 +79,7 @@ fn tune(host: &Host, module: Module, chooser: &mut Chooser) -> Result<bool> {
     if let Some(&first) = tunable.first() {
         let legal = offered.retain(|action| {
             action.scope == Scope::Module
-                && legality::suits_module(action, module, tunable.len() == functions.len())
+                && legality::suits_module(action, session, module, tunable.len() == functions.len())
         });
         let spares_memory = target == Target::X86
             && session.settings().effort == Effort::Predict

@@ -245,7 +245,7 @@ pub const ACTIONS: &[Action] = {
         action("ipra", RegisterUsage).whole_module().yields_to(&["enable-ipra", "enable-machine-outliner"])
             .on(&[X86]).usual(&[X86]),
         action("share-fragments", Fragments).whole_module().yields_to(&["enable-machine-outliner"])
-            .on(&[X86, AArch64, RiscV]).usual(&[X86, AArch64, RiscV]),
+            .on(NATIVE).usual(NATIVE),
         action("reassign-registers", Registers).whole_module().yields_to(&["regalloc"]).on(NATIVE).usual(NATIVE),
         // LLVM's outliner does not count the unwind entry of each function that it makes.
         action("outline-less", Option("outliner-benefit-threshold", "28")).whole_module().needs(UnwindTables)
