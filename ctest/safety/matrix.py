@@ -19,7 +19,7 @@ from .comparison import AGREES, NOT_COUNTED, check_objects, check_run, deepest_s
 from .defences import check_defences
 from .ledger import FAILED, Ledger, Outcomes
 from .machines import HOST, MACHINES, Machine
-from .options import BACKGROUND, FOREGROUND, GNU_LD, WASM, Option, go_together
+from .options import BACKGROUND, FOREGROUND, FULL_LTO, GNU_LD, WASM, Option, go_together
 from .placement import check_placement
 from .suites import Suite, Trial, project_of, suites
 from .workbench import Failure, Setting, Workbench
@@ -93,11 +93,16 @@ def plain_draws(targets: list[str], settings: list[tuple[str, str]], seed: int) 
 
 
 def spare_draws(ledger: Ledger, draws: list[Draw]) -> Iterator[list[Draw]]:
-    """Rounds of forced draws with no options, for each machine on which an action is still idle."""
+    """Rounds of forced draws, for each machine on which an action is still idle."""
+
+    def options(target: str) -> tuple[Option, ...]:
+        # Thumb-1 has fragments only there.
+        return (FULL_LTO,) if ledger.fired.idle_on(target) == ["share-fragments"] else ()
+
     forced = {it.target: it.setting for it in draws if it.setting.model == "forced"}
     for lap in range(SPARE_ROUNDS):
         yield [
-            Draw(OWN, target, (), replace(setting, seed=setting.seed + 1 + lap), True)
+            Draw(OWN, target, options(target), replace(setting, seed=setting.seed + 1 + lap), True)
             for target, setting in forced.items()
             if ledger.fired.idle_on(target)
         ]

@@ -42,6 +42,7 @@ def rv32(march: str, multilib: str, runs: bool = True) -> Option:
 
 # It stands for the machine's own GNU ld.
 GNU_LD = "-fuse-ld=bfd"
+FULL_LTO = Option("-flto=full", excludes=("-fuse-ld",))
 # Sanitizers with a runtime need a dynamic program.
 STATIC = ("-static",)
 
@@ -98,7 +99,7 @@ FOREGROUND = {
         Option("--coverage", (X86,)),
     ],
     "assembler": [Option("-save-temps=obj", (X86, A64, M4, RV32), excludes=("-flto", "-g"))],
-    "lto": [Option(flag, excludes=("-fuse-ld",)) for flag in ["-flto=thin", "-flto=full"]],
+    "lto": [Option("-flto=thin", excludes=("-fuse-ld",)), FULL_LTO],
 }
 
 BACKGROUND = {

@@ -3,9 +3,9 @@
 //!
 //!     define void @f() minsize { ... }   =>   define void @f() minsize "no-jump-tables"="true" { ... }
 //!
-//! An action rewrites some code, sets an attribute, runs some of LLVM's passes on the function, or leaves a mark by which
-//! `machine::backend` skips a pass or sets an option. LLVM must keep a program's meaning under each.
-//! The rest is kept here:
+//! An action rewrites some code, sets an attribute, runs some of LLVM's passes on the function, or
+//! leaves a mark by which `machine::backend` skips a pass or sets an option. LLVM must keep a
+//! program's meaning under each. The rest is kept here:
 //!
 //! - `legality` admits only functions whose attributes and target features the tests cover, and
 //!   yields to any option that the user has set.
