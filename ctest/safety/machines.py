@@ -18,8 +18,8 @@ class Machine:
     """Linux with glibc and libstdc++, unless a subclass says otherwise."""
 
     name: str
-    # Its name among the `targets` of tune's actions, if tune acts there.
-    tuned_as: str | None
+    # Its name among the `targets` of tune's actions.
+    tuned_as: str
     flags: tuple[str, ...]
     # Those of these actions that no function may take there.
     barred: tuple[str, ...] = ()
@@ -163,15 +163,36 @@ MACHINES = {
             flags=("--target=wasm32-wasi",),
             emulator=("node", "--no-warnings", str(RUNTIME / "run_wasi.js")),
         ),
+        Firmware(
+            name="cortex-a7",
+            tuned_as="thumb",
+            barred=("share-fragments",),
+            flags=("--target=arm-none-eabi", "-mcpu=cortex-a7", "-mfloat-abi=soft", "-mtp=soft"),
+            triple="arm-none-eabi",
+            multilib="thumb/v7-a/nofp",
+            flash_start=0x10000,
+            emulator=("qemu-arm", "-cpu", "cortex-a7"),
+        ),
+        Firmware(
+            name="rv64imac",
+            tuned_as="riscv32",
+            flags=("--target=riscv64-none-elf", "-march=rv64imac", "-mabi=lp64"),
+            triple="riscv64-unknown-elf",
+            multilib="rv64imac/lp64",
+            flash_start=0x20000000,
+            emulator=("qemu-riscv64",),
+        ),
         Machine(
             name="thumbv7",
-            tuned_as=None,
+            tuned_as="thumb",
+            barred=("share-fragments", "spare-helpers"),
             flags=("--target=arm-linux-gnueabihf", "-march=armv7-a", "-mthumb"),
             emulator=("qemu-arm",),
         ),
         Machine(
             name="riscv64",
-            tuned_as=None,
+            tuned_as="riscv32",
+            barred=("spare-helpers",),
             flags=("--target=riscv64-linux-gnu",),
             emulator=("qemu-riscv64",),
         ),

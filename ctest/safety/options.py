@@ -68,7 +68,10 @@ FOREGROUND = {
         rv32("rv32imafdc_zba_zbb_zbs", "rv32imafdc/ilp32d"),
         rv32("rv32imc_zcb_zcmp", "rv32im/ilp32", runs=False),
         Option("-mcmodel=medany -mno-relax", (RV32,)),
-        Option("-msave-restore", (RV32,)),
+        Option("-msave-restore", (RV32, "rv64imac", "riscv64")),
+        Option("-marm", ("thumbv7",)),
+        Option("-mcpu=cortex-a7 -mfpu=neon-vfpv4", ("thumbv7",)),
+        Option("-mthumb", ("cortex-a7",)),
         Option("-msimd128 -mtail-call", (WASM,)),
     ],
     "defence": [

@@ -6,8 +6,7 @@ pub struct Triple {
     pub architecture: Architecture,
     /// Only for [`Architecture::Arm`].
     pub arm: Option<Arm>,
-    /// Only where the `tune` model has training data.
-    pub tuned: Option<Target>,
+    pub tuned: Target,
     /// There is no operating system to speak of, and a linker script says where code goes.
     pub is_bare: bool,
 }
@@ -32,7 +31,7 @@ pub enum Arm {
     V7A,
 }
 
-/// Those that the `tune` model has training data for.
+/// Those that the `tune` model has training data for. Each stands for its whole architecture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
     X86,
@@ -51,7 +50,7 @@ impl Target {
     }
 
     pub fn of(triple: &str) -> Option<Target> {
-        Triple::parse(triple)?.tuned
+        Some(Triple::parse(triple)?.tuned)
     }
 }
 
@@ -61,6 +60,12 @@ impl Triple {
         matches!(self.arm, Some(Arm::ThumbV6M | Arm::ThumbV8MBase))
     }
 
+    /// At `-Oz`, stock runs LLVM's machine outliner.
+    pub fn stock_outlines(self) -> bool {
+        matches!(self.architecture, Architecture::AArch64 | Architecture::RiscV)
+            || matches!(self.arm, Some(Arm::ThumbV7M | Arm::ThumbV8M))
+    }
+
     /// `None` for any other processor, for Mach-O and COFF, and for short pointers on 64 bits.
     pub fn parse(text: &str) -> Option<Triple> {
         use Architecture::{AArch64, RiscV, Wasm, X86_64};
@@ -68,20 +73,19 @@ impl Triple {
             windows win32 mingw cygwin uefi coff x32 ilp32";
         let (name, system) = text.split_once('-').unwrap_or((text, ""));
         let has = |words: &str| words.split(' ').any(|word| system.contains(word));
-        let arm = |version, tuned| (Architecture::Arm, Some(version), tuned);
+        let arm = |version| (Architecture::Arm, Some(version), Target::Thumb);
         let (architecture, arm, tuned) = match name {
             _ if has(OTHERS) => return None,
-            "x86_64" => (X86_64, None, Some(Target::X86)),
-            "aarch64" => (AArch64, None, Some(Target::AArch64)),
-            "riscv32" => (RiscV, None, Some(Target::RiscV)),
-            "riscv64" if has("linux") => (RiscV, None, None),
-            "wasm32" => (Wasm, None, Some(Target::Wasm)),
-            "thumbv6m" => arm(Arm::ThumbV6M, Some(Target::Thumb)),
-            "thumbv8m.base" => arm(Arm::ThumbV8MBase, Some(Target::Thumb)),
-            "thumbv7m" | "thumbv7em" => arm(Arm::ThumbV7M, Some(Target::Thumb)),
-            "thumbv8m.main" => arm(Arm::ThumbV8M, Some(Target::Thumb)),
-            "thumbv7" | "thumbv7a" if has("linux") => arm(Arm::ThumbV7A, None),
-            "armv7" | "armv7a" if has("linux") => arm(Arm::V7A, None),
+            "x86_64" => (X86_64, None, Target::X86),
+            "aarch64" => (AArch64, None, Target::AArch64),
+            "riscv32" | "riscv64" => (RiscV, None, Target::RiscV),
+            "wasm32" => (Wasm, None, Target::Wasm),
+            "thumbv6m" => arm(Arm::ThumbV6M),
+            "thumbv8m.base" => arm(Arm::ThumbV8MBase),
+            "thumbv7m" | "thumbv7em" => arm(Arm::ThumbV7M),
+            "thumbv8m.main" => arm(Arm::ThumbV8M),
+            "thumbv7" | "thumbv7a" => arm(Arm::ThumbV7A),
+            "armv7" | "armv7a" => arm(Arm::V7A),
             _ => return None,
         };
         Some(Triple {
@@ -102,7 +106,7 @@ mod tests {
         assert_eq!(Target::of("thumbv7em-unknown-none-eabihf"), Some(Target::Thumb));
         assert_eq!(Target::of("x86_64-pc-linux-gnu"), Some(Target::X86));
         for triple in
-            ["x86_64-pc-windows-msvc", "aarch64-apple-macosx", "thumbv7a-linux-gnueabi", ""]
+            ["x86_64-pc-windows-msvc", "aarch64-apple-macosx", "thumbv7r-none-eabi", ""]
         {
             assert_eq!(Target::of(triple), None);
         }
@@ -116,9 +120,9 @@ mod tests {
             ("aarch64-unknown-linux-musl", "aarch64_be-unknown-linux-musl"),
             ("aarch64-unknown-none-elf", "aarch64-unknown-ios"),
             ("thumbv6m-unknown-none-eabi", "thumbv6m-apple-none-macho"),
-            ("thumbv8m.main-unknown-none-eabi", "thumbv8m.base-unknown-none-eabi"),
-            ("armv7-unknown-linux-gnueabihf", "armv7-unknown-none-eabi"),
-            ("riscv64-unknown-linux-gnu", "riscv64-unknown-none-elf"),
+            ("thumbv8m.main-unknown-none-eabi", "thumbv8.1m.main-unknown-none-eabi"),
+            ("armv7-unknown-linux-gnueabihf", "armv7r-unknown-none-eabi"),
+            ("riscv64-unknown-linux-gnu", "riscv64be-unknown-linux-gnu"),
             ("wasm32", "wasm64"),
         ] {
             let [one, other] = [tested, relative].map(Triple::parse);

@@ -87,6 +87,10 @@ __attribute__((naked)) void _start(void) {
             "la sp, __stack; j start");
 }
 
+#elif __ARM_ARCH_PROFILE == 'A'
+
+__attribute__((naked)) void _start(void) { __asm__("ldr r0, =__stack; mov sp, r0; b start"); }
+
 #else
 
 void _start(void) {

@@ -42,8 +42,10 @@ fn verify(code: Code, function: Function) -> Result<()> {
 /// Whether the module changed.
 pub fn share<'ir>(session: &Session, back_end: &'ir BackEnd, module: Module<'ir>) -> Result<bool> {
     let Some(target) = Target::of(&module.triple()) else { return Ok(false) };
+    let word = module.pointer_bytes().into();
+    let check = |before: &[Listing], after: &[Listing]| check::routines(word, before, after);
     let has_routines = target == Target::RiscV
-        && checked(session, back_end, module, check::routines, || {
+        && checked(session, back_end, module, check, || {
             save_restore::provide(back_end, module)
         })?;
     let check = |before: &[Listing], after: &[Listing]| check::fragments(target, before, after);

@@ -23,7 +23,6 @@ use std::ops::Range;
 /// From the top of the frame down.
 const SAVED: [&str; 13] =
     ["X1", "X8", "X9", "X18", "X19", "X20", "X21", "X22", "X23", "X24", "X25", "X26", "X27"];
-const SLOT: i64 = 4;
 
 /// Once the linker has relaxed them. A jump is short if the routine is near.
 const CALL_BYTES: usize = 4;
@@ -48,13 +47,13 @@ pub fn enable(function: Function) {
 /// Whether the module changed.
 pub fn provide<'ir>(back_end: &'ir BackEnd, module: Module<'ir>) -> Result<bool> {
     let hosts = module.definitions().filter(|&function| backend::saves_by_routine(function));
-    let mut has_changed = false;
+    let (mut has_changed, slot) = (false, module.pointer_bytes().into());
     for hosts in finish::by_processor(hosts) {
-        let mut frames = calls(hosts.iter().filter_map(|&host| back_end.code(host)));
+        let mut frames = calls(hosts.iter().filter_map(|&host| back_end.code(host)), slot);
         has_changed |= !frames.is_empty();
-        let writer = Writer::new(back_end)?;
+        let writer = Writer::new(back_end, slot)?;
         let instruction_bytes = if hosts[0].has_target_feature("+zca") { 2 } else { 4 };
-        while let Some(bytes) = least_worth(&frames, instruction_bytes) {
+        while let Some(bytes) = least_worth(&frames, slot, instruction_bytes) {
             frames.remove(&bytes).into_iter().flatten().for_each(|call| writer.expand(call, bytes));
         }
         if frames.is_empty() {
@@ -70,13 +69,13 @@ pub fn provide<'ir>(back_end: &'ir BackEnd, module: Module<'ir>) -> Result<bool>
     Ok(has_changed)
 }
 
-fn calls<'ir>(hosts: impl Iterator<Item = Code<'ir>>) -> Frames<'ir> {
+fn calls<'ir>(hosts: impl Iterator<Item = Code<'ir>>, slot: i64) -> Frames<'ir> {
     let mut frames = Frames::new();
     for code in hosts {
         for call in code.instructions().filter_map(as_call).collect::<Vec<_>>() {
             call.instruction.end_block();
             let bytes =
-                (call.registers as u32 * SLOT as u32).next_multiple_of(code.stack_alignment());
+                (call.registers as u32 * slot as u32).next_multiple_of(code.stack_alignment());
             frames.entry(bytes.into()).or_default().push(call);
         }
     }
@@ -94,8 +93,8 @@ fn as_call(instruction: MachineInstruction) -> Option<Call> {
 
 /// The registers that the routines for a frame keep, if the largest keeps `most`. The restore of a
 /// larger frame runs on into that of a smaller, which so needs every slot.
-fn held(bytes: i64, most: usize) -> usize {
-    most.min((bytes / SLOT) as usize)
+fn held(bytes: i64, slot: i64, most: usize) -> usize {
+    most.min((bytes / slot) as usize)
 }
 
 fn most_registers<'a, 'ir: 'a>(calls: impl Iterator<Item = &'a Vec<Call<'ir>>>) -> usize {
@@ -103,11 +102,11 @@ fn most_registers<'a, 'ir: 'a>(calls: impl Iterator<Item = &'a Vec<Call<'ir>>>) 
 }
 
 /// The frame whose routines are best written out, if that makes the code smaller for any.
-fn least_worth(frames: &Frames, instruction_bytes: usize) -> Option<i64> {
+fn least_worth(frames: &Frames, slot: i64, instruction_bytes: usize) -> Option<i64> {
     let total = |dropped: Option<i64>| {
         let kept = || frames.iter().filter(|&(&bytes, _)| Some(bytes) != dropped);
         let most = most_registers(kept().map(|(_, calls)| calls));
-        let saves: usize = kept().map(|(&bytes, _)| held(bytes, most) + 2).sum();
+        let saves: usize = kept().map(|(&bytes, _)| held(bytes, slot, most) + 2).sum();
         let restores = most + kept().count() + usize::from(most > 0);
         let expanded = dropped.iter().flat_map(|bytes| &frames[bytes]);
         let expanded: usize =
@@ -121,7 +120,9 @@ fn least_worth(frames: &Frames, instruction_bytes: usize) -> Option<i64> {
 }
 
 struct Writer {
-    /// `addi`, `sw`, `lw`, `jalr` and `ret`.
+    /// The bytes of a register.
+    slot: i64,
+    /// `addi`, a store, a load, `jalr` and `ret`.
     opcodes: [u32; 5],
     saved: [u32; SAVED.len()],
     zero: u32,
@@ -133,30 +134,31 @@ fn operation(opcode: u32, register: u32, base: u32, number: i64) -> Operation<'s
     Operation { opcode, operands: vec![Register(register), Register(base), Immediate(number)] }
 }
 
-/// Of a register's slot, from the top of the frame.
-fn depth(index: usize) -> i64 {
-    SLOT * (index as i64 + 1)
-}
-
 impl Writer {
-    fn new(back_end: &BackEnd) -> Result<Self> {
-        let opcodes = back_end.opcodes(["ADDI", "SW", "LW", "JALR", "PseudoRET"])?;
+    fn new(back_end: &BackEnd, slot: i64) -> Result<Self> {
+        let (store, load) = if slot == 8 { ("SD", "LD") } else { ("SW", "LW") };
+        let opcodes = back_end.opcodes(["ADDI", store, load, "JALR", "PseudoRET"])?;
         let [zero, stack_pointer, link] = back_end.registers(["X0", "X2", "X5"])?;
-        Ok(Writer { opcodes, saved: back_end.registers(SAVED)?, zero, stack_pointer, link })
+        Ok(Writer { slot, opcodes, saved: back_end.registers(SAVED)?, zero, stack_pointer, link })
+    }
+
+    /// Of a register's slot, from the top of the frame.
+    fn depth(&self, index: usize) -> i64 {
+        self.slot * (index as i64 + 1)
     }
 
     /// It makes the whole frame first, because a signal may use what lies below the stack pointer.
     fn save(&self, bytes: i64, registers: usize) -> Vec<Operation<'static>> {
         let ([add, store, ..], sp) = (self.opcodes, self.stack_pointer);
         let stores =
-            (0..registers).map(|it| operation(store, self.saved[it], sp, bytes - depth(it)));
+            (0..registers).map(|it| operation(store, self.saved[it], sp, bytes - self.depth(it)));
         [operation(add, sp, sp, -bytes)].into_iter().chain(stores).collect()
     }
 
     /// It leaves a frame of `left` bytes.
     fn restore(&self, bytes: i64, registers: Range<usize>, left: i64) -> Vec<Operation<'static>> {
         let ([add, _, load, ..], sp) = (self.opcodes, self.stack_pointer);
-        let loads = registers.map(|it| operation(load, self.saved[it], sp, bytes - depth(it)));
+        let loads = registers.map(|it| operation(load, self.saved[it], sp, bytes - self.depth(it)));
         loads.chain([operation(add, sp, sp, bytes - left)]).collect()
     }
 
@@ -182,7 +184,7 @@ impl Writer {
         };
         for (&bytes, calls) in frames {
             start(calls, true);
-            let save = self.save(bytes, held(bytes, most));
+            let save = self.save(bytes, held(bytes, self.slot, most));
             code.append(&save[0]);
             code.note_frame_size(bytes);
             save[1..].iter().for_each(|store| code.append(store));
@@ -195,9 +197,9 @@ impl Writer {
             if place == 0 {
                 code.note_frame_size(bytes);
                 (0..most)
-                    .for_each(|index| code.note_register(self.saved[index], Some(depth(index))));
+                    .for_each(|index| code.note_register(self.saved[index], Some(self.depth(index))));
             }
-            let own = held(left, most)..held(bytes, most);
+            let own = held(left, self.slot, most)..held(bytes, self.slot, most);
             self.restore(bytes, own.clone(), left).iter().for_each(|it| code.append(it));
             code.note_frame_size(left);
             own.for_each(|index| code.note_register(self.saved[index], None));

@@ -8,6 +8,8 @@ use std::collections::BTreeMap;
 
 #[derive(Clone, Default)]
 struct Machine {
+    /// The bytes of a register.
+    word: i64,
     /// From where it stood when the function was called.
     stack_pointer: i64,
     /// The register whose first value each slot holds.
@@ -15,9 +17,9 @@ struct Machine {
     loaded: BTreeMap<String, String>,
 }
 
-pub fn routines(before: &[Listing], after: &[Listing]) -> Result<()> {
+pub fn routines(word: i64, before: &[Listing], after: &[Listing]) -> Result<()> {
     let entries = Entries::of(before, after)?;
-    listing::each_pair(before, after, |old, new| check_host(&entries, old, new))
+    listing::each_pair(before, after, |old, new| check_host(word, &entries, old, new))
 }
 
 /// What a function runs in place of one call to libgcc, and what an unwinder believes at its start.
@@ -27,7 +29,7 @@ struct Routine<'a> {
     rules: Option<Rules>,
 }
 
-fn check_host(entries: &Entries, old: &Listing, new: &Listing) -> Result<()> {
+fn check_host(word: i64, entries: &Entries, old: &Listing, new: &Listing) -> Result<()> {
     let (mut saves, mut restores) = (Vec::new(), Vec::new());
     let mut rest = reachable(new).peekable();
     for was in reachable(old) {
@@ -46,7 +48,7 @@ fn check_host(entries: &Entries, old: &Listing, new: &Listing) -> Result<()> {
         } else {
             let mut instructions = vec![is];
             while let Some(next) = rest.next_if(|next| match is_save {
-                true => next.name == "SW" && next.builds_frame,
+                true => matches!(&*next.name, "SW" | "SD") && next.builds_frame,
                 false => !instructions[instructions.len() - 1].is_return,
             }) {
                 instructions.push(next);
@@ -62,7 +64,7 @@ fn check_host(entries: &Entries, old: &Listing, new: &Listing) -> Result<()> {
     };
     ensure!(!reachable(new).any(restores_by_library), "libgcc restores what it did not save");
 
-    let mut saved = Machine::default();
+    let mut saved = Machine { word, ..Machine::default() };
     let back = [Register("X0".into()), Register("X5".into()), Number(0)];
     let end = saved.run(save)?.map(|jump| &jump.operands[..]);
     ensure!(end == save.rules.is_some().then_some(&back), "a save goes astray");
@@ -135,17 +137,18 @@ impl Machine {
 
     fn step(&mut self, name: &str, register: &str, number: i64) -> Result<()> {
         let address = self.stack_pointer + number;
-        match name {
-            "ADDI" if register == "X2" => {
+        match (name, self.word) {
+            ("ADDI", _) if register == "X2" => {
                 self.stack_pointer = address;
                 // A signal may overwrite them.
                 self.slots.retain(|&slot, _| slot >= address);
             }
-            "SW" => {
-                ensure!(number >= 0 && address <= -4, "{register} is saved outside the frame");
+            ("SW", 4) | ("SD", 8) => {
+                let is_slot = number >= 0 && address < 0 && address % self.word == 0;
+                ensure!(is_slot, "{register} is saved outside the frame");
                 self.slots.insert(address, register.into());
             }
-            "LW" => {
+            ("LW", 4) | ("LD", 8) => {
                 let value = self.slots.get(&address).context("a restore reads an empty slot")?;
                 self.loaded.insert(register.into(), value.clone());
             }

@@ -140,11 +140,12 @@ fn routines_must_make_the_frame_that_their_user_expects() {
             function("f", "PseudoCALLReg =X5 @__riscv_save_1; PseudoTAIL @__riscv_restore_1");
         (old.saved, old.frame_bytes) = ([("X1".into(), -4), ("X8".into(), -8)].into(), frame_bytes);
         let new = function("f", "PseudoCALLReg =X5 @save; PseudoTAIL @restore");
-        routines(&[old], &[new, function("save", save), function("restore", restore)])
+        routines(4, &[old], &[new, function("save", save), function("restore", restore)])
     };
     check(save, restore, 8).unwrap();
 
     assert_refused(check(save, restore, 16), "another size");
+    assert_refused(check(&save.replace("SW X8", "SD X8"), restore, 8), "holds SD");
     assert_refused(check(&save.replace("; SW X8 X2 0", ""), restore, 8), "X8 is not in its slot");
     assert_refused(check(save, &restore.replace("=X8 X2 0", "=X8 X2 4"), 8), "does not undo");
     assert_refused(check(save, &restore.replace("X2 8; .size 0", "X2 4; .size 4"), 8), "elsewhere");

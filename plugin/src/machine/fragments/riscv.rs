@@ -9,7 +9,8 @@ use auspex_llvm::machine::{BackEnd, Facts, MachineInstruction, Operand, Operatio
 use auspex_policy::tune::fragments::Role;
 
 const PLAIN: &str = "ADD ADDI AND ANDI DIV DIVU LB LBU LH LHU LUI LW MUL MULH MULHU OR ORI REM REMU SB SH SLL SLLI \
-    SLT SLTI SLTIU SLTU SRA SRAI SRL SRLI SUB SW XOR XORI";
+    SLT SLTI SLTIU SLTU SRA SRAI SRL SRLI SUB SW XOR XORI \
+    ADDIW ADDW DIVUW DIVW LD LWU MULW REMUW REMW SD SLLIW SLLW SRAIW SRAW SRLIW SRLW SUBW";
 /// `RISCVII::MO_CALL`, and `MO_LO` and `MO_HI`: the parts of an absolute address.
 const CALL_FLAGS: u32 = 1;
 const ADDRESS_FLAGS: [u32; 2] = [3, 4];

@@ -19,16 +19,19 @@ pub fn read(name: &str, parts: &[Part], savings: &mut Vec<Saving>) {
         ("LW" | "SW", &[Value(data), Value(base), Number(at @ 0..128)]) if at % 4 == 0 => {
             add(&[data, base], ALL_COMMON)
         }
+        ("LD" | "SD", &[Value(data), Value(base), Number(at @ 0..256)]) if at % 8 == 0 => {
+            add(&[data, base], ALL_COMMON)
+        }
         ("ADDI", &[Value(to), Other, Number(_)]) => add(&[to], ALL_COMMON),
-        ("ADDI", &[Value(to), Value(from), Number(-32..32)])
+        ("ADDI" | "ADDIW", &[Value(to), Value(from), Number(-32..32)])
         | ("SLLI", &[Value(to), Value(from), _]) => add(&[to, from], IN_PLACE),
         ("ANDI", &[Value(to), Value(from), Number(-32..32)])
         | ("SRLI" | "SRAI", &[Value(to), Value(from), _]) => add(&[to, from], COMMON_IN_PLACE),
         ("BEQ" | "BNE", &[Value(left), Value(right), _]) => add(&[left, right], COMMON_AND_ZERO),
         (_, &[Value(to), Value(left), Value(right)]) => match name {
             "ADD" => add(&[to, left, right], IN_EITHER_PLACE),
-            "AND" | "OR" | "XOR" => add(&[to, left, right], COMMON_IN_EITHER_PLACE),
-            "SUB" => add(&[to, left, right], COMMON_IN_PLACE),
+            "AND" | "OR" | "XOR" | "ADDW" => add(&[to, left, right], COMMON_IN_EITHER_PLACE),
+            "SUB" | "SUBW" => add(&[to, left, right], COMMON_IN_PLACE),
             _ => {}
         },
         _ => {}

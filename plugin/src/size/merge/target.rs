@@ -39,7 +39,7 @@ impl Target {
     /// `None` for a target that no test runs.
     pub fn of(module: Module) -> Option<Target> {
         use Architecture::*;
-        let triple @ Triple { architecture, arm, tuned, is_bare } = triple(module)?;
+        let triple @ Triple { architecture, arm, is_bare, .. } = triple(module)?;
         let (argument_registers, sizes) = match architecture {
             X86_64 => (6, [5, 3, 3, 4, 3, 5, 7, 3, 4, 28]),
             AArch64 => (8, [4, 4, 4, 4, 4, 4, 8, 12, 6, 28]),
@@ -74,8 +74,7 @@ impl Target {
             pointer_bytes: module.pointer_bytes(),
             argument_registers,
             is_bare,
-            stock_outlines: matches!(architecture, AArch64 | RiscV)
-                || (tuned == Some(target::Target::Thumb) && !triple.is_thumb1()),
+            stock_outlines: triple.stock_outlines(),
             guards_indirect_calls: guards.iter().any(|flag| module.has_flag(flag)),
         })
     }

@@ -36,12 +36,12 @@ const AARCH64: &str = "aes am bf16 bti ccdp ccidx ccpp complxnum crc crypto dit 
     spe-eef ssbs strict-align sve sve-bitperm sve2 trbe v8.1a v8.2a v8.3a v8.4a v8.5a v8.6a v8.7a \
     v8a v9.1a v9.2a v9a wfxt";
 
-const THUMB: &str = "8msecext armv6-m armv7-m armv7e-m armv8-m.base armv8-m.main dsp \
-    execute-only fp-armv8d16 fp-armv8d16sp \
-    fp16 fp64 hwdiv long-calls no-movt reserve-r9 soft-float strict-align thumb-mode \
-    vfp2 vfp2sp vfp3d16 vfp3d16sp vfp4d16 vfp4d16sp";
+const THUMB: &str = "8msecext armv6-m armv7-a armv7-m armv7e-m armv8-m.base armv8-m.main d32 dsp \
+    execute-only fp-armv8d16 fp-armv8d16sp fp16 fp64 hwdiv hwdiv-arm long-calls neon no-movt \
+    read-tp-tpidruro reserve-r9 soft-float strict-align thumb-mode vfp2 vfp2sp vfp3 vfp3d16 \
+    vfp3d16sp vfp3sp vfp4 vfp4d16 vfp4d16sp vfp4sp";
 
-const RISC_V: &str = "32bit a b c d e f i m relax save-restore unaligned-scalar-mem \
+const RISC_V: &str = "32bit 64bit a b c d e f i m relax save-restore unaligned-scalar-mem \
     unaligned-vector-mem zaamo zalrsc zba zbb zbc zbkb zbs zca zcb zcd zcf zcmp zicond zicsr \
     zifencei zmmul";
 
