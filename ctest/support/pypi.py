@@ -3,34 +3,17 @@
 import os
 import subprocess
 import sys
-import tempfile
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .toolchain import TARGET
-
-SOURCES = TARGET / "sources/pypi"
+from .archives import Pinned
 
 
-@dataclass(frozen=True)
-class Archive:
-    package: str
-    version: str
-    sha256: str
+class Archive(Pinned):
+    registry = "pypi"
 
-    def fetch(self) -> Path:
-        """The root of the unpacked archive, which is downloaded only once."""
-        root = SOURCES / f"{self.package}-{self.version}-{self.sha256[:8]}"
-        if not root.is_dir():
-            print(f"Downloading {self.package} {self.version}", file=sys.stderr)
-            SOURCES.mkdir(parents=True, exist_ok=True)
-            # An interrupted download must not leave a root behind.
-            with tempfile.TemporaryDirectory(dir=SOURCES) as scratch:
-                self.unpack(Path(scratch)).rename(root)
-        return root
-
-    def unpack(self, scratch: Path) -> Path:
+    def download(self, scratch: Path) -> Path:
         # pip takes a hash only from a file, and checks it before it runs the package's code.
         requirements = scratch / "requirements.txt"
         requirements.write_text(f"{self.package}=={self.version} --hash=sha256:{self.sha256}\n")
@@ -40,10 +23,7 @@ class Archive:
         variables = {**os.environ, "CMAKE_POLICY_VERSION_MINIMUM": "3.5"}
         subprocess.run(download, cwd=scratch, env=variables, check=True)
         [archive] = scratch.glob("*.tar.gz")
-        tree = scratch / "tree"
-        tree.mkdir()
-        subprocess.run(["tar", "-xf", archive, "--strip-components=1"], cwd=tree, check=True)
-        return tree
+        return archive
 
 
 @dataclass(frozen=True)
