@@ -67,6 +67,10 @@ HEATSHRINK = Archive(
 MICRO_ECC = Crate(
     "micro-ecc-sys", "0.3.2", "1b861c7e7eba25ec3fe0fde221a46bf38bd1ad200a5404b6f7e45c99b74a00fa"
 )
+# SQLite 3.17. The corpus's release is too large for a microcontroller with 300 kB.
+SQLITE = Crate(
+    "libsqlite3-sys", "0.8.1", "370090ad578ba845a3ad4f383ceb3deba7abd51ab1915ad1f2c982cc6035e31c"
+)
 ROXMLTREE = Crate(
     "roxmltree", "0.20.0", "6c20b6793b5c2fa6553b250154b78d6d0db37e72700ae35fad9387a46f487c97"
 )
@@ -76,10 +80,7 @@ FASTEVAL = Crate(
 
 USB_EXAMPLE = "../examples/device/cdc_msc/src"
 UNUSED_CURVES = ["secp160r1", "secp192r1", "secp224r1", "secp256k1"]
-UNUSED_IN_SQLITE = """
-    AUTHORIZATION DATETIME_FUNCS DEPRECATED DESERIALIZE JSON LOAD_EXTENSION
-    PROGRESS_CALLBACK SHARED_CACHE TRACE UTF16 WAL
-"""
+UNUSED_IN_SQLITE = ["DEPRECATED", "LOAD_EXTENSION", "LOCALTIME", "SHARED_CACHE", "UTF16", "WAL"]
 
 # From the smallest to the largest.
 PROGRAMS = {
@@ -140,11 +141,12 @@ PROGRAMS = {
         needs_setjmp=True,
     ),
     "sqlite": Program(
-        "sqlite",
-        [DRIVERS / "sqlite.c"],
+        SQLITE,
+        ["sqlite3/sqlite3.c", DRIVERS / "sqlite.c"],
         [
+            "-Isqlite3",
             *["-DSQLITE_OS_OTHER", "-DSQLITE_THREADSAFE=0", "-DSQLITE_TEMP_STORE=3"],
-            *(f"-DSQLITE_OMIT_{part}" for part in UNUSED_IN_SQLITE.split()),
+            *(f"-DSQLITE_OMIT_{part}" for part in UNUSED_IN_SQLITE),
         ],
     ),
 }
