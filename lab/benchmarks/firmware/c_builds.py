@@ -142,6 +142,9 @@ class WasmBuild(CBuild):
         super().download()
         BINARYEN.fetch()
 
+    def clang(self) -> list[str]:
+        return [*super().clang(), *self.program.wasi_flags]
+
     def lld(self) -> list[str]:
         return ["--no-wasm-opt"]
 

@@ -41,6 +41,7 @@ class Program:
     prints_integers: bool = False
     # WASI has none.
     needs_setjmp: bool = False
+    wasi_flags: list[str] = field(default_factory=list)
 
     def sources(self) -> list[Path]:
         project = fetch(self.origin)
@@ -67,7 +68,7 @@ HEATSHRINK = Archive(
 MICRO_ECC = Crate(
     "micro-ecc-sys", "0.3.2", "1b861c7e7eba25ec3fe0fde221a46bf38bd1ad200a5404b6f7e45c99b74a00fa"
 )
-# SQLite 3.17. The corpus's release is too large for a microcontroller with 300 kB.
+# SQLite 3.17. The corpus has a later release, whose image is nearly 400 kB.
 SQLITE = Crate(
     "libsqlite3-sys", "0.8.1", "370090ad578ba845a3ad4f383ceb3deba7abd51ab1915ad1f2c982cc6035e31c"
 )
@@ -123,7 +124,10 @@ PROGRAMS = {
         "bzip2", [DRIVERS / "round_trip.c"], ["-DBZIP2", "-DBZ_NO_STDIO"], without=("bzip2.c",)
     ),
     "libosdp": Program(
-        "libosdp", ["src/crypto/tinyaes_src.c", DRIVERS / "libosdp.c"], prints_integers=True
+        "libosdp",
+        ["src/crypto/tinyaes_src.c", DRIVERS / "libosdp.c"],
+        prints_integers=True,
+        wasi_flags=["-D_TIMEVAL_DEFINED"],
     ),
     "expat": Program(
         "expat",
