@@ -1,6 +1,6 @@
 """Measures how the cost of a Cortex-M4 link at `predict` grows with the size of the program.
 
-python3 -m lab.benchmarks.firmware.scale --copies 1 3 10
+python3 -m lab.benchmarks.firmware.scale --copies 1 4 13
 """
 
 import argparse
@@ -17,7 +17,7 @@ from .programs import PROGRAMS
 from .report import Result
 
 TARGET = "cortex-m4"
-# One copy of these is about 300 kB, and ten fit in the board's memory.
+# One copy of these makes about 300 kB. Thirteen make 3 MB, and still fit in the board's memory.
 MIXTURE = [name for name in PROGRAMS if name not in ("expat", "sqlite")]
 # The whole is linked and run as this one is, since it needs a console, floats and arguments.
 HOST = FirmwareBuild("lua", TARGET)
@@ -69,7 +69,7 @@ def row(result: Result) -> list[object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--copies", type=positive, nargs="+", default=[1, 3, 10])
+    parser.add_argument("--copies", type=positive, nargs="+", default=[1, 4, 13])
     parser.add_argument("--program", type=some_of(MIXTURE), default=MIXTURE)
     parser.add_argument("--set", action="append", default=[], help="as for `auspex flags`")
     options = parser.parse_args()

@@ -5,7 +5,7 @@
 // It needs the other's types.
 #include "diskio.h"
 
-enum { SECTOR = 512, SECTORS = 256, SIZE = 3000, FILES = 12 };
+enum { SECTOR = 512, SECTORS = 144, SIZE = 3000, FILES = 12 };
 static BYTE disk[SECTORS][SECTOR], written[SIZE], found[SIZE];
 static FIL file;
 static FILINFO entry;
@@ -70,7 +70,7 @@ static int count_matches(const char *pattern) {
 
 int main(void) {
     static FATFS volume;
-    static const MKFS_PARM format = {FM_ANY};
+    static const MKFS_PARM format = {FM_ANY | FM_SFD};
     char path[] = "measurement a.log", text[32];
     CHECK(!f_setcp(437) && !f_mkfs("", from_outside(&format), found, sizeof found));
     CHECK(!f_mount(&volume, "", 1) && !f_setlabel("LOGGER"));
