@@ -27,6 +27,9 @@ BY_REMARK = {
     "narrow-tables": re.compile(r"auspex merge: narrowed table"),
     "fold-loops": re.compile(r"auspex tune: \d+ loops of .* fold to constants"),
     "spare-helpers": re.compile(r"auspex tune: \d+ places in .* do without a helper"),
+    "delay-steps": re.compile(r"auspex tune: \d+ loops of .* step later"),
+    "repeat-constants": re.compile(r"auspex tune: .* makes constants again"),
+    "near-calls": re.compile(r"auspex tune: calls come near, with [1-9]"),
     "share-fragments": re.compile(r"auspex tune: \d+ places share \d+ fragments"),
 }
 

@@ -166,7 +166,7 @@ MACHINES = {
         Firmware(
             name="cortex-a7",
             tuned_as="thumb",
-            barred=("share-fragments",),
+            barred=("share-fragments", "repeat-constants"),
             flags=("--target=arm-none-eabi", "-mcpu=cortex-a7", "-mfloat-abi=soft", "-mtp=soft"),
             triple="arm-none-eabi",
             multilib="thumb/v7-a/nofp",

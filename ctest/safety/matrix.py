@@ -96,8 +96,9 @@ def spare_draws(ledger: Ledger, draws: list[Draw]) -> Iterator[list[Draw]]:
     """Rounds of forced draws, for each machine on which an action is still idle."""
 
     def options(target: str) -> tuple[Option, ...]:
-        # Thumb-1 has fragments only there.
-        return (FULL_LTO,) if ledger.fired.idle_on(target) == ["share-fragments"] else ()
+        # Thumb-1 has fragments only there, and RISC-V near calls.
+        needs_link = set(ledger.fired.idle_on(target)) <= {"share-fragments", "near-calls"}
+        return (FULL_LTO,) if needs_link else ()
 
     forced = {it.target: it.setting for it in draws if it.setting.model == "forced"}
     for lap in range(SPARE_ROUNDS):

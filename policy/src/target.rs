@@ -105,9 +105,7 @@ mod tests {
     fn only_trained_targets_are_known() {
         assert_eq!(Target::of("thumbv7em-unknown-none-eabihf"), Some(Target::Thumb));
         assert_eq!(Target::of("x86_64-pc-linux-gnu"), Some(Target::X86));
-        for triple in
-            ["x86_64-pc-windows-msvc", "aarch64-apple-macosx", "thumbv7r-none-eabi", ""]
-        {
+        for triple in ["x86_64-pc-windows-msvc", "aarch64-apple-macosx", "thumbv7r-none-eabi", ""] {
             assert_eq!(Target::of(triple), None);
         }
     }

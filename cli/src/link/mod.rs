@@ -6,6 +6,7 @@
 
 mod arguments;
 mod lld;
+mod rustc;
 mod scripts;
 mod search;
 mod trials;
@@ -15,13 +16,11 @@ use anyhow::{Context, Result};
 use auspex_policy::diagnostics;
 use auspex_policy::frozen::{self, FROZEN_PLUGIN};
 use auspex_policy::link::Plan;
-use auspex_policy::settings::Effort;
+use auspex_policy::settings::{Effort, Goal};
 use lld::{Flavour, Lld};
 use std::convert::Infallible;
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use trials::Trials;
 
 /// rustc infers nothing from this name, and so calls it as it would the target's usual linker.
@@ -42,19 +41,23 @@ fn run(name: &str, mut arguments: Vec<OsString>) -> Result<Infallible> {
     diagnostics::start()?;
     let own = std::env::current_exe()?;
     let folder = own.parent().context("the linker lies in no folder")?;
+    let plugin = folder.with_file_name(FROZEN_PLUGIN);
+    let settings = frozen::settings_of(&plugin)?;
+    if name == FOR_RUSTC && settings.goal != Goal::Smallest {
+        arguments = rustc::without_second_optimising(arguments);
+    }
     let flavour = match &arguments[..] {
         [option, flavour, ..] if option == "-flavor" => {
             let flavour = if flavour == "wasm" { Flavour::Wasm } else { Flavour::Elf };
             arguments.drain(..2);
             flavour
         }
-        _ if name == FOR_RUSTC => return through_cc(folder, &arguments),
+        _ if name == FOR_RUSTC => return rustc::through_cc(folder, &arguments),
         _ if name == Flavour::Wasm.name() => Flavour::Wasm,
         _ => Flavour::Elf,
     };
-    let lld = Lld::new(flavour, folder.with_file_name(FROZEN_PLUGIN), arguments)?;
+    let lld = Lld::new(flavour, plugin, arguments)?;
     lld.arguments.inputs().try_for_each(|file| versions::check(&file))?;
-    let settings = frozen::settings_of(&lld.plugin)?;
     if settings.effort == Effort::Predict || !settings.enables_size() {
         return lld.link(None);
     }
@@ -65,13 +68,6 @@ fn run(name: &str, mut arguments: Vec<OsString>) -> Result<Infallible> {
         save(&plan, &lld.arguments.output())?;
     }
     lld.link(Some(&plan))
-}
-
-/// For a hosted target, rustc expects a C compiler, which knows the start files and the libraries.
-fn through_cc(folder: &Path, arguments: &[OsString]) -> Result<Infallible> {
-    let mut cc = Command::new("cc");
-    cc.arg("-B").arg(folder.join("")).args(arguments).arg("-fuse-ld=lld");
-    Err(cc.exec()).context("cannot run cc")
 }
 
 /// Not beside a device such as `/dev/null`, nor where the link itself will fail to write.

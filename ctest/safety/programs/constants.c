@@ -1,4 +1,4 @@
-// Loops that depend only on constants, and this file's only uses of two helpers.
+// Loops that depend only on constants or step early, and this file's only uses of two helpers.
 
 #include "common.h"
 
@@ -26,6 +26,29 @@ KEPT uint32_t swapped_through_table(uint32_t bias) {
     return bias ? one + bias : other;
 }
 
+KEPT int32_t skip_rows(int32_t rows) {
+    int32_t at = 0;
+    for (int32_t row = 0; row < rows; row++)
+        while (at < rows)
+            at += rows - row;
+    return at;
+}
+
+KEPT uint32_t first_marked(const volatile uint8_t *marks, uint32_t stride) {
+    uint32_t at = 0;
+    while (marks[at] != 7)
+        at += stride;
+    return at;
+}
+
+KEPT void record_twice(uint32_t seed) {
+    uint32_t pair[2] = {seed, ~seed};
+    record_pair(pair, &seed);
+    if (opaque(seed) > 2)
+        record_pair(&seed, pair);
+    record_bytes(pair, sizeof pair);
+}
+
 KEPT int64_t eighths(int64_t time) { return time / 8 + (time + 3) % 4096; }
 
 struct totals {
@@ -42,6 +65,8 @@ void use_constants(void) {
         int64_t result = eighths(times[index]);
         record_bytes(&result, sizeof result);
     }
+    record(skip_rows(opaque(9))), record(skip_rows(opaque(0))), record(first_marked(next, opaque(2)));
+    record_twice(opaque(1)), record_twice(opaque(3));
     reset(&totals);
     record_bytes(&totals, sizeof totals);
 }

@@ -5,13 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .commands import (
-    FOLDER,
-    Command,
-    Image,
-    cached_image,
-    emptied,
-)
+from .commands import FOLDER, Command, Image, cached_image, emptied
 
 
 @dataclass(frozen=True)
@@ -38,8 +32,10 @@ class Build(ABC):
         """The files that can change while a link's command stays the same."""
 
     def stock(self) -> dict[str, Image]:
-        links = self.stock_links().items()
-        return {way: cached_image(link, self.link_inputs(), self.measure) for way, link in links}
+        """LLVM's LTO is linked anew each time, so that a ratio of costs comes from one run."""
+        *others, (lto, link) = self.stock_links().items()
+        images = {way: cached_image(it, self.link_inputs(), self.measure) for way, it in others}
+        return images | {lto: self.measure(link, emptied(FOLDER / self.target / self.name / "lto"))}
 
     def ours(self, effort: str, settings: Sequence[str]) -> Image:
         folder = emptied(FOLDER / self.target / self.name / effort)

@@ -126,6 +126,7 @@ void registerAuspexBackEnd() {
     auspexThunkPass();
     auspexAllocationPass();
     auspexLevellingPass();
+    auspexRepeatingPass();
     auspexNoteHidingPass();
     auspexNoteShowingPass();
     new RegisterPass<Announcer>("auspex-announce", "Auspex function announcer");
@@ -136,6 +137,7 @@ void registerAuspexBackEnd() {
       bool HoldsCode = auspex_backend_holds_code(&Machine);
       Passes.add(new Gate(HoldsCode));
       Config->insertPass(&BasicAAWrapperPass::ID, &Announcer::ID);
+      Config->insertPass(&PeepholeOptimizerLegacyID, auspexRepeatingPass());
       Config->insertPass(&MachineSchedulerID, auspexLevellingPass());
       Config->insertPass(&RAGreedyLegacyID, auspexAllocationPass());
       Config->insertPass(&GCMachineCodeAnalysisID, auspexNoteHidingPass());

@@ -29,6 +29,8 @@ void registerAuspexBackEnd();
 // The IDs of the pass that edits the module's machine code, and of the one that must follow it.
 const void *auspexSharingPass();
 const void *auspexThunkPass();
+// That of the last pass in which each value has one definition.
+const void *auspexRepeatingPass();
 // Those of the passes just before and just after the register allocator.
 const void *auspexLevellingPass();
 const void *auspexAllocationPass();

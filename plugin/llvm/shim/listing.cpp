@@ -49,6 +49,8 @@ class Lister {
   }
 
   void operand(const MachineOperand &Operand) {
+    if (Operand.isReg() && Operand.getReg().isVirtual() && !VRM)
+      return Out.attribute("Value", Operand.getReg().id());
     if (Operand.isReg())
       return Out.attribute("Register", name(physical(Operand)));
     if (Operand.isImm())
@@ -115,7 +117,7 @@ class Lister {
     });
     Out.attributeArray("writes", [&] {
       for (const MachineOperand &Operand : MI.all_defs())
-        if (physical(Operand))
+        if (physical(Operand) || (!VRM && Operand.getReg().isVirtual()))
           access(Operand);
     });
     for (const MachineOperand &Operand : MI.operands())
@@ -133,6 +135,8 @@ class Lister {
     flag("is_return", MI.isReturn(MachineInstr::IgnoreBundle));
     flag("is_barrier", MI.isBarrier(MachineInstr::IgnoreBundle));
     flag("is_label", MI.isLabel());
+    flag("has_effects", MI.hasUnmodeledSideEffects() || MI.isCall() || MI.mayStore() ||
+                            (MI.mayLoad() && !MI.isDereferenceableInvariantLoad()));
     flag("is_void", MI.isKill() || MI.isImplicitDef());
     flag("builds_frame", MI.getFlag(MachineInstr::FrameSetup));
     flag("ends_frame", MI.getFlag(MachineInstr::FrameDestroy));

@@ -270,7 +270,7 @@ unsigned auspex_machine_bytes(MachineInstr *MI) {
 
 void auspex_machine_redirect(MachineInstr *MI, MCSymbol *Label) {
   for (MachineOperand &Operand : MI->explicit_operands())
-    if (Operand.isSymbol())
+    if (Operand.isSymbol() || Operand.isGlobal())
       Operand.ChangeToMCSymbol(Label, Operand.getTargetFlags());
 }
 

@@ -5,7 +5,7 @@
 #include "llvm/CodeGen/MachineFunctionPass.h"
 
 // Mirrored in src/plugin.rs.
-enum class AuspexMachineStep { LevelFrequencies, ReassignRegisters, HideFrameNotes };
+enum class AuspexMachineStep { LevelFrequencies, ReassignRegisters, HideFrameNotes, RepeatConstants };
 
 extern "C" bool auspex_wants(llvm::Function *, AuspexMachineStep);
 

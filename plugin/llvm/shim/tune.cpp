@@ -2,6 +2,7 @@
 
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -36,6 +37,13 @@ Function *auspex_add_blank_function(Function *Pattern, const char *Name, size_t 
     F->setComdat(Owner->getComdat());
   return F;
 }
+
+void auspex_move_function(Function *F, Function *After) {
+  auto &Functions = F->getParent()->getFunctionList();
+  Functions.splice(std::next(After->getIterator()), Functions, F);
+}
+
+BasicBlock *auspex_split_edge(BasicBlock *From, BasicBlock *To) { return SplitEdge(From, To); }
 
 void auspex_function_attribute_names(Function *F, void *State, void (*Sink)(void *, const char *, size_t, bool)) {
   for (Attribute Each : F->getAttributes().getFnAttrs()) {

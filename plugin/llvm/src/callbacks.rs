@@ -131,6 +131,11 @@ unsafe extern "C" fn auspex_backend_trusted_classes(function: LLVMValueRef) -> *
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_backend_repeat_constants(code: Code, function: LLVMValueRef) {
+    unsafe { guarded_in(function, |plugin, function| plugin.repeat_constants(code, function)) };
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn auspex_backend_inspect(code: Code, function: LLVMValueRef) {
     unsafe { guarded_in(function, |plugin, function| plugin.inspect(code, function)) };
 }

@@ -62,6 +62,12 @@ pub struct Facts {
 }
 
 #[repr(C)]
+pub struct Use<'ir> {
+    pub user: MachineInstruction<'ir>,
+    pub operand: u32,
+}
+
+#[repr(C)]
 struct RawOperand {
     kind: u32,
     flags: u32,
@@ -116,6 +122,9 @@ unsafe extern "C" {
     fn auspex_code_append(code: Code, opcode: c_uint, operands: *const RawOperand, count: usize);
     fn auspex_code_note_frame_size(code: Code, bytes: i64);
     fn auspex_code_note_register(code: Code, register: c_uint, offset: i64);
+    safe fn auspex_machine_name(instruction: MachineInstruction) -> *const c_char;
+    safe fn auspex_machine_is_call(instruction: MachineInstruction) -> bool;
+    fn auspex_machine_repeat(original: MachineInstruction, uses: *const Use, count: usize) -> bool;
     safe fn auspex_machine_facts(instruction: MachineInstruction) -> Facts;
     safe fn auspex_machine_operand_count(instruction: MachineInstruction) -> c_uint;
     fn auspex_machine_operand(instruction: MachineInstruction, index: c_uint) -> RawOperand;
@@ -157,6 +166,14 @@ fn places<'a, const COUNT: usize>(
     match found.iter().position(|&place| place == 0) {
         Some(index) => bail!("this LLVM has no '{}'; please report it", names[index]),
         None => Ok(found),
+    }
+}
+
+impl Operand<'_> {
+    /// A virtual register.
+    pub fn as_value(self) -> Option<u32> {
+        let Operand::Register(number) = self else { return None };
+        (number >> 31 == 1).then_some(number)
     }
 }
 
@@ -307,6 +324,20 @@ impl<'ir> MachineInstruction<'ir> {
         auspex_machine_facts(self)
     }
 
+    pub fn name(self) -> &'ir str {
+        name(auspex_machine_name(self))
+    }
+
+    pub fn is_call(self) -> bool {
+        auspex_machine_is_call(self)
+    }
+
+    /// Gives some uses of its result, which lie in one block and in order, a copy of their own.
+    /// None is a phi. Whether there was a place at which that overwrites nothing.
+    pub fn repeat_for(self, uses: &[Use<'ir>]) -> bool {
+        !uses.is_empty() && unsafe { auspex_machine_repeat(self, uses.as_ptr(), uses.len()) }
+    }
+
     /// The implicit ones too. `None` for one that belongs to the function, as a block does.
     pub fn all_operands(self) -> impl Iterator<Item = Option<Operand<'ir>>> {
         (0..auspex_machine_operand_count(self)).map(move |index| {
@@ -340,7 +371,7 @@ impl<'ir> MachineInstruction<'ir> {
         auspex_machine_bytes(self)
     }
 
-    /// Makes a call to an external symbol go to `label`.
+    /// Makes a direct call go to `label`.
     pub fn redirect(self, label: Label) {
         auspex_machine_redirect(self, label)
     }

@@ -48,6 +48,8 @@ pub enum MachineStep {
     ReassignRegisters,
     /// Keeps the notes that `-g` adds from swaying the layout of blocks.
     HideFrameNotes,
+    /// Calls [`Plugin::repeat_constants`].
+    RepeatConstants,
 }
 
 impl Pipeline {
@@ -84,6 +86,7 @@ pub trait Plugin: Sync {
     /// Before each optional pass of the back end. `pass` is its description.
     fn skips_machine_pass(&self, module: Module, pass: &[u8]) -> bool;
     fn wants(&self, function: Function, step: MachineStep) -> bool;
+    fn repeat_constants(&self, code: Code, function: Function) -> Result<()>;
     fn reassign_registers(&self, allocation: &Allocation, function: Function) -> Result<()>;
     /// Under IPRA, the classes of the registers that callers may count on `function` to keep.
     /// `None` leaves LLVM's record as it is.

@@ -1,8 +1,8 @@
 //! The queries and edits of IR that `tune` needs.
 
-use super::{Function, Instruction, Module, Opcode, Value};
+use super::{Block, Function, Instruction, Module, Opcode, Value};
 use llvm_sys::core::*;
-use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
+use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMModuleRef, LLVMValueRef};
 use llvm_sys::{LLVMCallConv, LLVMTypeKind};
 use std::ffi::c_uint;
 
@@ -14,6 +14,8 @@ unsafe extern "C" {
         length: usize,
         owner: LLVMValueRef,
     ) -> LLVMValueRef;
+    fn auspex_move_function(function: LLVMValueRef, after: LLVMValueRef);
+    fn auspex_split_edge(from: LLVMBasicBlockRef, to: LLVMBasicBlockRef) -> LLVMBasicBlockRef;
     fn auspex_mark_unpredictable(branch: LLVMValueRef);
     fn auspex_has_named_metadata(module: LLVMModuleRef, name: *const u8, length: usize) -> bool;
     fn auspex_index_stride(address: LLVMValueRef) -> u64;
@@ -49,8 +51,20 @@ impl Function<'_> {
         }))
     }
 
+    /// In the module, and so in the object.
+    pub fn move_after(self, other: Self) {
+        unsafe { auspex_move_function(self.raw(), other.raw()) }
+    }
+
     pub fn has_ordinary_convention(self) -> bool {
         is_ordinary(self.convention())
+    }
+}
+
+impl Block<'_> {
+    /// Puts a new block on the one edge to `next`.
+    pub fn split_edge_to(self, next: Self) -> Self {
+        super::ir::block(unsafe { auspex_split_edge(self.raw(), next.raw()) })
     }
 }
 

@@ -7,10 +7,8 @@ const ATTRIBUTE: &str = "auspex-tune";
 
 pub fn mark(function: Function, actions: Set) {
     let later = actions.retain(|action| {
-        !matches!(
-            action.effect,
-            Effect::Attribute(..) | Effect::Recipe(_) | Effect::FoldLoops | Effect::SpareHelpers
-        )
+        use Effect::*;
+        !matches!(action.effect, Attribute(..) | Recipe(_) | FoldLoops | SpareHelpers | DelaySteps)
     });
     if !actions.is_empty() || text(function).is_some() {
         function.set_string_attribute(ATTRIBUTE, later.names().as_bytes());

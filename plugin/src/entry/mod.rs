@@ -4,7 +4,7 @@
 mod passes;
 
 use crate::effort;
-use crate::machine::{backend, finish, registers};
+use crate::machine::{backend, constants, finish, registers};
 use crate::parallel::openmp;
 use crate::session::{Session, bisect, exclusion};
 use crate::size::{inline, merge, tune::early};
@@ -101,6 +101,10 @@ impl Plugin for Auspex {
 
     fn wants(&self, function: Function, step: MachineStep) -> bool {
         backend::wants(function, step)
+    }
+
+    fn repeat_constants(&self, code: Code, function: Function) -> Result<()> {
+        constants::repeat(&Session::of(function.module())?, code, function)
     }
 
     fn reassign_registers(&self, allocation: &Allocation, function: Function) -> Result<()> {

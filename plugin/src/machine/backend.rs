@@ -43,8 +43,12 @@ fn overrides(module: Module, actions: Set) -> Vec<Override> {
 }
 
 /// Like LLVM's own outliner, only at `-Oz`.
+pub fn may_move_code(function: Function) -> bool {
+    function.has(Attribute::MinSize) && may_leave(function)
+}
+
 pub fn may_share_fragments(function: Function) -> bool {
-    has(function, Effect::Fragments) && function.has(Attribute::MinSize) && may_leave(function)
+    has(function, Effect::Fragments) && may_move_code(function)
 }
 
 pub fn saves_by_routine(function: Function) -> bool {
@@ -55,6 +59,7 @@ pub fn wants(function: Function, step: MachineStep) -> bool {
     match step {
         MachineStep::LevelFrequencies => has(function, Effect::LevelFrequencies),
         MachineStep::ReassignRegisters => has(function, Effect::Registers),
+        MachineStep::RepeatConstants => has(function, Effect::RepeatConstants),
         MachineStep::HideFrameNotes => {
             marks::actions(function).actions().any(|it| it.counts_frame_notes)
         }
@@ -74,7 +79,12 @@ pub fn trusted_classes(function: Function) -> Option<&'static CStr> {
 pub fn expect(module: Module, machine: &Machine) {
     // Under IPRA, LLVM compiles the thunks that it adds only if a module pass comes between.
     let adds_thunks = |it| has(it, Effect::RegisterUsage) && it.has_target_feature("+retpoline");
-    let needs_pass = |it| may_share_fragments(it) || saves_by_routine(it) || adds_thunks(it);
+    let needs_pass = |it| {
+        may_share_fragments(it)
+            || saves_by_routine(it)
+            || has(it, Effect::NearCalls)
+            || adds_thunks(it)
+    };
     module.hold_code(machine, module.definitions().any(needs_pass));
 }
 
@@ -118,7 +128,7 @@ pub fn enter(module: Module, function: Option<Function>) {
     // An option can be overridden only once it is restored.
     module.detach::<FunctionSteering>();
     let own = function.map(marks::actions).unwrap_or_default();
-    let own = own.retain(|action| action.scope == Scope::Late);
+    let own = own.retain(|action| matches!(action.scope, Scope::Late | Scope::Unscored));
     let passes =
         |action: &Action| if let Effect::Skip(passes) = action.effect { passes } else { &[] };
     let skipped = own.actions().flat_map(passes).copied().chain(mark.map(|_| ADDS_BRANCHES));

@@ -1,7 +1,7 @@
 //! Runs our changes to finished machine code, and under `AUSPEX_VERIFY_IR` the checks of them.
 
 use super::backend::ModuleSteering;
-use super::{fragments, save_restore};
+use super::{fragments, near_calls, save_restore};
 use crate::analysis::functions::{emitted, is_optimised_for_size};
 use crate::session::{Session, targets};
 use anyhow::{Context, Result, ensure};
@@ -30,7 +30,7 @@ pub fn inspect(session: &Session, code: Code, function: Function) -> Result<()> 
 }
 
 /// Runs LLVM's machine verifier.
-fn verify(code: Code, function: Function) -> Result<()> {
+pub fn verify(code: Code, function: Function) -> Result<()> {
     ensure!(
         !code.is_broken(),
         "the machine code of '{}' is invalid; please report it",
@@ -45,14 +45,14 @@ pub fn share<'ir>(session: &Session, back_end: &'ir BackEnd, module: Module<'ir>
     let word = module.pointer_bytes().into();
     let check = |before: &[Listing], after: &[Listing]| check::routines(word, before, after);
     let has_routines = target == Target::RiscV
-        && checked(session, back_end, module, check, || {
-            save_restore::provide(back_end, module)
-        })?;
+        && checked(session, back_end, module, check, || save_restore::provide(back_end, module))?;
     let check = |before: &[Listing], after: &[Listing]| check::fragments(target, before, after);
     let has_fragments = checked(session, back_end, module, check, || {
         fragments::share(session, back_end, module, target)
     })?;
-    Ok(has_routines || has_fragments)
+    let is_arranged =
+        checked(session, back_end, module, check, || near_calls::arrange_all(back_end, module))?;
+    Ok(has_routines || has_fragments || is_arranged)
 }
 
 fn checked(

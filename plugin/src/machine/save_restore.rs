@@ -196,8 +196,9 @@ impl Writer {
             start(calls, false);
             if place == 0 {
                 code.note_frame_size(bytes);
-                (0..most)
-                    .for_each(|index| code.note_register(self.saved[index], Some(self.depth(index))));
+                (0..most).for_each(|index| {
+                    code.note_register(self.saved[index], Some(self.depth(index)))
+                });
             }
             let own = held(left, self.slot, most)..held(bytes, self.slot, most);
             self.restore(bytes, own.clone(), left).iter().for_each(|it| code.append(it));

@@ -50,6 +50,8 @@ pub struct Instruction {
     pub is_return: bool,
     pub is_barrier: bool,
     pub is_label: bool,
+    /// It changes memory or the machine, or depends on either.
+    pub has_effects: bool,
     /// It only tells LLVM about liveness.
     pub is_void: bool,
     pub builds_frame: bool,
@@ -59,8 +61,14 @@ pub struct Instruction {
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub enum Operand {
     Register(String),
+    /// A virtual register that has no physical one yet.
+    Value(u32),
     Number(i64),
-    Symbol { name: String, offset: i64, flags: u32 },
+    Symbol {
+        name: String,
+        offset: i64,
+        flags: u32,
+    },
     Other(u64),
 }
 

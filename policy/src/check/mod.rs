@@ -3,6 +3,7 @@
 //! Nothing here is shared with the transformations: not their view of an instruction, their tables
 //! or their reasons. A check undoes or runs the new code, and compares it with the old.
 
+mod constants;
 mod fragments;
 mod listing;
 mod liveness;
@@ -13,6 +14,7 @@ mod tests;
 mod unwind;
 mod usage;
 
+pub use constants::constants;
 pub use fragments::fragments;
 pub use listing::Listing;
 pub use registers::registers;

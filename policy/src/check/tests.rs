@@ -4,13 +4,13 @@ use super::listing::{Access, Block, Instruction, Note, Operand};
 use super::*;
 use crate::target::Target;
 
-/// Instructions are split by `;`. `=R` is written, `%N:R` is a virtual register, `@x` is a symbol,
-/// `(R)` is only read, `_` is no register, and `.size N` is a note.
+/// Instructions are split by `;`. `=R` is written, `%N:R` is a virtual register, `%N:` one that has
+/// no place yet, `@x` is a symbol, `(R)` is only read, `_` is no register, and `.size N` is a note.
 fn function(name: &str, text: &str) -> Listing {
     let mut listing = Listing { name: name.into(), is_local: true, ..Listing::default() };
     let instructions = text.split(';').map(|line| instruction(line.trim())).collect();
     listing.blocks.push(Block { successors: Vec::new(), instructions });
-    let names = "RAX RBX RBP RCX RDI RSP FP0 X0 X1 X2 X5 X8 X10".split(' ');
+    let names = "RAX RBX RBP RCX RDI RSP FP0 X0 X1 X2 X5 X8 X10 CPSR".split(' ');
     listing.units = names.zip(0..).map(|(name, unit)| (name.into(), vec![unit])).collect();
     listing.masks.push(["RBX".into()].into());
     listing
@@ -39,9 +39,11 @@ fn instruction(line: &str) -> Instruction {
         let operand = match (word.strip_prefix('@'), word.parse()) {
             (Some(name), _) => Operand::Symbol { name: name.into(), offset: 0, flags: 0 },
             (_, Ok(number)) => Operand::Number(number),
+            _ if register.is_empty() => Operand::Value(value[1..].parse().unwrap()),
             _ => Operand::Register(register.into()),
         };
-        if matches!(operand, Operand::Register(_)) {
+        let is_made = matches!(operand, Operand::Value(_)) && word.contains('=');
+        if is_made || matches!(operand, Operand::Register(_)) {
             let value = value[1..].parse().unwrap();
             let access = Access { register: register.into(), value, ..Access::default() };
             if word.contains('=') { &mut instruction.writes } else { &mut instruction.reads }
@@ -161,6 +163,20 @@ fn a_value_may_not_move_to_a_register_that_is_in_use_or_lost_in_a_call() {
     registers(&before, &code("RBX", "RAX")).unwrap();
     assert_refused(registers(&before, &code("RBX", "RBX")), "MOV overwrites");
     assert_refused(registers(&before, &code("RDI", "RCX")), "CALL64pcrel32 overwrites");
+}
+
+#[test]
+fn a_constant_may_be_made_again_only_as_it_was_and_where_the_flags_are_dead() {
+    let old = "tMOVi8 =%1: =CPSR 7; tCMPi8 %9: 0 =CPSR; tADC =%2: %1: CPSR";
+    let check = |new: &str| constants(&function("f", old), &function("f", new));
+    let (start, again) = ("tMOVi8 =%1: =CPSR 7", "tMOVi8 =%3: =CPSR 7");
+    let (test, user) = ("tCMPi8 %9: 0 =CPSR", "tADC =%2: %3: CPSR");
+    check(&[start, again, test, user].join(";")).unwrap();
+
+    assert_refused(check(&[start, test, again, user].join(";")), "overwrites flags");
+    assert_refused(check(&[start, &again.replace('7', "8"), test, user].join(";")), "is changed");
+    assert_refused(check(&[start, "tMOVr =%3: %9:", test, user].join(";")), "is changed");
+    assert_refused(check(&[start, again, test].join(";")), "is lost");
 }
 
 #[test]

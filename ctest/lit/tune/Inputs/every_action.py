@@ -15,8 +15,9 @@ description, target, *command = sys.argv[1:]
 actions = [
     it for it in json.loads(Path(description).read_text())["actions"] if target in it["targets"]
 ]
-# These are for a link, and ../../link/scripts.test has them.
-actions = [it for it in actions if (target, it["name"]) != ("thumb", "share-fragments")]
+# ../../link has the tests of these.
+FOR_A_LINK = [("thumb", "share-fragments"), ("riscv32", "near-calls")]
+actions = [it for it in actions if (target, it["name"]) not in FOR_A_LINK]
 assert len(actions) > 15, f"few actions on {target}"
 only = str(Path(__file__).with_name("only.sh"))
 

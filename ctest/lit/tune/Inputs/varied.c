@@ -181,3 +181,9 @@ unsigned walk_length(void) {
 }
 
 void reset(int (*totals)[8]) { __builtin_memset(__builtin_assume_aligned(totals, 4), 0, sizeof *totals); }
+
+unsigned first_marked(const volatile unsigned char *marks, unsigned stride) {
+  unsigned at = 0;
+  while (marks[at] != 7) at += stride;
+  return at;
+}

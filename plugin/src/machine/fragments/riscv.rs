@@ -2,6 +2,7 @@
 //! own at eight bytes, twice what the linker leaves.
 
 use super::{InstructionSet, Reading};
+use crate::machine::near_calls;
 use anyhow::Result;
 use auspex_llvm::Function;
 use auspex_llvm::machine::Operand::{External, Global, Register};
@@ -28,7 +29,11 @@ pub struct RiscV<'ir> {
 impl<'ir> RiscV<'ir> {
     pub fn new(back_end: &'ir BackEnd, host: Function) -> Result<Self> {
         let [call, jump, leave] = back_end.opcodes(["PseudoCALL", "PseudoTAIL", "PseudoRET"])?;
-        let call_bytes = if host.has_target_feature("+relax") { 4 } else { 8 };
+        let call_bytes = match host.has_target_feature("+relax") {
+            true if near_calls::shortens_calls(host) => near_calls::CALL_BYTES,
+            true => 4,
+            false => 8,
+        };
         let return_bytes = if host.has_target_feature("+zca") { 2 } else { 4 };
         let link_register = back_end.registers(["X1"])?;
         Ok(RiscV { back_end, call, jump, leave, link_register, call_bytes, return_bytes })

@@ -26,6 +26,7 @@ mod ledger;
 mod place;
 mod rules;
 mod stack;
+mod together;
 mod uses;
 
 use crate::analysis::functions::is_optimised_for_size;
@@ -199,7 +200,12 @@ impl Inliner {
                 );
                 let score = self.decider.score(|scorer| scorer.score(values))?;
                 let forecast = score.map(|gain| Forecast { gain, margin: 0.0 });
-                Verdict::Chosen(self.decider.decide(name.borrow(), stock, forecast))
+                let choice = self.decider.decide(name.borrow(), stock, forecast);
+                let joins = choice.by == "model" && !choice.decision && together::pays(&site);
+                Verdict::Chosen(match joins {
+                    true => Choice { decision: true, by: "together", ..choice },
+                    false => choice,
+                })
             }
         };
         if matches!(verdict, Verdict::Chosen(choice) if choice.decision != stock) {

@@ -59,6 +59,7 @@ pub fn suits_module(
         Effect::Fragments if is_for(module, Architecture::Arm) => {
             session.is_placed_alike && triple(module).is_some_and(Triple::is_thumb1)
         }
+        Effect::NearCalls => session.is_whole_link && session.is_placed_alike,
         _ if !action.binds_all() => true,
         _ if matches!(action.needs, Need::UnwindTables) => {
             is_all_tunable && emitted(module).any(has_unwind_table)

@@ -16,12 +16,13 @@ mod branches;
 mod constant_loops;
 pub mod early;
 mod features;
+mod late_steps;
 mod layout;
 mod legality;
 mod needs;
 mod spare_helpers;
 
-use crate::analysis::functions::{emitted, may_leave};
+use crate::analysis::functions::{emitted, may_leave, triple};
 use crate::analysis::marks;
 use crate::session::chooser::{Chooser, Verdict};
 use crate::session::exclusion::is_open_for_size;
@@ -33,7 +34,7 @@ use auspex_policy::bisect::Step;
 use auspex_policy::decider::{Forecast, is_given};
 use auspex_policy::schema::bytes_per_score;
 use auspex_policy::settings::Effort;
-use auspex_policy::target::Target;
+use auspex_policy::target::{Target, Triple};
 use auspex_policy::tune::{
     ACTIONS, Action, Effect, Features, LATE, Need, SCHEMA, Scope, Set, WHOLE_MODULE,
     bytes_from_score,
@@ -99,7 +100,9 @@ fn tune(host: &Host, module: Module, chooser: &mut Chooser) -> Result<bool> {
     let others = admitted(session, Step::Tune, module, None, shared.retain(Action::binds_all))?;
     let mut all = shared;
     let (spared, lets_go) = (Spared::of(module), merge::lets_go(session, host, module));
-    let movers = Set::matching(|it| matches!(it.effect, Effect::Fragments | Effect::SaveRestore));
+    let movers = Set::matching(|it| {
+        matches!(it.effect, Effect::Fragments | Effect::SaveRestore | Effect::NearCalls)
+    });
     for function in tunable {
         let may_leave = lets_go(function) && may_leave(function);
         let barred =
@@ -186,12 +189,15 @@ fn choose(
     let values = features.to_vec();
     let scores = chooser.decider.score(|scorer| scorer.scores(&values))?;
     let unit = bytes_per_score(&values);
+    let is_thumb1 = triple(module).is_some_and(Triple::is_thumb1);
     let weigh = |index: usize| {
         let forecast =
             |scores: &Vec<f32>| Forecast { gain: scores[index] * unit, margin: MARGIN * unit };
-        let (action, forecast) =
-            (&ACTIONS[index], scores.as_ref().filter(|_| index < LATE).map(forecast));
-        (index, chooser.weigh(&name, action.name, rule(action, &features, target), forecast))
+        let action = &ACTIONS[index];
+        let unseen = action.on_thumb1.filter(|_| is_thumb1);
+        let forecast = scores.as_ref().filter(|_| index < LATE && unseen.is_none()).map(forecast);
+        let rule = unseen.unwrap_or_else(|| rule(action, &features, target));
+        (index, chooser.weigh(&name, action.name, rule, forecast))
     };
     let verdicts: Vec<(usize, Verdict)> = legal.indices().map(weigh).collect();
 
@@ -246,6 +252,10 @@ fn apply(
                 let count @ 1.. = spared.apply(function) else { continue };
                 chooser
                     .remark(function, &format!("{count} places in '{name}' do without a helper"));
+            }
+            Effect::DelaySteps => {
+                let count @ 1.. = late_steps::delay(function) else { continue };
+                chooser.remark(function, &format!("{count} loops of '{name}' step later"));
             }
             _ => continue,
         }

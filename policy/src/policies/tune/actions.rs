@@ -20,6 +20,8 @@ pub struct Action {
     pub targets: &'static [Target],
     /// Where the plain rule takes it: it saved bytes over all the training projects.
     pub usual: &'static [Target],
+    /// Where Thumb-1, which the model has not seen, wants the opposite of Thumb-2. It then decides.
+    pub on_thumb1: Option<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,6 +54,9 @@ pub enum Effect {
     LevelFrequencies,
     FoldLoops,
     SpareHelpers,
+    DelaySteps,
+    RepeatConstants,
+    NearCalls,
 }
 
 /// What a function must hold for the action to be legal, or to make any difference.
@@ -110,6 +115,7 @@ const fn action(name: &'static str, effect: Effect) -> Action {
         yields_to: &[],
         targets: ALL,
         usual: &[],
+        on_thumb1: None,
     }
 }
 
@@ -122,7 +128,7 @@ impl Action {
 
     /// Whether it makes the size of one function depend on the others.
     pub fn ties_functions(&self) -> bool {
-        self.binds_all() || matches!(self.effect, Effect::Fragments)
+        self.binds_all() || matches!(self.effect, Effect::Fragments | Effect::NearCalls)
     }
 
     const fn needs(self, needs: Need) -> Action {
@@ -153,6 +159,10 @@ impl Action {
         Action { usual, ..self }
     }
 
+    const fn on_thumb1(self, is_taken: bool) -> Action {
+        Action { on_thumb1: Some(is_taken), ..self }
+    }
+
     const fn early(self) -> Action {
         Action { scope: Scope::Early, kind: "early-passes", ..self }
     }
@@ -173,7 +183,7 @@ pub const ACTIONS: &[Action] = {
     &[
         action("frame-pointer", Attribute("frame-pointer", "all")).needs(NoFramePointer).on(&[X86]),
         action("no-jump-tables", Attribute("no-jump-tables", "true")).needs(Switches).group("switch")
-            .yields_to(&["min-jump-table-entries", "optsize-jump-table-density"]).usual(&[RiscV]),
+            .yields_to(&["min-jump-table-entries", "optsize-jump-table-density"]).usual(&[RiscV]).on_thumb1(true),
         action("no-tail-calls", Attribute("disable-tail-calls", "true")).needs(BoundedTailCalls).on(NATIVE),
         action("save-restore", SaveRestore).needs(SavedRegisters).on(&[RiscV]).usual(&[RiscV]),
 
@@ -192,7 +202,7 @@ pub const ACTIONS: &[Action] = {
         action("no-machine-licm", Skip(&["early-machinelicm"])).needs(Loops)
             .yields_to(&["disable-machine-licm"]).usual(ALL),
         action("no-machine-cse", Skip(&["machine-cse"])).group("cse")
-            .yields_to(&["disable-machine-cse", "aggressive-machine-cse"]).usual(&[X86]),
+            .yields_to(&["disable-machine-cse", "aggressive-machine-cse"]).usual(&[X86]).on_thumb1(true),
         action("no-machine-sink", Skip(&["machine-sink"])).group("sink")
             .yields_to(&["disable-machine-sink", "machine-sink-split"]),
         action("no-scheduling", Skip(&["machine-scheduler"])).needs(Nothing).group("scheduling")
@@ -215,7 +225,7 @@ pub const ACTIONS: &[Action] = {
         action("no-sink-splitting", Option("machine-sink-split", "false")).group("sink"),
         action("no-phi-splitting", Option("disable-phi-elim-edge-splitting", "true")).needs(Phis).usual(NATIVE),
         action("no-region-splitting", Option("grow-region-complexity-budget", "0")).group("splitting").on(NATIVE)
-            .usual(&[Thumb, RiscV]),
+            .usual(&[Thumb, RiscV]).on_thumb1(false),
         action("rematerialise", Option("huge-size-for-split", "0")).group("splitting").on(NATIVE).usual(&[X86]),
         action("reverse-assignment", Option("greedy-reverse-local-assignment", "true")).needs(Nothing)
             .on(&[Thumb, AArch64, RiscV]),
@@ -232,6 +242,8 @@ pub const ACTIONS: &[Action] = {
 
         action("spill-for-size", LevelFrequencies).unscored().needs(BranchesAtMinimumSize).yields_to(&["regalloc"])
             .on(NATIVE).usual(NATIVE),
+        action("merge-tails", Option("tail-merge-size", "1")).unscored().needs(BranchesAtMinimumSize)
+            .yields_to(&["enable-tail-merge"]).on(&[Thumb]).usual(&[Thumb]),
 
         action("share-early", Recipe("simplifycfg<hoist-common-insts;sink-common-insts>")).early()
             .yields_to(&["hoist-common-insts", "sink-common-insts"]).usual(&[Thumb, Wasm]),
@@ -254,6 +266,9 @@ pub const ACTIONS: &[Action] = {
             .on(&[Thumb, AArch64, RiscV]).usual(&[AArch64]),
         action("fold-loops", FoldLoops).whole_module().usual(ALL),
         action("spare-helpers", SpareHelpers).whole_module().on(&[Thumb, RiscV]).usual(&[Thumb, RiscV]),
+        action("delay-steps", DelaySteps).whole_module().on(NATIVE).usual(NATIVE),
+        action("repeat-constants", RepeatConstants).whole_module().on(&[Thumb]).usual(&[Thumb]),
+        action("near-calls", NearCalls).whole_module().on(&[RiscV]).usual(&[RiscV]),
     ]
 };
 

@@ -5,6 +5,7 @@ mod actions;
 pub mod colouring;
 pub mod covered;
 pub mod fragments;
+pub mod order;
 mod set;
 
 pub use actions::{ACTIONS, Action, Effect, LATE, Need, Risk, Scope};

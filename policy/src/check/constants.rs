@@ -1,0 +1,55 @@
+//! Checks code in which constants are made again: without the added instructions it must be the old
+//! code, each operand must hold what it did, and no added instruction may destroy anything.
+
+use super::listing::{Instruction, Listing, Operand};
+use super::liveness::Liveness;
+use anyhow::{Context, Result, ensure};
+use std::collections::HashMap;
+
+/// The virtual register that it fills, if it gives that the same value wherever it stands.
+fn made_by(instruction: &Instruction) -> Option<u32> {
+    let [Operand::Value(made), inputs @ ..] = &instruction.operands[..] else { return None };
+    let reads_values = inputs.iter().any(|input| matches!(input, Operand::Value(_)));
+    let writes_it = instruction.writes.iter().any(|written| written.value == *made);
+    (writes_it && !reads_values && instruction.reads.is_empty() && !instruction.has_effects)
+        .then_some(*made)
+}
+
+fn makers(function: &Listing) -> HashMap<u32, &Instruction> {
+    function.instructions().filter_map(|it| Some((made_by(it)?, it))).collect()
+}
+
+pub fn constants(before: &Listing, after: &Listing) -> Result<()> {
+    let (old_makers, new_makers) = (makers(before), makers(after));
+    let is_added = |it: &Instruction| made_by(it).is_some_and(|it| !old_makers.contains_key(&it));
+    let holds_the_same = |(old, new): (&Operand, &Operand)| match (old, new) {
+        _ if old == new => true,
+        (Operand::Value(old), Operand::Value(new)) => {
+            old_makers.get(old).zip(new_makers.get(new)).is_some_and(|(old, new)| {
+                old.name == new.name && old.operands[1..] == new.operands[1..]
+            })
+        }
+        _ => false,
+    };
+    ensure!(before.blocks.len() == after.blocks.len(), "'{}' has other blocks", after.name);
+    let liveness = Liveness::of(after, None);
+    for (place, (old, new)) in before.blocks.iter().zip(&after.blocks).enumerate() {
+        let mut kept = new.instructions.iter().filter(|it| !is_added(it));
+        for was in &old.instructions {
+            let is = kept.next().context("an instruction is lost")?;
+            let is_same = was.name == is.name
+                && was.operands.len() == is.operands.len()
+                && was.operands.iter().zip(&is.operands).all(holds_the_same);
+            ensure!(is_same, "in '{}', {} is changed", after.name, was.name);
+        }
+        ensure!(kept.next().is_none(), "an instruction is added");
+        let mut destroys = false;
+        liveness.walk(place, |index, live| {
+            let instruction = &new.instructions[index];
+            destroys |= is_added(instruction)
+                && after.units_in(&instruction.writes).iter().any(|&it| live.contains(&(0, it)));
+        });
+        ensure!(!destroys, "in '{}', a constant overwrites flags that are needed", after.name);
+    }
+    Ok(())
+}
