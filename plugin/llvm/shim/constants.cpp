@@ -64,6 +64,11 @@ bool auspex_machine_repeat(MachineInstr *Original, const AuspexUse *Uses, size_t
   for (auto [User, Operand] : ArrayRef(Uses, Count))
     User->getOperand(Operand).setReg(New);
   Values.clearKillFlags(New);
+  // LLVM would keep a dead tADDframe.
+  if (Values.use_nodbg_empty(Old)) {
+    Values.markUsesInDebugValueAsUndef(Old);
+    Original->eraseFromParent();
+  }
   return true;
 }
 }

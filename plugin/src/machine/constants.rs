@@ -38,8 +38,7 @@ pub fn repeat(session: &Session, code: Code, function: Function) -> Result<()> {
     let before = session.settings().verify_ir.then(|| code.listing());
     let mut count = 0;
     for Constant { maker, home, stretches } in constants(code) {
-        // Thumb-1 has no register to spare for an address.
-        let pays = |it: &&Stretch| it.number != home && (it.is_free || maker.name() == "tADDframe");
+        let pays = |it: &&Stretch| it.number != home && it.is_free;
         count += stretches.iter().filter(pays).filter(|it| maker.repeat_for(&it.uses)).count();
     }
     if count == 0 {

@@ -1,4 +1,4 @@
-//! Checks code in which constants are made again: without the added instructions it must be the old
+//! Checks code in which constants are made again: but for those that come and go it must be the old
 //! code, each operand must hold what it did, and no added instruction may destroy anything.
 
 use super::listing::{Instruction, Listing, Operand};
@@ -11,8 +11,9 @@ fn made_by(instruction: &Instruction) -> Option<u32> {
     let [Operand::Value(made), inputs @ ..] = &instruction.operands[..] else { return None };
     let reads_values = inputs.iter().any(|input| matches!(input, Operand::Value(_)));
     let writes_it = instruction.writes.iter().any(|written| written.value == *made);
-    (writes_it && !reads_values && instruction.reads.is_empty() && !instruction.has_effects)
-        .then_some(*made)
+    // LLVM assumes effects of this sum with the stack pointer, only because it has no pattern.
+    let is_pure = !instruction.has_effects || instruction.name == "tADDframe";
+    (writes_it && is_pure && !reads_values && instruction.reads.is_empty()).then_some(*made)
 }
 
 fn makers(function: &Listing) -> HashMap<u32, &Instruction> {
@@ -22,20 +23,20 @@ fn makers(function: &Listing) -> HashMap<u32, &Instruction> {
 pub fn constants(before: &Listing, after: &Listing) -> Result<()> {
     let (old_makers, new_makers) = (makers(before), makers(after));
     let is_added = |it: &Instruction| made_by(it).is_some_and(|it| !old_makers.contains_key(&it));
+    let is_gone = |it: &Instruction| made_by(it).is_some_and(|it| !new_makers.contains_key(&it));
     let holds_the_same = |(old, new): (&Operand, &Operand)| match (old, new) {
-        _ if old == new => true,
-        (Operand::Value(old), Operand::Value(new)) => {
-            old_makers.get(old).zip(new_makers.get(new)).is_some_and(|(old, new)| {
-                old.name == new.name && old.operands[1..] == new.operands[1..]
-            })
+        (Operand::Value(old), _) if old_makers.contains_key(old) => {
+            let was = old_makers[old];
+            let is = if let Operand::Value(new) = new { new_makers.get(new) } else { None };
+            is.is_some_and(|is| was.name == is.name && was.operands[1..] == is.operands[1..])
         }
-        _ => false,
+        _ => old == new,
     };
     ensure!(before.blocks.len() == after.blocks.len(), "'{}' has other blocks", after.name);
     let liveness = Liveness::of(after, None);
     for (place, (old, new)) in before.blocks.iter().zip(&after.blocks).enumerate() {
         let mut kept = new.instructions.iter().filter(|it| !is_added(it));
-        for was in &old.instructions {
+        for was in old.instructions.iter().filter(|it| !is_gone(it)) {
             let is = kept.next().context("an instruction is lost")?;
             let is_same = was.name == is.name
                 && was.operands.len() == is.operands.len()

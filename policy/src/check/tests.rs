@@ -176,6 +176,8 @@ fn a_constant_may_be_made_again_only_as_it_was_and_where_the_flags_are_dead() {
     assert_refused(check(&[start, test, again, user].join(";")), "overwrites flags");
     assert_refused(check(&[start, &again.replace('7', "8"), test, user].join(";")), "is changed");
     assert_refused(check(&[start, "tMOVr =%3: %9:", test, user].join(";")), "is changed");
+    check(&[again, test, user].join(";")).unwrap();
+    assert_refused(check(&[test, "tADC =%2: %1: CPSR"].join(";")), "is changed");
     assert_refused(check(&[start, again, test].join(";")), "is lost");
 }
 

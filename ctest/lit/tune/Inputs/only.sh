@@ -3,7 +3,8 @@ set -euo pipefail
 
 replay=$(mktemp -p .)
 for action in spill-for-size share-early no-pre no-licm no-indvars no-reassociate \
-    fold-loops spare-helpers ipra share-fragments reassign-registers outline-less outline-again; do
+    merge-tails delay-steps repeat-constants fold-loops spare-helpers \
+    ipra share-fragments reassign-registers outline-less outline-again; do
     echo "{\"action\": \"$action\", \"decision\": false}"
 done >"$replay"
 for choice in ${1//,/ }; do

@@ -182,8 +182,24 @@ unsigned walk_length(void) {
 
 void reset(int (*totals)[8]) { __builtin_memset(__builtin_assume_aligned(totals, 4), 0, sizeof *totals); }
 
-unsigned first_marked(const volatile unsigned char *marks, unsigned stride) {
-  unsigned at = 0;
-  while (marks[at] != 7) at += stride;
+int first_past(int at, int stride, const volatile int *end) {
+  while (at < *end) at += stride;
   return at;
+}
+
+void fill_reading(int *), check_reading(int *), send_reading(int *);
+
+void report_reading(void) {
+  int reading;
+  fill_reading(&reading), check_reading(&reading), send_reading(&reading);
+}
+
+int pass_on(int kind, int *value) {
+  for (;; kind = *value) {
+    if (kind == 3) check_reading(value + 1), value[2] = kind, send_reading(value);
+    else if (kind > 90) fill_reading(value), send_reading(value + 7);
+    else if (kind < -5) check_reading(0), check_reading(value), send_reading(0);
+    else if (kind & 8) fill_reading(0), fill_reading(value + 2);
+    else return kind;
+  }
 }
