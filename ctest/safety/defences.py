@@ -77,8 +77,9 @@ DEFENCES = [
         True,
     ),
 ]
+CONDITION = "(eq|ne|lt|le|gt|ge|lo|ls|hi|hs|mi|pl|vs|vc)"
 CONDITIONAL_BRANCH = re.compile(
-    r"(j(?!mp|al|r\b)\w+|b\.\w+|[ct]bn?z|b(eq|ne|lt|le|gt|ge|lo|ls|hi|hs|mi|pl|vs|vc)[uz]?(\.w)?) "
+    rf"(j(?!mp|al|r\b)\w+|b\.\w+|[ct]bn?z|bx?{CONDITION}[uz]?(\.w)?) |pop{CONDITION}.*pc"
 )
 OUTLINED = "OUTLINED_FUNCTION"
 PROLOGUE = r"(endbr64\n)?(pushq %\w+\n|movq %rsp, %rbp\n)*(subq \$\w+, %rsp\n)?"

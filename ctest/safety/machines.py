@@ -167,7 +167,7 @@ MACHINES = {
             name="cortex-a7",
             tuned_as="thumb",
             barred=("share-fragments", "repeat-constants"),
-            flags=("--target=arm-none-eabi", "-mcpu=cortex-a7", "-mfloat-abi=soft", "-mtp=soft"),
+            flags=("--target=arm-none-eabi", "-mcpu=cortex-a7", "-mfloat-abi=soft"),
             triple="arm-none-eabi",
             multilib="thumb/v7-a/nofp",
             flash_start=0x10000,
@@ -192,7 +192,8 @@ MACHINES = {
         Machine(
             name="riscv64",
             tuned_as="riscv32",
-            barred=("spare-helpers",),
+            # A function with an unwind entry takes no hop.
+            barred=("spare-helpers", "near-calls"),
             flags=("--target=riscv64-linux-gnu",),
             emulator=("qemu-riscv64",),
         ),

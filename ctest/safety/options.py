@@ -102,7 +102,11 @@ FOREGROUND = {
         Option("--coverage", (X86,)),
     ],
     "assembler": [Option("-save-temps=obj", (X86, A64, M4, RV32), excludes=("-flto", "-g"))],
-    "lto": [Option("-flto=thin", excludes=("-fuse-ld",)), FULL_LTO],
+    "lto": [
+        # On riscv64, stock gives some of ThinLTO's objects another ABI, and cannot link them.
+        Option("-flto=thin", tuple(set(MACHINES) - {"riscv64"}), excludes=("-fuse-ld",)),
+        FULL_LTO,
+    ],
 }
 
 BACKGROUND = {

@@ -66,7 +66,9 @@ __attribute__((used)) static void start(void) {
     volatile uint32_t *word = __stack_limit;
     while (word < (uint32_t *)__builtin_frame_address(0) - 16)
         *word++ = PAINT;
+#if __ARM_ARCH_PROFILE != 'A'
     _set_tls(__tls_base);
+#endif
     input.handle = sys_semihost_open(":tt", SH_OPEN_R);
     output.handle = sys_semihost_open(":tt", SH_OPEN_W);
     errors.handle = sys_semihost_open(":tt", SH_OPEN_A);
@@ -89,7 +91,11 @@ __attribute__((naked)) void _start(void) {
 
 #elif __ARM_ARCH_PROFILE == 'A'
 
-__attribute__((naked)) void _start(void) { __asm__("ldr r0, =__stack; mov sp, r0; b start"); }
+// qemu runs it unprivileged, so only Linux's call can set the thread's pointer.
+__attribute__((naked)) void _start(void) {
+    __asm__("ldr r0, =__tls_base - 8; ldr r7, =0xf0005; svc 0\n"
+            "ldr r0, =__stack; mov sp, r0; b start");
+}
 
 #else
 

@@ -5,6 +5,7 @@
 //! without generating code. The functions around each difference are then bound to stock.
 
 use crate::analysis::functions::is_bare;
+use crate::analysis::helpers::Processor;
 use crate::analysis::needs::{self, Need, Needs};
 use crate::session::Session;
 use crate::session::run::{Bound, Plan, Step};
@@ -25,8 +26,8 @@ struct Stock {
     branch_free: Vec<Vec<u8>>,
 }
 
-/// Runs trials only for firmware, which may be linked with no library, for a small module, or for
-/// needs that might fold away.
+/// Runs trials only for firmware, which may be linked with no library, for a processor that needs a
+/// helper to divide, for a small module, or for needs that might fold away.
 pub fn where_in_doubt(
     session: &Session,
     host: &Host,
@@ -34,7 +35,8 @@ pub fn where_in_doubt(
     plan: &Plan,
 ) -> Result<Bound> {
     let mut instructions = module.definitions().flat_map(Function::instructions);
-    if is_bare(module) || instructions.nth(MAX_INSTRUCTIONS_ALWAYS_TRIED).is_none() {
+    let lacks_divider = module.definitions().any(|it| !Processor::of(it).multiplies_and_divides());
+    if is_bare(module) || lacks_divider || instructions.nth(MAX_INSTRUCTIONS_ALWAYS_TRIED).is_none() {
         return exactly(session, host, module, plan);
     }
     let doubts = needs::in_doubt(module);
