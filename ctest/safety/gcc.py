@@ -113,6 +113,9 @@ def batches(
         flags = ["-Oz", *(flag for flag, chance in odds.items() if dice.random() < chance)]
         has_lto = dice.random() < 0.2 and not isinstance(machine, Wasi)
         lto = [dice.choice(["-flto=thin", "-flto=full"])] if has_lto else []
+        # Some actions for firmware are taken only there.
+        if isinstance(machine, Firmware) and dice.random() < 0.4:
+            lto = ["-flto=full"]
         setting = Setting(*dice.choice(ways), 1000 * seed + index)
         is_static = dice.random() < 0.4
         yield Batch(suite, machine, tests[start : start + size], flags, lto, is_static, setting)
