@@ -65,7 +65,8 @@ bool auspex_machine_repeat(MachineInstr *Original, const AuspexUse *Uses, size_t
     User->getOperand(Operand).setReg(New);
   Values.clearKillFlags(New);
   // LLVM would keep a dead tADDframe.
-  if (Values.use_nodbg_empty(Old)) {
+  auto IsUnread = [](const MachineOperand &Written) { return !Written.getReg().isPhysical() || Written.isDead(); };
+  if (Values.use_nodbg_empty(Old) && all_of(Original->all_defs(), IsUnread)) {
     Values.markUsesInDebugValueAsUndef(Old);
     Original->eraseFromParent();
   }

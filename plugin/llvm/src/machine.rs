@@ -334,7 +334,7 @@ impl<'ir> MachineInstruction<'ir> {
 
     /// Gives some uses of its result, which lie in one block and in order, a copy of their own.
     /// None is a phi. Whether there was a place at which that overwrites nothing. With its last
-    /// use, this instruction is erased.
+    /// use, this instruction may be erased.
     pub fn repeat_for(self, uses: &[Use<'ir>]) -> bool {
         !uses.is_empty() && unsafe { auspex_machine_repeat(self, uses.as_ptr(), uses.len()) }
     }

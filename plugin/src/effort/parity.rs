@@ -36,7 +36,8 @@ pub fn where_in_doubt(
 ) -> Result<Bound> {
     let mut instructions = module.definitions().flat_map(Function::instructions);
     let lacks_divider = module.definitions().any(|it| !Processor::of(it).multiplies_and_divides());
-    if is_bare(module) || lacks_divider || instructions.nth(MAX_INSTRUCTIONS_ALWAYS_TRIED).is_none() {
+    if is_bare(module) || lacks_divider || instructions.nth(MAX_INSTRUCTIONS_ALWAYS_TRIED).is_none()
+    {
         return exactly(session, host, module, plan);
     }
     let doubts = needs::in_doubt(module);

@@ -2,8 +2,7 @@
 //!
 //!     add r6, sp, #52; ...; mov r2, r6; bl f       =>       ...; add r2, sp, #52; bl f
 //!
-//! LLVM makes each once and copies it, which takes as many bytes and also a register. On Thumb-1 it
-//! even spills them, because making one changes the flags.
+//! LLVM makes each once and copies it, which takes as many bytes and also a register across calls.
 //!
 //! Such an instruction reads no register, so it gives the same value anywhere in its function. Its
 //! copy goes where the flags are dead, in the block of its uses. `auspex_policy::check::constants`

@@ -11,7 +11,7 @@ fn made_by(instruction: &Instruction) -> Option<u32> {
     let [Operand::Value(made), inputs @ ..] = &instruction.operands[..] else { return None };
     let reads_values = inputs.iter().any(|input| matches!(input, Operand::Value(_)));
     let writes_it = instruction.writes.iter().any(|written| written.value == *made);
-    // LLVM assumes effects of this sum with the stack pointer, only because it has no pattern.
+    // LLVM says that this has effects, but it only becomes a sum with the stack pointer.
     let is_pure = !instruction.has_effects || instruction.name == "tADDframe";
     (writes_it && is_pure && !reads_values && instruction.reads.is_empty()).then_some(*made)
 }
@@ -33,8 +33,7 @@ pub fn constants(before: &Listing, after: &Listing) -> Result<()> {
         _ => old == new,
     };
     ensure!(before.blocks.len() == after.blocks.len(), "'{}' has other blocks", after.name);
-    let liveness = Liveness::of(after, None);
-    for (place, (old, new)) in before.blocks.iter().zip(&after.blocks).enumerate() {
+    for (old, new) in before.blocks.iter().zip(&after.blocks) {
         let mut kept = new.instructions.iter().filter(|it| !is_added(it));
         for was in old.instructions.iter().filter(|it| !is_gone(it)) {
             let is = kept.next().context("an instruction is lost")?;
@@ -44,13 +43,22 @@ pub fn constants(before: &Listing, after: &Listing) -> Result<()> {
             ensure!(is_same, "in '{}', {} is changed", after.name, was.name);
         }
         ensure!(kept.next().is_none(), "an instruction is added");
-        let mut destroys = false;
-        liveness.walk(place, |index, live| {
-            let instruction = &new.instructions[index];
-            destroys |= is_added(instruction)
-                && after.units_in(&instruction.writes).iter().any(|&it| live.contains(&(0, it)));
-        });
-        ensure!(!destroys, "in '{}', a constant overwrites flags that are needed", after.name);
     }
+    let name = &after.name;
+    ensure!(!sets_flags(after, is_added), "in '{name}', a constant overwrites flags in use");
+    ensure!(!sets_flags(before, is_gone), "in '{name}', flags go with their constant");
     Ok(())
+}
+
+/// Whether such an instruction writes a physical register that is then read.
+fn sets_flags(function: &Listing, is_meant: impl Fn(&Instruction) -> bool) -> bool {
+    let (liveness, mut is_read) = (Liveness::of(function, None), false);
+    for (place, block) in function.blocks.iter().enumerate() {
+        liveness.walk(place, |index, live| {
+            let instruction = &block.instructions[index];
+            let mut units = function.units_in(&instruction.writes).into_iter();
+            is_read |= is_meant(instruction) && units.any(|unit| live.contains(&(0, unit)));
+        });
+    }
+    is_read
 }

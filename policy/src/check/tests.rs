@@ -179,6 +179,8 @@ fn a_constant_may_be_made_again_only_as_it_was_and_where_the_flags_are_dead() {
     check(&[again, test, user].join(";")).unwrap();
     assert_refused(check(&[test, "tADC =%2: %1: CPSR"].join(";")), "is changed");
     assert_refused(check(&[start, again, test].join(";")), "is lost");
+    let (old, new) = (format!("{start}; tBcc CPSR"), "tBcc CPSR");
+    assert_refused(constants(&function("f", &old), &function("f", new)), "flags go");
 }
 
 #[test]
