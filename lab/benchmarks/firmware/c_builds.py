@@ -24,7 +24,8 @@ START = Path(__file__).with_name("start.c")
 SECTIONS = ["-ffunction-sections", "-fdata-sections"]
 # What GCC needs for clang's ABI, in the place of its --target.
 ARM = ["-mthumb", "-fno-short-enums"]
-GCC_FLAGS = {"cortex-m4": ARM, "cortex-m0": ARM, "rv32imc": []}
+GCC_FLAGS = {"cortex-m4": ARM, "cortex-m0": ARM, "rv32imc": [], "cortex-a7": ARM, "rv64imac": []}
+FOR_SIZE = {"rv32imc": ["-msave-restore"], "rv64imac": ["-msave-restore"], "cortex-a7": ["-mthumb"]}
 # Not from PATH, where clang would find it too, and run it at every other link.
 BINARYEN = NpmPackage(
     "binaryen", "132.0.0", "6543555fb29bb92548f325c7dc18e9ab7dbb1215edda25993d1e3f71d85b8618"
@@ -96,7 +97,7 @@ class FirmwareBuild(CBuild):
         return machine
 
     def for_size(self) -> list[str]:
-        return ["-msave-restore"] if self.target == "rv32imc" else []
+        return FOR_SIZE.get(self.target, [])
 
     def clang(self) -> list[str]:
         return [*super().clang(), *self.for_size()]
