@@ -2,9 +2,10 @@
 
 use super::ledger::Ledger;
 use super::{Site, Stage, place};
-use crate::analysis::functions::is_optimised_for_size;
+use crate::analysis::functions::{is_for, is_optimised_for_size};
 use crate::session::exclusion::is_excluded;
 use auspex_llvm::{Analyses, Attribute, AttributeVerdict, Costs, Linkage};
+use auspex_policy::target::Architecture;
 use std::fmt;
 
 /// Past this many instructions, copying a callee pays only in ways that the stock heuristic
@@ -41,6 +42,7 @@ pub enum Rule {
     LinkMayFold,
     Imported,
     InLibrary,
+    LastCall,
     TooLarge,
     ModuleGrowth,
     NoCostEstimate,
@@ -98,6 +100,9 @@ pub fn check(
     unless(caller.section() != callee.section(), Rule::Section)?;
     bound_by.map_or(Ok(()), Err)?;
     unless(place::is_at_stake(site, stock, &ledger.build), Rule::Place)?;
+    // WebAssembly has no registers to run out of, and only the link sees all that may then fold.
+    let ends_callee = stock && site.is_last_use && ledger.stage == Stage::AfterLink;
+    unless(ends_callee && is_for(caller.module(), Architecture::Wasm), Rule::LastCall)?;
     unless(body.instructions > MAX_COPIED_INSTRUCTIONS && !site.is_last_use, Rule::TooLarge)?;
     unless(ledger.module_is_full(), Rule::ModuleGrowth)?;
     analyses.costs(*call).ok_or(Rule::NoCostEstimate)
@@ -167,6 +172,7 @@ impl Rule {
             Rule::LinkMayFold => ("awaits-link", "LTO may fold what depends on it"),
             Rule::Imported => ("imported", "ThinLTO imported the callee"),
             Rule::InLibrary => ("imported", "a library defines the callee"),
+            Rule::LastCall => ("last-call", "it is the callee's last call"),
             Rule::TooLarge => ("too-large", "the callee is too large to copy"),
             Rule::ModuleGrowth => ("module-growth", "the module has reached its growth cap"),
             Rule::StockIsSmaller => ("stock-is-smaller", "it measured no larger"),
