@@ -2,12 +2,13 @@
 //! options it sees.
 
 use super::save_restore;
-use crate::analysis::functions::{emitted, may_leave};
+use crate::analysis::functions::{emitted, is_for, may_leave};
 use crate::analysis::marks::{self, has};
 use auspex_llvm::options::{Machine, Override};
 use auspex_llvm::plugin::MachineStep;
 use auspex_llvm::{Attribute, Function, Module};
 use auspex_policy::check::Usage;
+use auspex_policy::target::Architecture;
 use auspex_policy::tune::{Action, Effect, Scope, Set};
 use std::cell::RefCell;
 use std::ffi::CStr;
@@ -15,6 +16,10 @@ use std::ffi::CStr;
 /// It turns a conditional move into a branch where it expects that to be faster. Any action can
 /// sway that guess, and give a branch to code that has none under stock.
 const ADDS_BRANCHES: &str = "X86 cmov Conversion";
+
+/// It may move the call to libgcc's save routine to where `t1` is in use, which the routine
+/// overwrites. Any action can change what `t1` holds.
+const MOVES_PROLOGUE: &str = "shrink-wrap";
 
 /// What is in force for a whole module. Dropping it restores LLVM's options.
 #[derive(Default)]
@@ -28,6 +33,7 @@ pub(super) struct ModuleSteering {
 #[derive(Default)]
 struct FunctionSteering {
     mark: Option<Vec<u8>>,
+    saves_by_library: bool,
     skipped: Vec<&'static str>,
     _options: Vec<Override>,
 }
@@ -53,6 +59,12 @@ pub fn may_share_fragments(function: Function) -> bool {
 
 pub fn saves_by_routine(function: Function) -> bool {
     has(function, Effect::SaveRestore)
+}
+
+fn saves_by_library(function: Function) -> bool {
+    is_for(function.module(), Architecture::RiscV)
+        && function.lists_target_feature("+save-restore")
+        && !saves_by_routine(function)
 }
 
 pub fn wants(function: Function, step: MachineStep) -> bool {
@@ -122,7 +134,11 @@ pub fn begin(module: Module, holds_code: bool) -> bool {
 
 pub fn enter(module: Module, function: Option<Function>) {
     let mark = function.and_then(marks::text);
-    if module.attached::<FunctionSteering>().is_none_or(|now| now.mark.as_deref() == mark) {
+    let saves_by_library = mark.is_some() && function.is_some_and(saves_by_library);
+    let is_in_force = |now: &FunctionSteering| {
+        now.mark.as_deref() == mark && now.saves_by_library == saves_by_library
+    };
+    if module.attached::<FunctionSteering>().is_none_or(|now| is_in_force(&now)) {
         return;
     }
     // An option can be overridden only once it is restored.
@@ -134,7 +150,8 @@ pub fn enter(module: Module, function: Option<Function>) {
     let skipped = own.actions().flat_map(passes).copied().chain(mark.map(|_| ADDS_BRANCHES));
     module.attach(FunctionSteering {
         mark: mark.map(<[u8]>::to_vec),
-        skipped: skipped.collect(),
+        saves_by_library,
+        skipped: skipped.chain(saves_by_library.then_some(MOVES_PROLOGUE)).collect(),
         _options: overrides(module, own),
     });
 }
