@@ -127,6 +127,7 @@ void registerAuspexBackEnd() {
     auspexAllocationPass();
     auspexLevellingPass();
     auspexRepeatingPass();
+    auspexTailMendingPass();
     auspexNoteHidingPass();
     auspexNoteShowingPass();
     new RegisterPass<Announcer>("auspex-announce", "Auspex function announcer");
@@ -142,6 +143,9 @@ void registerAuspexBackEnd() {
       Config->insertPass(&RAGreedyLegacyID, auspexAllocationPass());
       Config->insertPass(&GCMachineCodeAnalysisID, auspexNoteHidingPass());
       Config->insertPass(&FEntryInserterID, auspexNoteShowingPass());
+      if (Machine.getTargetTriple().isRISCV())
+        for (AnalysisID Merged : {&BranchFolderPassID, &FEntryInserterID})
+          Config->insertPass(Merged, auspexTailMendingPass());
       // On every target, the last pass before LLVM's outliner. By then a function's usage of
       // registers is recorded, and no caller has been compiled.
       AnalysisID Last = &MachineSanitizerBinaryMetadataID;

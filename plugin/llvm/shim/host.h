@@ -34,6 +34,8 @@ const void *auspexRepeatingPass();
 // Those of the passes just before and just after the register allocator.
 const void *auspexLevellingPass();
 const void *auspexAllocationPass();
+// That of the pass after each merging of tails.
+const void *auspexTailMendingPass();
 // Those of the passes just before and just after the layout of blocks.
 const void *auspexNoteHidingPass();
 const void *auspexNoteShowingPass();

@@ -5,7 +5,7 @@
 #include "llvm/CodeGen/MachineFunctionPass.h"
 
 // Mirrored in src/plugin.rs.
-enum class AuspexMachineStep { LevelFrequencies, ReassignRegisters, HideFrameNotes, RepeatConstants };
+enum class AuspexMachineStep { LevelFrequencies, ReassignRegisters, HideFrameNotes, RepeatConstants, KeepTestedValues };
 
 extern "C" bool auspex_wants(llvm::Function *, AuspexMachineStep);
 

@@ -50,6 +50,8 @@ pub enum MachineStep {
     HideFrameNotes,
     /// Calls [`Plugin::repeat_constants`].
     RepeatConstants,
+    /// On RISC-V, keeps tail merging from losing a value that a branch tests.
+    KeepTestedValues,
 }
 
 impl Pipeline {

@@ -1,7 +1,7 @@
 //! Steers LLVM's back end by the marks of each function: which passes it leaves out, and which
 //! options it sees.
 
-use super::save_restore;
+use super::{finish, save_restore};
 use crate::analysis::functions::{emitted, is_for, may_leave};
 use crate::analysis::marks::{self, has};
 use auspex_llvm::options::{Machine, Override};
@@ -72,6 +72,7 @@ pub fn wants(function: Function, step: MachineStep) -> bool {
         MachineStep::LevelFrequencies => has(function, Effect::LevelFrequencies),
         MachineStep::ReassignRegisters => has(function, Effect::Registers),
         MachineStep::RepeatConstants => has(function, Effect::RepeatConstants),
+        MachineStep::KeepTestedValues => finish::is_ours(function),
         MachineStep::HideFrameNotes => {
             marks::actions(function).actions().any(|it| it.counts_frame_notes)
         }
