@@ -1,0 +1,93 @@
+"""Generated inputs. `{inputs}/KIND-SIZE` or `{inputs}/KIND-SIZE.SUFFIX` names one, and seeds it."""
+
+import functools
+import itertools
+import json
+import math
+import os
+from collections.abc import Callable
+from pathlib import Path
+from random import Random
+
+from ctest.support.toolchain import TARGET
+
+INPUTS = TARGET / "workloads/inputs"
+
+
+@functools.cache
+def vocabulary() -> tuple[list[str], list[float]]:
+    """Words, and their cumulative weights by Zipf's law."""
+    random = Random(0)
+    syllables = [start + end for start in "tnshrdlcmwfgpbvk" for end in ["e", "a", "o", "in", "ur"]]
+    found = ["".join(random.choices(syllables, k=random.randint(1, 4))) for _ in range(5000)]
+    return found, list(itertools.accumulate(1 / rank for rank in range(1, len(found) + 1)))
+
+
+def words(random: Random, count: int) -> list[str]:
+    found, weights = vocabulary()
+    return random.choices(found, cum_weights=weights, k=count)
+
+
+def text(random: Random, kilobytes: int) -> bytes:
+    """Lines of prose, with some numbers, dates and addresses."""
+    result = bytearray()
+    while len(result) < kilobytes * 1000:
+        line = words(random, random.randint(4, 14))
+        date = f"{random.randint(1990, 2030)}-{random.randint(1, 12):02}-{random.randint(1, 28):02}"
+        extras = [date, str(random.randrange(10**5)), f"{line[0]}@{line[1]}.example", line[2] + ","]
+        line.insert(random.randint(1, len(line)), random.choice(extras))
+        result += (" ".join(line).capitalize() + ".\n").encode()
+    return bytes(result)
+
+
+def records(random: Random, count: int) -> bytes:
+    """A JSON array of objects."""
+
+    def record(index: int) -> object:
+        return {
+            "id": index,
+            "name": " ".join(words(random, 2)),
+            "score": round(random.uniform(0, 100), 2),
+            "active": random.random() < 0.7,
+            "tags": words(random, random.randint(0, 5)),
+            "place": {"city": words(random, 1)[0], "zone": random.randrange(40), "note": None},
+        }
+
+    return json.dumps([record(index) for index in range(count)], indent=1).encode()
+
+
+def cnf(random: Random, variables: int) -> bytes:
+    """Random 3-SAT at the ratio where it is hardest."""
+    count = int(variables * 4.26)
+    lines = [f"p cnf {variables} {count}"]
+    for _ in range(count):
+        chosen = random.sample(range(1, variables + 1), 3)
+        lines.append(" ".join(str(each * random.choice([-1, 1])) for each in chosen) + " 0")
+    return "\n".join([*lines, ""]).encode()
+
+
+def rgb(random: Random, side: int) -> bytes:
+    """The pixels of a square picture with gradients, edges and noise."""
+    pixels = bytearray()
+    for y, x in itertools.product(range(side), repeat=2):
+        wave = 50 * math.sin(x / 17 + 2 * math.cos(y / 29))
+        noise = random.randrange(14) if (x // 48 + y // 40) % 3 else 0
+        channels = [110 + wave, 40 + 150 * y / side, 170 - wave if x // 32 % 2 else 60]
+        pixels += bytes(int(channel) + noise for channel in channels)
+    return bytes(pixels)
+
+
+KINDS: dict[str, Callable[[Random, int], bytes]] = {
+    maker.__name__: maker for maker in [text, records, cnf, rgb]
+}
+
+
+def generate(name: str) -> Path:
+    path = INPUTS / name
+    if not path.exists():
+        kind, size = path.stem.split("-")
+        INPUTS.mkdir(parents=True, exist_ok=True)
+        partial = INPUTS / f"{name}.{os.getpid()}"
+        partial.write_bytes(KINDS[kind](Random(name), int(size)))
+        partial.replace(path)
+    return path
