@@ -23,14 +23,18 @@ class Failure(Exception):
 
 
 def call(
-    command: Sequence[str | Path], folder: Path, variables: Variables, stdin: str = os.devnull
+    command: Sequence[str | Path],
+    folder: Path,
+    variables: Variables,
+    stdin: str = os.devnull,
+    statuses: Sequence[int] = (0,),
 ) -> bytes:
     with open(stdin, "rb") as source:
         environment = {**os.environ, **variables}
         done = subprocess.run(
             command, cwd=folder, env=environment, stdin=source, capture_output=True
         )
-    if done.returncode != 0:
+    if done.returncode not in statuses:
         errors = done.stderr.decode(errors="replace")[-2000:]
         raise Failure(f"{' '.join(map(str, command))}\nexited with {done.returncode}\n{errors}")
     return done.stdout
@@ -38,6 +42,7 @@ def call(
 
 def expand(program: Program, argument: str) -> str:
     argument = re.sub(r"\{inputs\}/([\w.-]+)", lambda found: str(generate(found[1])), argument)
+    argument = argument.replace("{scripts}", str(DRIVERS.with_name("scripts")))
     return argument.replace("{root}", str(program.root)).replace("{drivers}", str(DRIVERS))
 
 
@@ -144,4 +149,4 @@ def run(
     stdin = next((each[1:] for each in expanded if each.startswith("<")), os.devnull)
     command = [str(executable.absolute()), *(each for each in expanded if each[:1] != "<")]
     with tempfile.TemporaryDirectory() as scratch:
-        return call(command, Path(scratch), variables or {}, stdin)
+        return call(command, Path(scratch), variables or {}, stdin, program.statuses)

@@ -5,11 +5,14 @@ import itertools
 import json
 import math
 import os
+import subprocess
+import tempfile
+from array import array
 from collections.abc import Callable
 from pathlib import Path
 from random import Random
 
-from ctest.support.toolchain import TARGET
+from ctest.support.toolchain import TARGET, llvm_tool
 
 INPUTS = TARGET / "workloads/inputs"
 
@@ -77,8 +80,34 @@ def rgb(random: Random, side: int) -> bytes:
     return bytes(pixels)
 
 
+def ppm(random: Random, side: int) -> bytes:
+    return f"P6\n{side} {side}\n255\n".encode() + rgb(random, side)
+
+
+def pcm(random: Random, seconds: int) -> bytes:
+    """Stereo samples of 16 bits at 48 kHz: fading notes over a hiss."""
+    samples = array("h")
+    for _ in range(seconds * 5):
+        step = random.uniform(0.015, 0.08)
+        for tick in range(9600):
+            tone = sum(math.sin(tick * step * n) / n for n in [1, 2, 3, 5]) * (9600 - tick)
+            samples.extend([int(tone) + random.randrange(300), int(tone / 2)])
+    return samples.tobytes()
+
+
+def wasm(_: Random, level: int) -> bytes:
+    """The kernels of `scripts/kernels.c`, at that level of optimisation."""
+    source = Path(__file__).with_name("scripts") / "kernels.c"
+    flags = ["--target=wasm32", "-mcpu=mvp", f"-O{level}", "-nostdlib", "-fno-builtin"]
+    with tempfile.TemporaryDirectory() as scratch:
+        module = Path(scratch, "kernels.wasm")
+        link = ["-Wl,--no-entry,--strip-all", "-o", str(module)]
+        subprocess.run([llvm_tool("clang"), *flags, source, *link], check=True)
+        return module.read_bytes()
+
+
 KINDS: dict[str, Callable[[Random, int], bytes]] = {
-    maker.__name__: maker for maker in [text, records, cnf, rgb]
+    maker.__name__: maker for maker in [text, records, cnf, rgb, ppm, pcm, wasm]
 }
 
 

@@ -36,6 +36,8 @@ class Program:
     runs: tuple[Arguments, ...]
     # A longer run on another input, or empty.
     timed: Arguments
+    # The exit statuses of a run that went well.
+    statuses: tuple[int, ...]
 
     @functools.cached_property
     def root(self) -> Path:
@@ -56,8 +58,8 @@ def program(entry: dict[str, Any]) -> Program:
     def joined(key: str) -> tuple[str, ...]:
         return (*recipe.get(key, []), *entry.get(key, []))
 
-    fields = entry | {
-        "split": recipe["split"],
+    fields: dict[str, Any] = entry | {
+        "split": recipe.get("split", "test"),
         "language": recipe["language"],
         "sources": tuple(chooser["sources"]),
         "exclude": tuple(chooser.get("exclude", [])),
@@ -68,6 +70,7 @@ def program(entry: dict[str, Any]) -> Program:
         "drivers": tuple(entry.get("drivers", [])),
         "runs": tuple(tuple(arguments) for arguments in entry["runs"]),
         "timed": tuple(entry.get("timed", [])),
+        "statuses": tuple(entry.get("statuses", [0])),
     }
     return Program(**fields)
 
