@@ -23,7 +23,7 @@ def fingerprint() -> str:
     digest = hashlib.sha256(subprocess.check_output([llvm_tool("clang"), "--version"]))
     harness = [
         *REPOSITORY.glob("ctest/safety/**/*"),
-        *REPOSITORY.glob("lab/benchmarks/workloads/*"),
+        *REPOSITORY.glob("lab/workloads/drivers/test/*lua*"),
     ]
     for path in [PLUGIN, *sorted(harness)]:
         if path.is_file() and path.suffix != ".pyc":

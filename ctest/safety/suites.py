@@ -67,7 +67,8 @@ def project_of(name: str) -> Project:
 
 
 def expand(text: str) -> str:
-    return text.format(workloads=REPOSITORY / "lab/benchmarks/workloads", drivers=HERE / "drivers")
+    workloads = REPOSITORY / "lab/workloads/drivers/test"
+    return text.format(workloads=workloads, drivers=HERE / "drivers")
 
 
 @dataclass(frozen=True)

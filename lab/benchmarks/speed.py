@@ -20,7 +20,6 @@ from ctest.support.projects import fetch, test_projects
 from ctest.support.table import print_table
 from ctest.support.toolchain import EFFORTS
 
-from .run_time import WORKLOADS, time_workload
 from .shapes import SHAPES
 from .timing import STOCK, Cost, compare, compile_job
 
@@ -78,30 +77,22 @@ def print_ratios(title: str, measure: str, costs: dict[str, dict[str, Cost]]) ->
     print_table(["Project", "Stock MiB" if measure == "mib" else "Stock s", *efforts], rows)
 
 
-def projects(scratch: Path, names: list[str], efforts: list[str], repeats: int, runs: int) -> None:
-    compiles, workloads = {}, {}
+def projects(scratch: Path, names: list[str], efforts: list[str], repeats: int) -> None:
+    compiles = {}
     for name in names:
         project = fetch(name)
-        objects = {
-            side: [scratch / f"{side}{index}.o" for index in range(len(project.files))]
-            for side in [STOCK, *efforts]
-        }
         jobs = {
             side: [
-                compile_job(side, [*project.flags, file], project.root, output)
-                for file, output in zip(project.files, outputs, strict=True)
+                compile_job(side, [*project.flags, file], project.root, scratch / "object.o")
+                for file in project.files
             ]
-            for side, outputs in objects.items()
+            for side in [STOCK, *efforts]
         }
         compiles[name] = compare(jobs, repeats)
-        if name in WORKLOADS:
-            workloads[name] = time_workload(name, project, objects, scratch, runs)
     targets = "targets: 1.15 for predict, 4 for verify, 40 for search"
     print_ratios(f"Compile CPU time over stock, from source ({targets})", "cpu", compiles)
     targets = "targets: 1.3 for predict, 3 for search"
     print_ratios(f"Peak memory over stock ({targets})", "mib", compiles)
-    if workloads:
-        print_ratios("CPU time of the compiled programs over stock -Oz", "cpu", workloads)
 
 
 def main() -> None:
@@ -120,7 +111,6 @@ def main() -> None:
     parser.add_argument(
         "--effort", type=some_of(EFFORTS), default=["predict"], help="a comma list, for projects"
     )
-    parser.add_argument("--runs", type=positive, default=7, help="of each compiled program")
     options = parser.parse_args()
     parts = [options.part] if options.part else PARTS
 
@@ -131,7 +121,7 @@ def main() -> None:
         if "scaling" in parts:
             scaling(scratch, options.repeats or 3, options.sites)
         if "projects" in parts:
-            projects(scratch, options.project, options.effort, options.repeats or 3, options.runs)
+            projects(scratch, options.project, options.effort, options.repeats or 3)
 
 
 if __name__ == "__main__":

@@ -24,14 +24,13 @@ class Job:
     command: list[str]
     folder: Path
     variables: dict[str, str] = field(default_factory=dict)
-    stdin: Path = Path(os.devnull)
     stdout: Path = Path(os.devnull)
 
     def run(self) -> Cost:
         environment = os.environ | self.variables
         start = time.perf_counter()
         with (
-            self.stdin.open("rb") as stdin,
+            open(os.devnull, "rb") as stdin,
             self.stdout.open("wb") as stdout,
             subprocess.Popen(
                 self.command, cwd=self.folder, env=environment, stdin=stdin, stdout=stdout

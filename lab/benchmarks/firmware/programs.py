@@ -12,7 +12,7 @@ from ctest.support.toolchain import REPOSITORY
 
 DRIVERS = Path(__file__).with_name("drivers")
 RUST_DRIVERS = Path(__file__).with_name("rust")
-WORKLOADS = REPOSITORY / "lab/benchmarks/workloads"
+WORKLOADS = REPOSITORY / "lab/workloads/drivers/test"
 
 
 @functools.cache
