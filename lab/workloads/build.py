@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from ctest.support.projects import fetch
 from ctest.support.toolchain import TARGET, llvm_tool
 
 from .inputs import generate
@@ -42,6 +43,7 @@ def call(
 
 def expand(program: Program, argument: str) -> str:
     argument = re.sub(r"\{inputs\}/([\w.-]+)", lambda found: str(generate(found[1])), argument)
+    argument = re.sub(r"\{root:([\w.-]+)\}", lambda found: str(fetch(found[1]).root), argument)
     argument = argument.replace("{scripts}", str(DRIVERS.with_name("scripts")))
     return argument.replace("{root}", str(program.root)).replace("{drivers}", str(DRIVERS))
 

@@ -59,6 +59,46 @@ def records(random: Random, count: int) -> bytes:
     return json.dumps([record(index) for index in range(count)], indent=1).encode()
 
 
+def xml(random: Random, count: int) -> bytes:
+    def entry(index: int) -> str:
+        name, tag, *body = words(random, random.randint(6, 30))
+        note = "<!-- checked --><m:flag/>" if index % 5 == 0 else ""
+        start = f'<entry id="{index}" m:tag="{tag}">\n  <name>{name} &amp; co</name>{note}'
+        return f"{start}\n  <body>{' '.join(body)}</body>\n</entry>\n"
+
+    entries = "".join(map(entry, range(count)))
+    return f'<?xml version="1.0"?>\n<list xmlns:m="urn:meta">\n{entries}</list>\n'.encode()
+
+
+def requests(random: Random, count: int) -> bytes:
+    """A stream of HTTP/1.1."""
+
+    def request() -> str:
+        folder, page, query, cookie, *rest = words(random, random.randint(8, 40))
+        body, framing = " ".join(rest), random.randrange(6)
+        lines = [
+            f"{'POST' if framing < 2 else 'GET'} /{folder}/{page}.html?q={query} HTTP/1.1",
+            "Host: site.example",
+            "User-Agent: Browser/5.0 (X11; Linux x86_64)",
+            "Accept: text/html,application/xml;q=0.9,*/*;q=0.8",
+            "Connection: keep-alive",
+            f"Cookie: {cookie}={random.getrandbits(96):x}",
+        ]
+        if framing == 0:
+            lines += [f"Content-Length: {len(body)}", "", body]
+        elif framing == 1:
+            lines += ["Transfer-Encoding: chunked", "", f"{len(body):x}", body, "0", "", ""]
+        else:
+            lines += ["", ""]
+        return "\r\n".join(lines)
+
+    return "".join(request() for _ in range(count)).encode()
+
+
+def noise(random: Random, kilobytes: int) -> bytes:
+    return random.randbytes(kilobytes * 1000)
+
+
 def cnf(random: Random, variables: int) -> bytes:
     """Random 3-SAT at the ratio where it is hardest."""
     count = int(variables * 4.26)
@@ -74,14 +114,10 @@ def rgb(random: Random, side: int) -> bytes:
     pixels = bytearray()
     for y, x in itertools.product(range(side), repeat=2):
         wave = 50 * math.sin(x / 17 + 2 * math.cos(y / 29))
-        noise = random.randrange(14) if (x // 48 + y // 40) % 3 else 0
+        grain = random.randrange(14) if (x // 48 + y // 40) % 3 else 0
         channels = [110 + wave, 40 + 150 * y / side, 170 - wave if x // 32 % 2 else 60]
-        pixels += bytes(int(channel) + noise for channel in channels)
+        pixels += bytes(int(channel) + grain for channel in channels)
     return bytes(pixels)
-
-
-def ppm(random: Random, side: int) -> bytes:
-    return f"P6\n{side} {side}\n255\n".encode() + rgb(random, side)
 
 
 def pcm(random: Random, seconds: int) -> bytes:
@@ -107,7 +143,7 @@ def wasm(_: Random, level: int) -> bytes:
 
 
 KINDS: dict[str, Callable[[Random, int], bytes]] = {
-    maker.__name__: maker for maker in [text, records, cnf, rgb, ppm, pcm, wasm]
+    maker.__name__: maker for maker in [text, records, xml, requests, noise, cnf, rgb, pcm, wasm]
 }
 
 

@@ -11,7 +11,8 @@ int main(int argc, char **argv) {
     for (int i = 2; i < argc; i++) {
         size_t length = room, written = size;
         int quality = atoi(argv[i]);
-        CHECK(BrotliEncoderCompress(quality, 22, BROTLI_MODE_GENERIC, size, plain, &length, packed));
+        CHECK(BrotliEncoderCompress(quality, 22, BROTLI_MODE_GENERIC,
+                                    size, plain, &length, packed));
         for (int repeat = 0; repeat < 3; repeat++)
             CHECK(BrotliDecoderDecompress(length, packed, &written, back));
         CHECK(memcmp(plain, back, size) == 0);

@@ -10,7 +10,8 @@ int main(int argc, char **argv) {
     for (int i = 2; i < argc; i++) {
         size_t length = 0;
         lzma_check check = i % 2 ? LZMA_CHECK_CRC32 : LZMA_CHECK_CRC64;
-        CHECK(!lzma_easy_buffer_encode(atoi(argv[i]), check, 0, plain, size, packed, &length, room));
+        CHECK(!lzma_easy_buffer_encode(atoi(argv[i]), check, NULL,
+                                       plain, size, packed, &length, room));
         for (int repeat = 0; repeat < 2; repeat++) {
             lzma_stream stream = LZMA_STREAM_INIT;
             CHECK(lzma_stream_decoder(&stream, UINT64_MAX, 0) == LZMA_OK);

@@ -1,0 +1,1 @@
+// Names no instruction set, so only the portable code is built.
