@@ -28,7 +28,7 @@ mod store;
 mod sweep;
 mod train;
 
-use auspex_policy::diagnostics;
+use auspex_policy::{diagnostics, heat, speed};
 use auspex_training::measure::cluster;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::process::ExitCode;
@@ -111,6 +111,10 @@ impl<Timed: Subcommand, Size: Args> ByPolicy<Timed, Size> {
 
 #[derive(Subcommand)]
 enum SweepOther {
+    /// Count how often each block runs, in your own build and tests
+    Heat(sweep::surveyed::Options),
+    /// Measure what inlining does at each call of your own build
+    Speed(sweep::surveyed::Options),
     /// Time OpenCL kernels on each device
     Device(sweep::device::Options),
     /// Time parallel regions under each NUMA configuration
@@ -145,6 +149,8 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Graph(options) => graph::run(&options),
         Command::Machine(options) => machine::run(&options),
         Command::Sweep(policy) => match &policy.timed {
+            Some(SweepOther::Heat(options)) => sweep::surveyed::run(&heat::SCHEMA, options),
+            Some(SweepOther::Speed(options)) => sweep::surveyed::run(&speed::SCHEMA, options),
             Some(SweepOther::Device(options)) => sweep::device::run(options),
             Some(SweepOther::Numa(options)) => sweep::numa::run(options),
             None => sweep::openmp::run(&policy.size()),

@@ -13,13 +13,14 @@ from pathlib import Path
 from ctest.support.table import print_table
 from ctest.support.toolchain import AUSPEX
 
-from .machines import MACHINES
+from .machines import MACHINES, Firmware
 
 # The passes whose remarks `Fired.count` needs.
 REMARKS = "auspex-(tune|merge)"
 INLINED, DECLINED = "inlined, unlike stock", "not inlined, unlike stock"
 MERGES = ["merge-identical", "merge-similar", "outline"]
 EVERYWHERE = [INLINED, DECLINED, *MERGES, "narrow-tables"]
+SPEED = ["inline-hot", "split-cold", "build-brisk", "build-fast", "widen-loops"]
 # While an action is idle, a run tries up to this many more seeds.
 SPARE_ROUNDS = 12
 # A log has no line for the first, and has the others even where they find nothing to do.
@@ -47,6 +48,11 @@ def applicable(machine: str) -> list[str]:
     return EVERYWHERE + [name for name in offered if name not in barred]
 
 
+def taking(actions: list[str]) -> str:
+    """A replay file."""
+    return "".join(json.dumps({"action": name, "decision": True}) + "\n" for name in actions)
+
+
 def forced_decisions(seed: int) -> str:
     """A replay file that takes every merge and half of tune's actions.
 
@@ -54,7 +60,7 @@ def forced_decisions(seed: int) -> str:
     """
     dice = random.Random(seed // 2)
     chosen = MERGES + [name for name in tune_actions() if dice.getrandbits(1) == seed % 2]
-    return "".join(json.dumps({"action": name, "decision": True}) + "\n" for name in chosen)
+    return taking(chosen)
 
 
 def taken_in(log: Path) -> Counter[str]:
@@ -82,18 +88,25 @@ class Fired:
         taken = Counter({name: len(it.findall(remarks)) for name, it in BY_REMARK.items()})
         self.add({machine: sum(map(taken_in, logs.glob("*.jsonl")), taken)})
 
+    def applicable(self, machine: str) -> list[str]:
+        """Those of `speed` count only in a run that has the goal `balanced`."""
+        is_balanced = any(counts["build-brisk"] for counts in self.by_machine.values())
+        splits = not isinstance(MACHINES[machine], Firmware)
+        for_speed = [it for it in SPEED if is_balanced and (splits or it != "split-cold")]
+        return applicable(machine) + for_speed
+
     def idle_on(self, machine: str) -> list[str]:
-        return [name for name in applicable(machine) if not self.by_machine[machine][name]]
+        return [name for name in self.applicable(machine) if not self.by_machine[machine][name]]
 
     def report(self) -> bool:
         """Prints the counts, and says if each action fired on each machine where it applies."""
         counts = {name: self.by_machine[name] for name in MACHINES if name in self.by_machine}
         if not counts:
             return True
-        applies = {machine: applicable(machine) for machine in counts}
+        applies = {machine: self.applicable(machine) for machine in counts}
         rows = [
             [action, *(counts[it][action] if action in applies[it] else "" for it in counts)]
-            for action in [*EVERYWHERE, *tune_actions()]
+            for action in [*EVERYWHERE, *tune_actions(), *SPEED]
         ]
         print()
         print_table(["Times fired", *counts], [row for row in rows if set(row[1:]) != {""}])

@@ -11,12 +11,13 @@ from pathlib import Path
 
 from ctest.support.toolchain import AUSPEX
 
-from .actions import Fired, forced_decisions
+from .actions import SPEED, Fired, forced_decisions, taking
 
 # `forced` is `random`, with a replay of half of tune's actions wherever they are legal. Else only
 # a search reaches those that neither a model nor the plain rule would choose.
 # `never` declines every call, and leaves the other policies their trained models.
-MODELS = ["trained", "random", "always", "never", "forced"]
+# `balanced` is that goal with no limit on its bytes. With an odd seed, all code is hot.
+MODELS = ["trained", "random", "always", "never", "forced", "balanced"]
 # Only a hang reaches it: a search over a large file takes minutes.
 TIME_LIMIT_SECONDS = 1800
 
@@ -101,8 +102,16 @@ class Workbench:
     def prepare(self, setting: Setting) -> dict[str, str]:
         """Writes the setting's models, and gives the variables that select it."""
         variables = {"AUSPEX_EFFORT": setting.effort, "AUSPEX_VERIFY_IR": "1"}
-        if setting.model != "trained":
-            models = self.folder / "models"
+        models, decisions = self.folder / "models", self.folder / "forced.jsonl"
+        if setting.model == "balanced":
+            variables["AUSPEX_GOAL"] = "balanced"
+            if setting.seed % 2:
+                self.run([AUSPEX, "make-model", "hot", "-o", models])
+                variables["AUSPEX_MODELS"] = str(models)
+            if setting.effort == "predict":
+                decisions.write_text(taking(SPEED))
+                variables["AUSPEX_REPLAY"] = str(decisions)
+        elif setting.model != "trained":
             kind = "random" if setting.model == "forced" else setting.model
             self.run([AUSPEX, "make-model", kind, f"--seed={setting.seed}", "-o", models])
             variables["AUSPEX_MODELS"] = str(models)
@@ -110,7 +119,6 @@ class Workbench:
             for file in set(models.iterdir()) - {models / "inline.onnx"}:
                 file.unlink()
         if setting.model == "forced":
-            decisions = self.folder / "forced.jsonl"
             decisions.write_text(forced_decisions(setting.seed))
             variables["AUSPEX_REPLAY"] = str(decisions)
         return variables

@@ -26,7 +26,7 @@ def count(program: Program, options: argparse.Namespace) -> str:
     log = options.output.absolute() / program.split / name
     shutil.rmtree(log, ignore_errors=True)
     log.mkdir(parents=True)
-    variables = {"AUSPEX_SURVEY": "heat", "AUSPEX_LOG": str(log), "RUSTC_BOOTSTRAP": "1"}
+    variables = {"AUSPEX_SURVEY": options.survey, "AUSPEX_LOG": str(log), "RUSTC_BOOTSTRAP": "1"}
     stock = stock_flags(program)
     flags = [*stock, f"-Zllvm-plugins={PLUGIN}" if is_rust else f"-fpass-plugin={PLUGIN}"]
     link_flags = ["-Oz", "-flto", f"-Wl,--load-pass-plugin={PLUGIN}"] if options.lto else []
@@ -36,11 +36,12 @@ def count(program: Program, options: argparse.Namespace) -> str:
         [*flags, "-flto"] if options.lto else flags,
         link_flags,
         variables,
-        driver_flags=None if options.lto else stock,
+        # A Rust driver holds the library's generic code.
+        driver_flags=None if options.lto or is_rust else stock,
         jobs=options.jobs,
         cache=True,
     )
-    for arguments in program.runs:
+    for arguments in program.runs if options.survey == "heat" else []:
         run(program, executable, arguments, variables)
     return str(log)
 
@@ -70,6 +71,7 @@ def parse() -> argparse.Namespace:
     counter = commands.add_parser("count", help="count how often each block runs")
     counter.add_argument("-o", "--output", type=Path, required=True, metavar="RUNS")
     counter.add_argument("--lto", action="store_true", help="count the code of a full LTO link")
+    counter.add_argument("--survey", choices=["heat", "speed"], default="heat")
     checker = commands.add_parser("check", help="build with stock -Oz, and run everything")
     for command, action in [(counter, count), (checker, check)]:
         command.set_defaults(action=action)

@@ -22,6 +22,7 @@ pub enum Step {
     Early,
     Inline,
     InlineAtLink,
+    Speed,
     /// Every policy that makes offers after the optimiser.
     Merge,
     Tune,

@@ -16,6 +16,11 @@ pub fn cpp(symbol: &str, most_bytes: usize) -> Option<String> {
     cpp_with(symbol, DemangleOptions::new(), most_bytes)
 }
 
+/// The same without parameters or a result.
+pub fn cpp_path(symbol: &str, most_bytes: usize) -> Option<String> {
+    cpp_with(symbol, DemangleOptions::new().no_params().no_return_type(), most_bytes)
+}
+
 pub(crate) fn cpp_with(
     symbol: &str,
     options: DemangleOptions,

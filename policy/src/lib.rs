@@ -26,6 +26,7 @@ pub mod patterns;
 pub mod policies;
 pub mod random;
 pub mod replay;
+pub mod scales;
 pub mod schema;
 pub mod search;
 pub mod settings;

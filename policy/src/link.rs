@@ -42,6 +42,8 @@ pub struct Plan {
     /// The policies that do just what stock does.
     pub as_stock: Vec<String>,
     pub given: Replay,
+    /// What `speed` may spend, in percent of what the module is expected to earn.
+    pub spending: Option<u32>,
     /// Of the functions that `given` was measured on.
     pub prints: Prints,
 }
@@ -52,6 +54,8 @@ struct File {
     version: u32,
     llvm: String,
     as_stock: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    spending: Option<u32>,
     calls: Vec<Given>,
     actions: Vec<GivenAction>,
     functions: Prints,
@@ -120,19 +124,19 @@ impl Plan {
         let mut functions = self.prints.clone();
         functions.retain(|name, _| named.contains(&**name));
         let (format, version, llvm) = (FORMAT.name.into(), FORMAT.version, LLVM_VERSION.into());
-        let as_stock = self.as_stock.clone();
-        let file = File { format, version, llvm, as_stock, calls, actions, functions };
+        let (as_stock, spending) = (self.as_stock.clone(), self.spending);
+        let file = File { format, version, llvm, as_stock, spending, calls, actions, functions };
         Ok(serde_json::to_string_pretty(&file)? + "\n")
     }
 
     pub fn read(path: &Path) -> Result<Plan> {
         let read = || -> Result<Plan> {
-            let File { as_stock, calls, actions, functions, .. } =
+            let File { as_stock, spending, calls, actions, functions, .. } =
                 FORMAT.parse(&std::fs::read_to_string(path)?, "a plan")?;
             for name in &as_stock {
                 ensure!(Policy::named(name).is_some(), "there is no policy '{name}'");
             }
-            Ok(Plan { as_stock, given: Replay::of(calls, actions), prints: functions })
+            Ok(Plan { as_stock, spending, given: Replay::of(calls, actions), prints: functions })
         };
         read().with_context(|| format!("cannot follow the plan '{}'", path.display()))
     }

@@ -76,7 +76,7 @@ impl Policy {
     /// Finds what the plugin would find wrong with the file.
     pub fn check_file(&self, file: &Path) -> Result<()> {
         match self.trainer {
-            Trainer::Calls | Trainer::Actions | Trainer::Offers => {
+            Trainer::Calls | Trainer::Actions | Trainer::Offers | Trainer::Counts | Trainer::Effects => {
                 self.load_file::<model::Model>(file).map(drop)
             }
             Trainer::Schedules => self.load_file::<openmp::Tuner>(file).map(drop),

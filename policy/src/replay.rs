@@ -1,7 +1,8 @@
 //! Given decisions. A log is a valid replay file, and so is any subset of its lines.
 
-use crate::log::{Decision, Log, check_version, numbered_lines};
+use crate::log::{Action, Decision, Log, check_version, numbered_lines};
 use crate::schema::Schema;
+use crate::tune;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -71,7 +72,7 @@ impl Replay {
         let line: serde_json::Value = serde_json::from_str(line)?;
         if line.get("action").is_some() {
             self.add_action(serde_json::from_value(line)?);
-        } else {
+        } else if line.get("heat").is_none() {
             self.add_call(serde_json::from_value(line)?);
         }
         Ok(())
@@ -95,6 +96,22 @@ impl Replay {
 
     pub fn give(&mut self, function: &str, action: &str, decision: bool) {
         self.actions.insert((Some(function.into()), action.into()), decision);
+    }
+
+    /// Gives each call the opposite of its decision.
+    pub fn flip_calls(&mut self, sites: &[&Decision]) {
+        sites.iter().for_each(|site| self.add_call(Given::at(site, !site.decision)));
+    }
+
+    pub fn flip(&mut self, sites: &[&Action]) {
+        sites.iter().for_each(|site| self.give(&site.function, &site.action, !site.decision));
+    }
+
+    /// Declines the actions that tie the sizes of functions together.
+    pub fn untie(&mut self) {
+        for action in tune::ACTIONS.iter().filter(|action| action.ties_functions()) {
+            self.give(tune::WHOLE_MODULE, action.name, false);
+        }
     }
 
     pub fn add_call(&mut self, given: Given) {

@@ -78,6 +78,12 @@ macro_rules! features {
             pub const NAMES: &[&str] = &[$(stringify!($name)),*];
             pub const DESCRIPTIONS: &[&str] = &[$($description.trim_ascii()),*];
 
+            /// Panics unless there is a value for each.
+            pub fn from_slice(values: &[i32]) -> Features {
+                let [$($name),*] = values.try_into().expect("each feature has a value");
+                Features { $($name),* }
+            }
+
             pub fn to_vec(&self) -> Vec<i32> {
                 vec![$(self.$name),*]
             }

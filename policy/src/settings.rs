@@ -1,6 +1,7 @@
 //! The plugin's settings, from `AUSPEX_*` variables and from the parameters of a named pass.
 
 use crate::policies::{POLICIES, Policy, Trainer};
+use crate::scales::Scales;
 use crate::{lists, patterns};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::{BTreeMap, BTreeSet};
@@ -60,6 +61,8 @@ pub enum Goal {
     Small,
     /// A link also shrinks the code that was built for speed.
     Smallest,
+    /// Hot code is built for speed, with the bytes that the rest saves.
+    Balanced,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -139,6 +142,11 @@ impl Settings {
 
     pub fn enables(&self, policy: &str) -> bool {
         self.policies.as_ref().is_none_or(|names| names.iter().any(|name| name == policy))
+            || (Policy::named(policy).is_some_and(Policy::serves_goal) && self.enables_size())
+    }
+
+    pub fn scales(&self) -> Scales {
+        Scales::of(self.goal)
     }
 
     pub fn enables_size(&self) -> bool {
@@ -186,7 +194,8 @@ impl Settings {
                 self.goal = match text {
                     "small" => Goal::Small,
                     "smallest" => Goal::Smallest,
-                    _ => bail!("unknown goal '{text}'; expected small or smallest"),
+                    "balanced" => Goal::Balanced,
+                    _ => bail!("unknown goal '{text}'; expected small, smallest or balanced"),
                 }
             }
             "plan" => self.plan = Some(value.into()),
@@ -243,7 +252,7 @@ impl Settings {
 
 fn surveyed(text: &str) -> Result<&'static str> {
     let can_be = |policy: &&Policy| {
-        matches!(policy.trainer, Trainer::Actions | Trainer::Offers | Trainer::Schedules)
+        !matches!(policy.trainer, Trainer::Calls | Trainer::Devices | Trainer::Placements)
     };
     let known = Vec::from_iter(POLICIES.iter().filter(can_be).map(|policy| policy.name));
     known.iter().copied().find(|name| *name == text).with_context(|| {

@@ -4,7 +4,11 @@ use auspex_policy::{POLICIES, Policy, Trainer};
 use clap::{Args, Subcommand};
 
 #[derive(Subcommand)]
-pub enum Timed<Schedules: Args, Devices: Args, Placements: Args> {
+pub enum Timed<Schedules: Args, Devices: Args, Placements: Args, Surveyed: Args> {
+    #[command(name = row(Trainer::Counts).name, about = row(Trainer::Counts).summary)]
+    Counts(Surveyed),
+    #[command(name = row(Trainer::Effects).name, about = row(Trainer::Effects).summary)]
+    Effects(Surveyed),
     #[command(name = row(Trainer::Schedules).name, about = row(Trainer::Schedules).summary)]
     Schedules(Schedules),
     #[command(name = row(Trainer::Devices).name, about = row(Trainer::Devices).summary)]

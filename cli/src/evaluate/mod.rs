@@ -3,9 +3,11 @@
 mod device;
 mod numa;
 mod openmp;
+mod surveyed;
 mod text;
 
 use crate::arguments::{CompilerOptions, Selection, Timed, size_policy};
+use auspex_training::surveyed::{Heat, Speed};
 use anyhow::{Context, Result};
 use auspex_corpus::Corpus;
 use auspex_policy::Policy;
@@ -49,10 +51,12 @@ pub struct Options {
     compiler: CompilerOptions,
 }
 
-pub type TimedOptions = Timed<openmp::Options, device::Options, numa::Options>;
+pub type TimedOptions = Timed<openmp::Options, device::Options, numa::Options, surveyed::Options>;
 
 pub fn run_timed(options: &TimedOptions) -> Result<()> {
     let text = match options {
+        Timed::Counts(options) => surveyed::report::<Heat>(options),
+        Timed::Effects(options) => surveyed::report::<Speed>(options),
         Timed::Schedules(options) => openmp::report(options),
         Timed::Devices(options) => device::report(options),
         Timed::Placements(options) => numa::report(options),
@@ -103,6 +107,7 @@ fn auspex_setup(options: &Options) -> Result<Setup> {
     let chosen = [
         ("policies", options.policy.map(|policy| policy.name)),
         ("effort", options.effort.as_deref()),
+        ("goal", None),
     ];
     for (name, value) in chosen {
         let inherited =

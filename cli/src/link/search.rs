@@ -10,10 +10,9 @@ use auspex_policy::decider::is_given;
 use auspex_policy::link::Plan;
 use auspex_policy::log::{Action, Decision};
 use auspex_policy::random::Random;
-use auspex_policy::replay::Given;
 use auspex_policy::search::climb::Climb;
-use auspex_policy::search::{attribution, flips, offers};
-use auspex_policy::settings::{Effort, Settings};
+use auspex_policy::search::{attribution, flips, offers, spending};
+use auspex_policy::settings::{Effort, Goal, Settings};
 use auspex_policy::tune::{Set, WHOLE_MODULE};
 use std::collections::{BTreeMap, HashSet};
 
@@ -45,9 +44,13 @@ impl Best {
 
 /// `None` where there is nothing to choose: the link has no bitcode, or gives no image.
 pub fn best_plan(trials: &mut Trials, settings: &Settings) -> Result<Option<Plan>> {
-    let stock_inlining = Plan { as_stock: vec!["inline".into()], ..Plan::default() };
-    let mut plans = vec![Plan::stock(), Plan::default(), stock_inlining];
-    plans.extend(settings.plan.as_deref().map(Plan::read).transpose()?);
+    // Bytes are earned first, and spent last.
+    let spending = (settings.goal == Goal::Balanced).then_some(0);
+    let models = Plan { spending, ..Plan::default() };
+    let stock_inlining = Plan { as_stock: vec!["inline".into()], ..models.clone() };
+    let mut plans = vec![Plan::stock(), models, stock_inlining];
+    let saved = settings.plan.as_deref().map(Plan::read).transpose()?;
+    plans.extend(saved.map(|saved| Plan { spending, ..saved }));
     let outcomes = trials.run(&plans, Sharing::Allowed)?;
     let measured =
         |(plan, outcome): (Plan, Option<Outcome>)| Some(Best { plan, outcome: outcome? });
@@ -74,13 +77,28 @@ pub fn best_plan(trials: &mut Trials, settings: &Settings) -> Result<Option<Plan
         bytes(&best),
         stock.as_ref().map(bytes)
     );
-    let stock = stock.filter(|stock| stock.outcome.rank() <= best.outcome.rank());
-    Ok(Some(stock.unwrap_or(best).plan))
+    match stock {
+        Some(stock) if stock.outcome.rank() <= best.outcome.rank() => return Ok(Some(stock.plan)),
+        Some(stock) if spending.is_some() => spend(trials, &mut best, bytes(&stock))?,
+        _ => {}
+    }
+    Ok(Some(best.plan))
+}
+
+/// An image that no longer fits its memory counts as larger than stock's.
+fn spend(trials: &mut Trials, best: &mut Best, stock: u64) -> Result<()> {
+    let measure = |percent| {
+        let plan = Plan { spending: Some(percent), ..best.plan.clone() };
+        let outcome = trials.one(&plan, Sharing::Allowed)?.filter(|it| !it.has_errors);
+        Ok(outcome.map(|outcome| outcome.measured.bytes))
+    };
+    best.plan.spending = Some(spending::most(best.outcome.measured.bytes, stock, measure)?);
+    Ok(())
 }
 
 fn with_calls_flipped(plan: &Plan, sites: &[&Decision]) -> Plan {
     let mut plan = plan.clone();
-    sites.iter().for_each(|site| plan.given.add_call(Given::at(site, !site.decision)));
+    plan.given.flip_calls(sites);
     plan
 }
 
@@ -135,7 +153,7 @@ fn search_calls(trials: &mut Trials, best: &mut Best, links: usize, seed: u64) -
 
 fn with_flipped(plan: &Plan, sites: &[&Action]) -> Plan {
     let mut plan = plan.clone();
-    sites.iter().for_each(|site| plan.given.give(&site.function, &site.action, !site.decision));
+    plan.given.flip(sites);
     plan
 }
 
@@ -149,7 +167,7 @@ fn search_offers(trials: &mut Trials, best: &mut Best, links: usize) -> Result<(
     for ((sites, plan), outcome) in batches.iter().zip(plans).zip(outcomes) {
         if let Some(Outcome { measured, .. }) = &outcome {
             let growth = offers::growth(&before, &measured.functions, sites);
-            winners.extend(sites.iter().zip(growth).filter(|it| it.1 < 0).map(|(site, _)| *site));
+            winners.extend(sites.iter().zip(growth).filter(|it| offers::gains(it.0, it.1)).map(|(site, _)| *site));
         }
         best.consider(plan, outcome);
     }
@@ -211,9 +229,7 @@ fn climb(trials: &mut Trials, plan: &Plan, base: &Outcome, reserve: usize) -> Re
                 let size = outcome.as_ref().and_then(|it| it.measured.functions.get(function));
                 let (_, climb) = climbs.get_mut(function).expect("it made the try");
                 climb.sizes.insert(set, size.map_or(u64::MAX, |size| size.bytes));
-                if climb.sizes[&set] < climb.sizes[&climb.best] {
-                    climb.best = set;
-                }
+                climb.consider(set);
             }
         }
     }
@@ -227,9 +243,10 @@ fn climb(trials: &mut Trials, plan: &Plan, base: &Outcome, reserve: usize) -> Re
 /// The best set with every other change that gained on its own, unless that has been measured.
 fn combined(climb: &Climb) -> Option<Set> {
     let mut set = climb.best;
-    for (&from, &before) in &climb.sizes {
-        let gains =
-            |&index: &usize| climb.sizes.get(&from.toggled(index)).is_some_and(|&it| it < before);
+    for &from in climb.sizes.keys() {
+        let gains = |&index: &usize| {
+            climb.weight(from.toggled(index)).is_some_and(|it| Some(it) < climb.weight(from))
+        };
         for index in climb.legal.indices().filter(gains) {
             set = if from.contains(index) { set.cleared(index) } else { set.with(index) };
         }

@@ -80,9 +80,7 @@ impl<'a> Trials<'a> {
         let (mut plan, is_independent) = (plan.clone(), sharing == Sharing::None);
         if is_independent {
             plan.as_stock.extend(makers_of_offers().map(|policy| policy.name.into()));
-            for action in tune::ACTIONS.iter().filter(|action| action.ties_functions()) {
-                plan.given.give(tune::WHOLE_MODULE, action.name, false);
-            }
+            plan.given.untie();
         }
         plan.write(&plan_file)?;
         std::fs::write(&arguments, quoted(self.lld.arguments.for_trial())?)?;

@@ -1,6 +1,7 @@
 //! The bytes of each symbol, file and section in a series of programs: stock, then with one more
 //! policy each time, and last the Auspex build.
 
+use super::heat::Heat;
 use super::names::{demangle, file_name};
 use super::origins;
 use super::program::{Class, Program, Symbol, Unit};
@@ -36,6 +37,8 @@ pub struct Row {
     pub file: String,
     #[serde(flatten)]
     pub bytes: Bytes,
+    #[serde(flatten)]
+    pub heat: Option<Heat>,
     #[serde(skip)]
     is_private: bool,
 }
@@ -119,6 +122,7 @@ impl Comparison {
             kind: Kind::Remainder,
             file: NO_SYMBOL.into(),
             bytes,
+            heat: None,
             is_private: false,
         }));
         let (mut total, mut files) = (zero(), BTreeMap::<String, Bytes>::new());
@@ -174,6 +178,7 @@ fn join(programs: &[Program]) -> Vec<Row> {
                     kind: if symbol.is_function { Kind::Function } else { Kind::Data },
                     file: String::new(),
                     bytes: Bytes(vec![0; programs.len()]),
+                    heat: None,
                     is_private: symbol.is_private,
                 });
             }

@@ -49,7 +49,8 @@ pub struct Report {
 
 impl Report {
     /// Adds one linked project, with its logs.
-    pub fn add_project(&mut self, comparison: Comparison, mut journal: Journal) {
+    pub fn add_project(&mut self, mut comparison: Comparison, mut journal: Journal) {
+        super::heat::add(&mut comparison, &journal.heat);
         let first = self.comparison.as_ref().map_or(0, |earlier| earlier.symbols.len());
         let index = comparison.index();
         let grown = regressions::find(&comparison.symbols, &index, &journal.decisions);

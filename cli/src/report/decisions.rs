@@ -7,7 +7,7 @@ use super::remarks::Remark;
 use anyhow::{Result, ensure};
 use auspex_policy::log::{self, Action, Header, Log, Place, Placed};
 use auspex_policy::schema::Schema;
-use auspex_policy::{Policy, Trainer, merge};
+use auspex_policy::{Policy, Trainer, heat, merge, speed};
 use auspex_training::folders::files_ending;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -55,6 +55,8 @@ pub struct Tally {
 pub struct Journal {
     pub decisions: Vec<Decision>,
     pub tallies: BTreeMap<&'static str, Tally>,
+    /// Each with its module.
+    pub heat: Vec<(String, heat::Line)>,
 }
 
 impl Tally {
@@ -69,10 +71,16 @@ impl Tally {
     }
 }
 
+/// Those whose logs hold decisions.
+pub fn policies() -> impl Iterator<Item = &'static Policy> {
+    Policy::for_size().chain([Policy::of(&speed::SCHEMA)])
+}
+
 impl Journal {
     pub fn read(folder: &Path) -> Result<Journal> {
         let (mut journal, mut places) = (Journal::default(), HashMap::<_, Places>::new());
-        for Policy { schema, .. } in Policy::for_size() {
+        journal.heat = super::heat::read(folder)?;
+        for Policy { schema, .. } in policies() {
             let files = files_ending(folder, &format!(".{}.jsonl", schema.policy))?;
             let read = |file: &PathBuf| read_log(file, schema);
             let mut logs: Vec<Reader> = files.par_iter().map(read).collect::<Result<_>>()?;

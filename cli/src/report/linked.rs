@@ -123,7 +123,8 @@ fn add_notes(options: &Options, report: &mut Report) -> Result<()> {
         notes.push("The logs have no source lines. Build with -g or -Rpass=auspex.".into());
     }
     // These logs hold what a model was asked, but not its answer.
-    for schema in POLICIES.iter().filter(|it| !it.is_for_size()).map(|it| it.schema) {
+    let timed = POLICIES.iter().filter(|it| !it.is_for_size() && !it.serves_goal());
+    for schema in timed.map(|it| it.schema) {
         let policy = schema.policy;
         let mut sites = 0;
         for file in files_ending(logs, &format!(".{policy}.jsonl"))? {

@@ -8,6 +8,7 @@ mod decisions;
 mod dwarf;
 mod excerpts;
 mod exclusions;
+mod heat;
 mod limits;
 mod linked;
 mod names;

@@ -10,7 +10,7 @@ pub const SUFFIX: &str = ".opt.yaml";
 
 /// The policies whose remarks say something that their logs do not.
 pub fn policies() -> impl Iterator<Item = &'static str> {
-    let timed = POLICIES.iter().filter(|policy| !policy.is_for_size());
+    let timed = POLICIES.iter().filter(|policy| !policy.is_for_size() && !policy.serves_goal());
     timed.map(|policy| policy.name).chain([merge::SCHEMA.policy])
 }
 

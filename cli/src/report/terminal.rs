@@ -19,6 +19,7 @@ pub fn render(report: &Report, top: usize) -> String {
     if let Some(comparison) = &report.comparison {
         parts.push(headline(&report.subject, &comparison.total));
         parts.extend(sizes(comparison, top));
+        parts.push(hottest(comparison, top));
         parts.extend(regressions(report, comparison, top));
     }
     parts.extend([tallies(report), decisions(&report.decisions, top)]);
@@ -131,6 +132,17 @@ fn sizes(comparison: &Comparison, top: usize) -> [String; 4] {
         largest("File", files, |name| short(name), top),
         largest("Symbol", symbols.iter().map(|row| (row, &row.bytes)), label, top),
     ]
+}
+
+/// The functions that are expected to take the most time.
+fn hottest(comparison: &Comparison, top: usize) -> String {
+    let rows = comparison.symbols.iter().filter_map(|row| Some((row, row.heat.as_ref()?)));
+    let mut rows = Vec::from_iter(rows.filter(|(_, it)| it.heat >= 1.0));
+    rows.sort_by(|one, other| other.1.load.total_cmp(&one.1.load));
+    let rows = rows.into_iter().take(top).map(|(row, it)| {
+        [size_row(label(row), &row.bytes), vec![format!("{:.1}", it.heat), it.heat_by.clone()]].concat()
+    });
+    table(&["Hottest", "Stock", "Auspex", "Change", "Heat", "By"], rows)
 }
 
 fn regressions(report: &Report, comparison: &Comparison, top: usize) -> [String; 2] {

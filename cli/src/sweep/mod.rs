@@ -3,6 +3,7 @@
 pub mod device;
 pub mod numa;
 pub mod openmp;
+pub mod surveyed;
 
 use anyhow::{Context, Result};
 

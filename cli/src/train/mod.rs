@@ -4,21 +4,25 @@ pub mod device;
 pub mod numa;
 pub mod openmp;
 pub mod size;
+pub mod surveyed;
 
 use crate::arguments::{Choice, Timed};
+use auspex_training::surveyed::{Heat, Speed};
 use anyhow::Result;
 use auspex_policy::files::create_folder;
 use auspex_training::fusion::View;
 use auspex_training::models::{self, Model, Start};
 use std::path::{Path, PathBuf};
 
-pub type TimedOptions = Timed<openmp::Options, device::Options, numa::Options>;
+pub type TimedOptions = Timed<openmp::Options, device::Options, numa::Options, surveyed::Options>;
 
 const VIEWS: &[Choice<View>] =
     &[("graph", View::Graph, ""), ("vector", View::Vector, ""), ("facts", View::Facts, "")];
 
 pub fn run_timed(options: &TimedOptions) -> Result<()> {
     match options {
+        Timed::Counts(options) => surveyed::run::<Heat>(options),
+        Timed::Effects(options) => surveyed::run::<Speed>(options),
         Timed::Schedules(options) => openmp::run(options),
         Timed::Devices(options) => device::run(options),
         Timed::Placements(options) => numa::run(options),

@@ -36,6 +36,21 @@ fn totals_are_those_of_size_on_every_target() {
 }
 
 #[test]
+fn heat_stands_beside_bytes() {
+    let workspace = Workspace::new("-Oz");
+    let source = "int use(int);\n__attribute__((hot)) int often(int x) { return use(x) + 1; }\n\
+        __attribute__((cold)) int seldom(int x) { return use(x) * 3; }";
+    workspace.write("heat.c", source);
+    workspace.link_both("heat.c", "");
+    let report = workspace.report("stock auspex --logs logs");
+    let heat = |name| having(&report["symbols"], "name", name)[0]["heat"].as_f64().unwrap();
+    assert_eq!([heat("often"), heat("seldom")], [32.0, 0.0]);
+    let (summary, _) = workspace.succeed("report stock auspex --logs logs");
+    let hottest = summary.split("| Hottest").nth(1).unwrap().split("\n\n").next().unwrap();
+    assert!(hottest.contains("32.0 | attribute") && !hottest.contains("seldom"), "{summary}");
+}
+
+#[test]
 fn a_function_counts_with_its_unwind_entry_and_an_alias_does_not_count() {
     let workspace = Workspace::new("-Oz");
     workspace.write("a.c", "void f(void) {} void e(void) __attribute__((alias(\"f\")));");

@@ -21,6 +21,7 @@ void assertion_failed(void), bad_width(void), bad_channel(void);
 void configure(uint32_t *registers, uint32_t value);
 void drive_devices(void), make_calls(void), do_arithmetic(void), stay_lean(void);
 void keep_secrets(void), clean_up(void), throw_exceptions(void), run_twins(void), use_constants(void);
+void follow_paths(void);
 
 #ifdef __cplusplus
 }

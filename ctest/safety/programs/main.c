@@ -73,7 +73,7 @@ static void overflow(void) {}
 int main(void) {
     static void (*const volatile parts[])(void) = {
         drive_devices, make_calls, do_arithmetic, stay_lean, keep_secrets, jump_about, clean_up,
-        run_twins, use_constants,
+        run_twins, use_constants, follow_paths,
 #ifdef HAS_CXX
         throw_exceptions,
 #endif

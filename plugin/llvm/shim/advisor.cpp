@@ -139,8 +139,15 @@ void auspex_run_inliner(const AuspexHost *Host, Module *M) {
   ModuleInlinerWrapperPass(getInlineParams(), /*MandatoryFirst=*/false, Context).run(*M, *Host->MAM);
 }
 
+// Outside LLVM's inliner. The caller's attributes lower the default thresholds to those of its level.
+void auspex_with_analyses(const AuspexHost *Host, void *Room) {
+  static_assert(sizeof(AuspexAnalyses) == 2 * sizeof(void *));
+  static const InlineParams Params = getInlineParams();
+  new (Room) AuspexAnalyses{Host->FAM, Params};
+}
+
 // DefaultInlineAdvisor's answer, without its remarks about a decision that may not be taken.
-bool auspex_stock_inlines(const AuspexAnalyses *A, CallBase *Call) {
+bool auspex_stock_inlines(const AuspexAnalyses *A, CallBase *Call, bool WithProfile) {
   Function &Caller = *Call->getCaller();
   auto *Profile = A->FAM.getResult<ModuleAnalysisManagerFunctionProxy>(Caller)
                       .getCachedResult<ProfileSummaryAnalysis>(*Caller.getParent());
@@ -148,7 +155,7 @@ bool auspex_stock_inlines(const AuspexAnalyses *A, CallBase *Call) {
   auto Cost = [&](CallBase &Site) {
     return getInlineCost(Site, A->Params, Target, A->getter<AssumptionAnalysis>(),
                          A->getter<TargetLibraryAnalysis>(),
-                         A->getter<BlockFrequencyAnalysis>(), Profile, nullptr,
+                         A->getter<BlockFrequencyAnalysis>(), WithProfile ? Profile : nullptr, nullptr,
                          A->getter<EphemeralValuesAnalysis>());
   };
   if (!Cost(*Call))

@@ -247,6 +247,9 @@ AuspexInstructionFacts auspex_machine_facts(MachineInstr *MI) {
           MI->hasUnmodeledSideEffects()};
 }
 
+// Null for a block that the back end has made.
+const BasicBlock *auspex_machine_source_block(MachineInstr *MI) { return MI->getParent()->getBasicBlock(); }
+
 // The implicit ones too.
 unsigned auspex_machine_operand_count(MachineInstr *MI) { return MI->getNumOperands(); }
 

@@ -1,8 +1,8 @@
 //! What LLVM's own inliner knows about a call.
 
-use super::{Function, Instruction};
+use super::{Function, Host, Instruction};
 use llvm_sys::prelude::LLVMValueRef;
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, c_char, c_int, c_void};
 
 /// The shim's `AuspexAnalyses`, only ever seen behind a reference.
 #[repr(C)]
@@ -20,7 +20,8 @@ pub struct Costs {
 }
 
 unsafe extern "C" {
-    fn auspex_stock_inlines(analyses: &Analyses, call: LLVMValueRef) -> bool;
+    fn auspex_with_analyses(host: &Host, room: &mut [*const c_void; 2]);
+    fn auspex_stock_inlines(analyses: &Analyses, call: LLVMValueRef, with_profile: bool) -> bool;
     fn auspex_attributes_decide(
         analyses: &Analyses,
         call: LLVMValueRef,
@@ -44,9 +45,23 @@ pub fn viability_refusal(callee: Function) -> Option<&'static str> {
     unsafe { reason(auspex_viability_refusal(callee.raw())) }
 }
 
+impl Host {
+    /// For a pass over a module.
+    pub fn with_analyses<T>(&self, work: impl FnOnce(&Analyses) -> T) -> T {
+        let mut room = [std::ptr::null(); 2];
+        unsafe { auspex_with_analyses(self, &mut room) };
+        work(unsafe { &*room.as_ptr().cast() })
+    }
+}
+
 impl Analyses {
     pub fn stock_inlines(&self, call: Instruction) -> bool {
-        unsafe { auspex_stock_inlines(self, call.raw()) }
+        unsafe { auspex_stock_inlines(self, call.raw(), true) }
+    }
+
+    /// With a profile, stock inlines hot calls for speed even at `-Oz`. This is its answer without.
+    pub fn stock_inlines_for_size(&self, call: Instruction) -> bool {
+        unsafe { auspex_stock_inlines(self, call.raw(), false) }
     }
 
     pub fn attribute_verdict(&self, call: Instruction) -> AttributeVerdict {

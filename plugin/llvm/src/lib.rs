@@ -9,6 +9,8 @@ mod attributes;
 mod builder;
 mod callbacks;
 mod edit;
+mod hasten;
+mod heat;
 mod host;
 mod inliner;
 mod ir;

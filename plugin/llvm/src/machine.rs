@@ -128,6 +128,7 @@ unsafe extern "C" {
     safe fn auspex_machine_facts(instruction: MachineInstruction) -> Facts;
     safe fn auspex_machine_operand_count(instruction: MachineInstruction) -> c_uint;
     fn auspex_machine_operand(instruction: MachineInstruction, index: c_uint) -> RawOperand;
+    safe fn auspex_machine_source_block(instruction: MachineInstruction) -> llvm_sys::prelude::LLVMBasicBlockRef;
     safe fn auspex_machine_bytes(instruction: MachineInstruction) -> c_uint;
     safe fn auspex_machine_redirect(instruction: MachineInstruction, label: Label);
     safe fn auspex_machine_end_block(instruction: MachineInstruction);
@@ -326,6 +327,11 @@ impl<'ir> MachineInstruction<'ir> {
 
     pub fn name(self) -> &'ir str {
         name(auspex_machine_name(self))
+    }
+
+    /// `None` in a block that the back end has made.
+    pub fn source_block(self) -> Option<super::Block<'ir>> {
+        super::ir::present(auspex_machine_source_block(self)).map(super::ir::block)
     }
 
     pub fn is_call(self) -> bool {

@@ -47,6 +47,10 @@ impl<'ir> Symbol<'ir> {
         bytes(|length| unsafe { LLVMGetValueName2(self.0.raw(), length) })
     }
 
+    pub fn section(self) -> &'ir [u8] {
+        Function(self.0).section()
+    }
+
     pub fn is_variable(self) -> bool {
         self.0.is(LLVMIsAGlobalVariable)
     }

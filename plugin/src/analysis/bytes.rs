@@ -65,6 +65,10 @@ pub fn wide_constants(instruction: Instruction) -> i32 {
     instruction.operands().filter(|operand| operand.is_constant()).filter(is_wide).count() as i32
 }
 
+pub fn of<'ir>(blocks: impl IntoIterator<Item = Block<'ir>>) -> i32 {
+    blocks.into_iter().flat_map(Block::instructions).map(estimate).sum()
+}
+
 pub fn estimate(instruction: Instruction) -> i32 {
     operation(instruction) + 7 * wide_constants(instruction)
 }

@@ -3,10 +3,19 @@
 use auspex_llvm::{Attribute, Function, Instruction, Linkage, Module, Symbol, Value};
 use auspex_policy::target::{Architecture, Triple};
 
-/// Clang marks cold functions `optsize` at every level, which is no request for size.
+/// On a function that `speed` has raised, with the attribute that it had: `minsize` or `optsize`.
+pub const HASTENED: &str = "auspex-speed";
+
+/// Whether the build asked for size, whatever `speed` has made of that. Clang marks cold functions `optsize` at every level, which is no request for size.
 pub fn is_optimised_for_size(function: Function) -> bool {
     function.has(Attribute::MinSize)
         || (function.has(Attribute::OptSize) && !function.has(Attribute::Cold))
+        || function.string_attribute(HASTENED).is_some()
+}
+
+/// The same for `-Oz`.
+pub fn is_at_minimum_size(function: Function) -> bool {
+    function.has(Attribute::MinSize) || function.string_attribute(HASTENED) == Some(b"minsize")
 }
 
 /// `None` for a target that no test runs.

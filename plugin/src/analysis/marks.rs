@@ -15,6 +15,11 @@ pub fn mark(function: Function, actions: Set) {
     }
 }
 
+/// Has the back end take the care that it takes with any function that has actions.
+pub fn claim(function: Function) {
+    function.set_string_attribute(ATTRIBUTE, b"");
+}
+
 /// Empty for a function that had actions on its IR alone.
 pub fn text(function: Function<'_>) -> Option<&[u8]> {
     function.string_attribute(ATTRIBUTE)

@@ -5,6 +5,7 @@ pub mod call_graph;
 pub mod flow;
 pub mod functions;
 pub mod graph;
+pub mod heat;
 pub mod helpers;
 pub mod kin;
 pub mod linear;

@@ -22,7 +22,7 @@ fn key(site: &Decision) -> (String, String, u32) {
 
 fn flipped(plan: &Plan, sites: &[&Decision]) -> Plan {
     let mut plan = plan.clone();
-    sites.iter().for_each(|site| plan.given.add_call(Given::at(site, !site.decision)));
+    plan.given.flip_calls(sites);
     plan
 }
 

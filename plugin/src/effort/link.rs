@@ -47,6 +47,7 @@ pub fn run(session: &Session, host: &Host, module: Module) -> Result<Run> {
     if let Some(saved) = &environment.plan {
         plan.as_stock = Step::all(|policy| saved.as_stock.iter().any(|name| name == policy.name));
         let prints = (!saved.prints.is_empty()).then(|| prints::of(module));
+        plan.spending = saved.spending;
         plan.given = saved.given_for(&prints.unwrap_or_default());
     }
     if session.settings().enables("inline") && !plan.as_stock.contains(&Step::INLINE) {

@@ -18,7 +18,8 @@ use crate::session::{self, HostOptions, Session, targets};
 use anyhow::{Result, ensure};
 use auspex_llvm::plugin::{Pipeline, Stage};
 use auspex_llvm::{Host, Module};
-use auspex_policy::settings::{Effort, Settings};
+use auspex_policy::search::spending;
+use auspex_policy::settings::{Effort, Goal, Settings};
 use auspex_policy::{Policy, Trainer};
 use bench::{Bench, Object};
 use std::rc::Rc;
@@ -36,6 +37,9 @@ pub fn start(session: &mut Session, host: &Host, module: Module, pipeline: Pipel
     session.host_options = HostOptions::of(host, is_link);
     if pipeline.awaits_link {
         return Ok(());
+    }
+    if session.settings().goal == Goal::Balanced {
+        goal::start_from_minimum_size(session, host, module);
     }
     let settings = session.settings();
     let measures = settings.effort != Effort::Predict || surveyed(settings).is_some();
@@ -122,7 +126,9 @@ fn measure(session: &Session, host: &Host, module: Module) -> Result<Run> {
         }
         best.0 < stock.bytes
     };
-    let mut base = predicted.plan;
+    // Bytes are earned first, and spent last.
+    let is_balanced = settings.goal == Goal::Balanced;
+    let mut base = Plan { spending: is_balanced.then_some(0), ..predicted.plan };
     let mut object = bench.exact(&base)?;
     if object.as_ref().is_some_and(needs_more) {
         base.bound = parity::exactly(session, host, module, &Plan::default())?;
@@ -138,7 +144,17 @@ fn measure(session: &Session, host: &Host, module: Module) -> Result<Run> {
         let plan = search(&mut bench, base, settings, &mut findings)?;
         consider(bench.exact(&plan)?, "the result of the search", &plan);
     }
-    let (bytes, name, plan) = best;
+    let (mut bytes, name, mut plan) = best;
+    if is_balanced && bytes < stock.bytes {
+        let thrifty = bytes;
+        let percent = spending::most(thrifty, stock.bytes, |percent| {
+            let object = bench.exact(&Plan { spending: Some(percent), ..plan.clone() })?;
+            let size = object.filter(|it| !needs_more(it)).map(|it| it.bytes);
+            bytes = size.filter(|&size| size <= stock.bytes).unwrap_or(bytes);
+            Ok(size)
+        })?;
+        plan.spending = Some(percent);
+    }
     remark(module, &format!("kept {name}: {bytes} bytes, where stock has {}", stock.bytes));
     Ok(Run { plan, findings, is_measured: true, ..Run::default() })
 }

@@ -7,12 +7,12 @@ use anyhow::Result;
 use auspex_llvm::Emission;
 use auspex_policy::Policy;
 use auspex_policy::log::Action;
-use auspex_policy::search::offers::{batches, growth};
+use auspex_policy::search::offers::{batches, gains, growth};
 use std::collections::HashSet;
 
 fn flipped(plan: &Plan, sites: &[&Action]) -> Plan {
     let mut plan = plan.clone();
-    sites.iter().for_each(|site| plan.given.give(&site.function, &site.action, !site.decision));
+    plan.given.flip(sites);
     plan
 }
 
@@ -46,7 +46,7 @@ fn explore(
             if happened.contains(&(&site.function, &site.action)) {
                 let saved = if site.decision { growth } else { -growth };
                 findings.actions.insert((site.function.clone(), site.action.clone()), saved as i32);
-                winners.extend((growth < 0).then_some(*site));
+                winners.extend(gains(site, growth).then_some(*site));
             }
         }
     }

@@ -35,8 +35,8 @@ pub fn where_in_doubt(
     plan: &Plan,
 ) -> Result<Bound> {
     let mut instructions = module.definitions().flat_map(Function::instructions);
-    let lacks_divider = module.definitions().any(|it| !Processor::of(it).multiplies_and_divides());
-    if is_bare(module) || lacks_divider || instructions.nth(MAX_INSTRUCTIONS_ALWAYS_TRIED).is_none()
+    let lacks_divider = |it: Function| !Processor::of(it).multiplies_and_divides();
+    if is_bare(module) || module.definitions().any(lacks_divider) || instructions.nth(MAX_INSTRUCTIONS_ALWAYS_TRIED).is_none()
     {
         return exactly(session, host, module, plan);
     }
@@ -80,7 +80,7 @@ fn settle(
         let bound = if repair == 1 { Bound::Below } else { Bound::Around }(holders.clone());
         let as_stock = Step::all(|policy| policy.place >= Place::End);
         let Some(draft) =
-            optimise(Plan { as_stock, bound: bound.clone(), given: plan.given.clone() })?
+            optimise(Plan { as_stock, bound: bound.clone(), ..plan.clone() })?
         else {
             break;
         };

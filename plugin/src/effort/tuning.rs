@@ -72,8 +72,8 @@ impl Climbs {
                 continue;
             };
             record(climb, function, set, size.bytes, findings);
-            if keeps_gains && size.bytes < climb.sizes[&climb.best] {
-                climb.best = set;
+            if keeps_gains {
+                climb.consider(set);
             }
         }
     }
@@ -96,9 +96,7 @@ impl Climbs {
 /// Without the actions that tie the sizes of functions together.
 fn independent(plan: &Plan) -> Plan {
     let mut plan = plan.clone();
-    for action in Set::matching(|action| action.ties_functions()).actions() {
-        plan.given.give(WHOLE_MODULE, action.name, false);
-    }
+    plan.given.untie();
     plan
 }
 

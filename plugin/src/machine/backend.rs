@@ -2,7 +2,7 @@
 //! options it sees.
 
 use super::{finish, save_restore};
-use crate::analysis::functions::{emitted, is_for, may_leave};
+use crate::analysis::functions::{emitted, is_at_minimum_size, is_for, may_leave};
 use crate::analysis::marks::{self, has};
 use auspex_llvm::options::{Machine, Override};
 use auspex_llvm::plugin::MachineStep;
@@ -50,7 +50,7 @@ fn overrides(module: Module, actions: Set) -> Vec<Override> {
 
 /// Like LLVM's own outliner, only at `-Oz`.
 pub fn may_move_code(function: Function) -> bool {
-    function.has(Attribute::MinSize) && may_leave(function)
+    is_at_minimum_size(function) && may_leave(function)
 }
 
 pub fn may_share_fragments(function: Function) -> bool {

@@ -32,6 +32,8 @@ pub struct Offer {
     pub features: Vec<i32>,
     /// The plain rule's answer.
     pub rule: bool,
+    /// The instructions that it adds, each times its heat.
+    pub load: f32,
     /// Every function whose size the action changes, the one that it creates included.
     pub touches: Vec<String>,
 }
@@ -43,6 +45,8 @@ pub struct Verdict {
     pub rule: bool,
     /// The bytes that the model expects to save.
     pub score: Option<f32>,
+    /// The bytes that the time it costs is worth.
+    pub toll: u32,
 }
 
 impl Chooser<'_> {
@@ -85,6 +89,8 @@ impl Chooser<'_> {
         let lines = chooser.lines.unwrap_or_default();
         match &run.notes {
             Some(notes) => notes.borrow_mut().keep(step, lines),
+            // Most modules give `speed` nothing to decide.
+            None if lines.is_empty() && policy.serves_goal() => {}
             None => book.write(placed(lines, &places))?,
         }
         Ok(changed)
@@ -95,11 +101,14 @@ impl Chooser<'_> {
     }
 
     pub fn choose(&mut self, offer: Offer) -> Result<bool> {
-        let Offer { function, action, features, rule, touches } = offer;
+        let Offer { function, action, features, rule, load, touches } = offer;
+        let toll = self.session.settings().scales().bytes(load);
+        // The first feature is the bytes at stake, of which an offer saves a part.
+        let rule = rule && toll <= features[0].max(0) as f32 / 4.0;
         let score = self.decider.score(|scorer| scorer.score_offer(action, &features))?;
         let gain = score.map(|score| score * bytes_per_score(&features));
         let forecast = gain.map(|gain| Forecast { gain, margin: OFFER_MARGIN });
-        let verdict = self.weigh(&function, action, rule, forecast);
+        let verdict = self.weigh(&function, action, rule, forecast, toll);
         if let Some(line) = self.note(&function, action, verdict) {
             (line.features, line.touches) = (Some(features), touches);
         }
@@ -121,22 +130,24 @@ impl Chooser<'_> {
         action: &str,
         rule: bool,
         forecast: Option<Forecast>,
+        toll: f32,
     ) -> Verdict {
-        let Choice { decision, by, score } =
-            self.decider.decide(Site::Action { function, action }, rule, forecast);
+        let net = forecast.map(|it| Forecast { gain: it.gain - toll, ..it });
+        let Choice { decision, by, .. } =
+            self.decider.decide(Site::Action { function, action }, rule, net);
         let (decision, by) = match () {
             () if !self.allows(action) => (false, "disabled"),
             () if self.session.run.is_stock_at(self.step) => (false, "stock-is-smaller"),
             () => (decision, by),
         };
-        Verdict { decision, by, rule, score }
+        Verdict { decision, by, rule, score: forecast.map(|it| it.gain), toll: toll as u32 }
     }
 
     /// The new line of the log, if one is kept.
     pub fn note(&mut self, function: &str, action: &str, verdict: Verdict) -> Option<&mut Action> {
         let (lines, site) = (self.lines.as_mut()?, (function.to_owned(), action.to_owned()));
         let saved = self.session.run.findings.actions.get(&site).copied();
-        let (Verdict { decision, by, rule, score }, (function, action)) = (verdict, site);
+        let (Verdict { decision, by, rule, score, toll }, (function, action)) = (verdict, site);
         lines.push(Action {
             function,
             action,
@@ -145,6 +156,7 @@ impl Chooser<'_> {
             by: by.into(),
             score,
             saved,
+            toll,
             ..Action::default()
         });
         lines.last_mut()

@@ -40,6 +40,16 @@ impl Logbook {
         self.folder.is_some()
     }
 
+    pub fn file(&self) -> Option<PathBuf> {
+        self.folder.as_ref().map(|folder| folder.join(&self.file_name))
+    }
+
+    /// Whether a folder of logs is replayed that has none for this policy and module.
+    pub fn is_missing_from_replay(&self, session: &Session) -> bool {
+        let replay = session.settings().replay.as_ref();
+        replay.is_some_and(|path| path.is_dir() && !path.join(&self.file_name).exists())
+    }
+
     /// In a folder of logs, each module replays the one that it would have written.
     pub(super) fn replay(&self, session: &Session) -> Result<Replay> {
         let read = |path: &PathBuf| match path.is_dir() {
@@ -54,8 +64,7 @@ impl Logbook {
     }
 
     pub fn write<Line: Serialize + DeserializeOwned>(&self, lines: Vec<Line>) -> Result<()> {
-        let Some(folder) = &self.folder else { return Ok(()) };
-        let file = folder.join(&self.file_name);
+        let Some(file) = self.file() else { return Ok(()) };
         log::debug!("writing {} lines to '{}'", lines.len(), file.display());
         Log::new(self.schema, &self.module, &self.phase, lines).write(&file)
     }

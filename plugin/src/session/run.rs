@@ -24,6 +24,8 @@ pub struct Plan {
     pub as_stock: Vec<Step>,
     pub given: Replay,
     pub bound: Bound,
+    /// What `speed` may spend, in percent of what the module is expected to earn.
+    pub spending: Option<u32>,
 }
 
 /// The functions that are inlined and simplified as in stock, because the build may depend on it.
@@ -103,6 +105,10 @@ impl Plan {
 impl Run {
     pub fn is_stock_at(&self, step: Step) -> bool {
         self.plan.as_stock.contains(&step)
+    }
+
+    pub fn is_stock(&self) -> bool {
+        self.is_stock_at(Step::INLINE) && self.is_stock_at(Step::TUNE)
     }
 
     /// Ends a trial.

@@ -1,5 +1,7 @@
-//! The policies that make IR smaller.
+//! The policies that make IR smaller, and weigh that against time.
 
+pub mod heat;
 pub mod inline;
 pub mod merge;
+pub mod speed;
 pub mod tune;

@@ -1,5 +1,6 @@
 //! The lines of the logs of the size policies.
 
+use crate::speed;
 use serde::{Deserialize, Serialize};
 
 /// A line of an `inline` log.
@@ -20,7 +21,7 @@ pub struct Decision {
     pub saved: Option<i32>,
 }
 
-/// A line of a `tune` or `merge` log.
+/// A line of a `tune`, `merge` or `speed` log.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Action {
     pub function: String,
@@ -33,6 +34,12 @@ pub struct Action {
     pub score: Option<f32>,
     /// The bytes that it does save, where they were measured.
     pub saved: Option<i32>,
+    /// The bytes that the time it costs is worth.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub toll: u32,
+    /// What inlining does, where a survey measured it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<speed::Effect>,
     /// Absent where they are those of the line before.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub features: Option<Vec<i32>>,
@@ -46,15 +53,25 @@ pub struct Action {
     pub touches: Vec<String>,
 }
 
+fn is_zero(number: &u32) -> bool {
+    *number == 0
+}
+
 impl Action {
     pub fn host(&self) -> &str {
         host_of(&self.function, &self.action)
     }
 }
 
-/// The function that holds a site. An outlined run is named `HOST.outlined.POSITION`.
+/// The function that holds a site. An outlined run is named `HOST.outlined.POSITION`, and a
+/// hot call `HOST > CALLEE #ORDINAL`.
 pub fn host_of<'a>(site: &'a str, action: &str) -> &'a str {
-    site.rsplit_once(".outlined.").filter(|_| action == "outline").map_or(site, |(host, _)| host)
+    let parts = match action {
+        "outline" => site.rsplit_once(".outlined."),
+        speed::INLINE_HOT => site.split_once(" > "),
+        _ => None,
+    };
+    parts.map_or(site, |(host, _)| host)
 }
 
 /// A position in the source.

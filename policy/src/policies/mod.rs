@@ -2,10 +2,12 @@
 //! `features`, `train`, `export` and `doctor` all read it.
 
 pub mod device;
+pub mod heat;
 pub mod inline;
 pub mod merge;
 pub mod numa;
 pub mod openmp;
+pub mod speed;
 pub mod tune;
 
 use crate::schema::Schema;
@@ -22,6 +24,10 @@ macro_rules! registry {
             size::tune { place: Last, trainer: Actions, model: "tune.onnx" }
             /// Which similar code to share
             size::merge { place: End, trainer: Offers, model: "merge.onnx" }
+            /// How often each block runs
+            size::heat { place: Optimised, trainer: Counts, model: "heat.onnx" }
+            /// Which hot code to build for speed
+            size::speed { place: Heated, trainer: Effects, model: "speed.onnx" }
             /// Threads and schedules of parallel loops
             parallel::openmp { place: Start, trainer: Schedules, model: "openmp.onnx" }
             /// CPU or GPU for a kernel
@@ -53,7 +59,11 @@ pub enum Place {
     Start,
     /// As the advisor of LLVM's inliner.
     Inliner,
-    /// After the optimiser. With LTO, that is at the link.
+    /// Straight after the optimiser. With LTO, that is at the link.
+    Optimised,
+    /// Once each block has its heat.
+    Heated,
+    /// On the IR that is left.
     End,
     /// After all else, just before the back end.
     Last,
@@ -68,6 +78,10 @@ pub enum Trainer {
     Actions,
     /// The bytes that each offer saves. An offer has features of its own.
     Offers,
+    /// The runs of each block, as surveyed programs count them.
+    Counts,
+    /// The instructions that inlining each call saves, and the bytes that it adds.
+    Effects,
     /// Run times by threads and schedule.
     Schedules,
     /// Run times by device.
@@ -125,6 +139,11 @@ impl Policy {
 
     pub fn is_for_size(&self) -> bool {
         matches!(self.trainer, Trainer::Calls | Trainer::Actions | Trainer::Offers)
+    }
+
+    /// Whether it weighs time for the size policies, and so is on when any of those is.
+    pub fn serves_goal(&self) -> bool {
+        matches!(self.trainer, Trainer::Counts | Trainer::Effects)
     }
 
     /// Its name in `opt -passes=` and `-Rpass=`.

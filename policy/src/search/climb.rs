@@ -13,6 +13,7 @@ pub struct Climb {
     /// The actions to toggle, in turn.
     pub queue: VecDeque<usize>,
     pub sizes: BTreeMap<Set, u64>,
+    tolls: BTreeMap<usize, u32>,
 }
 
 impl Climb {
@@ -30,6 +31,20 @@ impl Climb {
             plain: best.retain(|action| action.scope == Scope::Unscored),
             queue: open.into_iter().filter_map(index).collect(),
             sizes: [(best, bytes)].into(),
+            tolls: lines.iter().filter_map(|line| Some((index(line)?, line.toll))).collect(),
+        }
+    }
+
+    /// Its bytes and its tolls, if it has been measured.
+    pub fn weight(&self, set: Set) -> Option<u64> {
+        let tolls = set.indices().filter_map(|index| self.tolls.get(&index));
+        Some(tolls.fold(*self.sizes.get(&set)?, |sum, &toll| sum.saturating_add(toll.into())))
+    }
+
+    /// Makes a measured set the best, if it is.
+    pub fn consider(&mut self, set: Set) {
+        if self.weight(set) < self.weight(self.best) {
+            self.best = set;
         }
     }
 

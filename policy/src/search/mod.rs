@@ -4,6 +4,7 @@ pub mod attribution;
 pub mod climb;
 pub mod flips;
 pub mod offers;
+pub mod spending;
 
 use crate::log::Decision;
 use crate::sizes::FunctionSize;

@@ -28,6 +28,11 @@ pub fn batches(sites: &[Action]) -> Vec<Vec<&Action>> {
     batches.into_iter().map(|(batch, _)| batch).filter(|batch| !batch.is_empty()).collect()
 }
 
+/// Whether flipping `site` gains, given the bytes that this added.
+pub fn gains(site: &Action, growth: i64) -> bool {
+    growth + i64::from(site.toll) * if site.decision { -1 } else { 1 } < 0
+}
+
 /// The bytes that flipping each site added. What changed elsewhere, as in the functions that the
 /// machine outliner makes, is shared out evenly.
 pub fn growth(base: &Sizes, trial: &Sizes, sites: &[&Action]) -> Vec<i64> {

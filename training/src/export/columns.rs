@@ -53,6 +53,18 @@ const CALL: &[Column] = &[
     optional("at/column", Kind::Integer),
 ];
 
+const HEAT: &[Column] = &[
+    required("function", Kind::Text),
+    optional("block", Kind::Integer),
+    required("instructions", Kind::Integer),
+    required("bytes", Kind::Integer),
+    required("heat", Kind::Real),
+    required("by", Kind::Text),
+    optional("at/file", Kind::Text),
+    optional("at/line", Kind::Integer),
+    optional("at/column", Kind::Integer),
+];
+
 const ACTION: &[Column] = &[
     required("function", Kind::Text),
     required("action", Kind::Text),
@@ -61,6 +73,8 @@ const ACTION: &[Column] = &[
     required("by", Kind::Text),
     optional("score", Kind::Real),
     optional("saved", Kind::Integer),
+    optional("toll", Kind::Integer),
+    optional("effect", Kind::Json),
     optional("predicted_bytes", Kind::Integer),
     optional("bytes", Kind::Integer),
     optional("touches", Kind::Json),
@@ -106,7 +120,8 @@ impl Layout {
         POLICIES.iter().map(|Policy { schema, trainer, .. }| {
             let own = match trainer {
                 Trainer::Calls => CALL,
-                Trainer::Actions | Trainer::Offers => ACTION,
+                Trainer::Actions | Trainer::Offers | Trainer::Effects => ACTION,
+                Trainer::Counts => HEAT,
                 Trainer::Schedules => OPENMP_REGION,
                 Trainer::Devices => KERNEL,
                 Trainer::Placements => NUMA_REGION,

@@ -87,7 +87,7 @@ pub fn train(
             }
             model = student.to_onnx();
         }
-        let round = judge.round(lab, &Setup::plugin().model(schema, model.clone()))?;
+        let round = judge.round(lab, &Setup::for_bytes().model(schema, model.clone()))?;
         lab.progress.suspend(|| eprintln!("round {number} of {rounds}: {round}"));
         if history.add(format!("round {number}"), round) {
             best = model;

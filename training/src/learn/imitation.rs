@@ -18,7 +18,7 @@ pub struct Imitation(Vec<Sample>);
 
 /// The sites of a sample of modules, each labelled with the stock decision.
 pub fn survey(workshop: &Workshop, compiles: usize, random: &mut Random) -> Result<Vec<Sample>> {
-    let setup = Setup::plugin().setting("AUSPEX_DECIDER", "stock").logged();
+    let setup = Setup::for_bytes().setting("AUSPEX_DECIDER", "stock").logged();
     let label = |site: Decision| {
         Some(Sample::new(&site.features?, if site.stock { 1.0 - DOUBT } else { DOUBT }, 1.0))
     };

@@ -115,7 +115,7 @@ impl<'a> Specialist<'a> {
         compiles: usize,
     ) -> Result<()> {
         let setup = match self.merges {
-            true => Setup::plugin().model(model.schema, model.to_onnx()),
+            true => Setup::for_bytes().model(model.schema, model.to_onnx()),
             false => setup_of(model),
         };
         let (setup, mut room) = (setup.logged(), compiles);

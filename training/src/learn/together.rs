@@ -113,7 +113,7 @@ pub fn train(workshop: &Workshop, assignment: &Assignment) -> Result<(Models, Hi
     let schemas = || students.iter().map(|student| student.policy.schema);
     let setup = |models: &Models| {
         let add = |setup: Setup, (schema, model)| setup.model(schema, model);
-        schemas().zip(models.clone()).fold(Setup::plugin(), add)
+        schemas().zip(models.clone()).fold(Setup::for_bytes(), add)
     };
     // A model that learns by heart must have seen every module before it is judged.
     let per_round = judging * if workshop.is_own_code { SEARCH_COST + 1 } else { WORK_PER_JUDGING };

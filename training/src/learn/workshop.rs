@@ -82,7 +82,7 @@ pub fn module_count(projects: &[&Project]) -> usize {
 
 /// No offer is taken while calls are learnt, because offers blur what each function costs.
 pub fn setup_of(student: &Perceptron) -> Setup {
-    let setup = Setup::plugin().model(student.schema, student.to_onnx());
+    let setup = Setup::for_bytes().model(student.schema, student.to_onnx());
     if Policy::of(student.schema).trainer != Trainer::Calls {
         return setup;
     }

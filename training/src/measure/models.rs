@@ -2,13 +2,14 @@
 
 use super::Setup;
 use anyhow::{Result, ensure};
-use auspex_policy::Policy;
+use auspex_policy::{POLICIES, Policy};
 use std::path::Path;
 
 /// The plugin, with whichever size policies' models `folder` holds.
 pub fn models_in(folder: Option<&Path>) -> Result<Setup> {
     let Some(folder) = folder else { return Ok(Setup::plugin()) };
-    let setup = Setup::plugin().with_models_in(folder, Policy::for_size())?;
+    let policies = POLICIES.iter().filter(|it| it.is_for_size() || it.serves_goal());
+    let setup = Setup::plugin().with_models_in(folder, policies)?;
     let mut names = Vec::from_iter(Policy::for_size().map(|it| it.schema.model_file_name()));
     let last = names.pop().unwrap_or_default();
     ensure!(

@@ -29,6 +29,11 @@ impl Setup {
         Setup { loads_plugin: true, ..Setup::default() }
     }
 
+    /// For learning what saves bytes, which tolls on time would blur.
+    pub fn for_bytes() -> Setup {
+        Setup::plugin().setting("AUSPEX_GOAL", "smallest")
+    }
+
     pub fn model(mut self, schema: &Schema, model: Arc<[u8]>) -> Setup {
         self.models.insert(schema.model_file_name(), model.to_vec().into());
         self

@@ -1,11 +1,13 @@
 // Unpacks what mod.rs packed.
 
 const [report, symbols, decisions] = (([overview, texts, symbolRows, decisionRows]) => {
-  const symbol = ([[name, mangled, file], kind, stages]) => ({
+  const symbol = ([[name, mangled, file], kind, stages, heat]) => ({
     name: texts[name],
     mangled: texts[mangled],
     file: texts[file],
     kind,
+    heat: heat && heat[0] / 100,
+    heatBy: heat && texts[heat[1]],
     stock: stages[0],
     auspex: stages.at(-1),
     byPolicy: stages.slice(1).map((bytes, step) => bytes - stages[step]),

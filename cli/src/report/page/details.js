@@ -11,7 +11,8 @@ function deed({ policy, action, object, taken }) {
 }
 
 function verdict({ policy, by, score, taken, usual, measured }) {
-  const forecast = (text) => (policy === "inline" ? `score ${text} (above 0 inlines)` : `expected to save ${text} bytes`);
+  const forecast = (text) =>
+    ({ inline: `score ${text} (above 0 inlines)`, speed: `its time is worth ${text} bytes more than it adds` })[policy] ?? `expected to save ${text} bytes`;
   const rival = policy === "inline" ? "stock" : "the plain rule";
   return [
     `by ${by}`,
@@ -59,9 +60,10 @@ function fateInWords({ stock, auspex, mangled, kind }) {
 }
 
 function sizeFacts(symbol) {
-  const { stock, auspex, absorbed } = symbol;
+  const { stock, auspex, absorbed, heat, heatBy } = symbol;
   return [
     make("p", {}, `${count(stock)} → ${count(auspex)} bytes, `, changeText(change(symbol)), ". ", fateInWords(symbol)),
+    heat !== null && make("p", {}, `It runs ${heat.toFixed(1)} times as often as the mean, by ${heatBy}.`),
     absorbed > 0 && make("p", {}, `It absorbed ${counted(absorbed, "byte")} of callees that are gone.`),
     policies.length > 0 && policyBars(symbol),
   ];

@@ -5,9 +5,8 @@
 use super::attribution::{self, Attribution};
 use super::comparison::Row;
 use super::contents::Report;
-use super::decisions::Decision;
+use super::decisions::{self, Decision};
 use anyhow::Result;
-use auspex_policy::Policy;
 use serde::Serialize;
 use serde_json::json;
 use std::collections::{BTreeMap, HashMap};
@@ -41,8 +40,7 @@ pub fn render(report: &Report) -> Result<String> {
 
 /// All but the two long lists.
 fn overview(report: &Report) -> serde_json::Value {
-    let features =
-        Policy::for_size().map(|it| (it.name, [it.schema.names, it.schema.descriptions]));
+    let features = decisions::policies().map(|it| (it.name, [it.schema.names, it.schema.descriptions]));
     let regressions = report.regressions.iter().map(|it| (it.row, it.absorbed_bytes));
     let sizes = report.comparison.as_ref().map(|it| {
         json!({
@@ -76,7 +74,9 @@ impl<'a> Texts<'a> {
 
 /// In the order in which `data.js` unpacks it.
 fn pack_symbol<'a>(row: &'a Row, texts: &mut Texts<'a>) -> impl Serialize + use<'a> {
-    ([&row.name, &row.symbol, &row.file].map(|text| texts.number(text)), row.kind, &row.bytes.0)
+    let words = [&row.name, &row.symbol, &row.file].map(|text| texts.number(text));
+    let heat = row.heat.as_ref().map(|it| (hundredths(it.heat), texts.number(&it.heat_by)));
+    (words, row.kind, &row.bytes.0, heat)
 }
 
 fn pack_decision<'a>(it: &'a Decision, texts: &mut Texts<'a>) -> impl Serialize + use<> {

@@ -26,6 +26,7 @@ function sizeViews(choose, isChosen, search) {
   ];
   const ofSymbols = { texts: symbolTexts, choose, isChosen };
   const byChange = { texts: (row) => [row.name], sortBy: "Change" };
+  const heat = symbols.some((row) => row.heat !== null) ? [{ ...numberColumn("Heat", (row) => row.heat, (it) => it.toFixed(1)), width: "64px" }] : [];
   const absorbed = [
     numberColumn("Absorbed", (row) => row.absorbed),
     numberColumn("Net", (row) => change(row) - row.absorbed, changeText),
@@ -33,7 +34,7 @@ function sizeViews(choose, isChosen, search) {
   return {
     Symbols: {
       about: "A function counts with its unwind entry. The rows named “rest of” hold what no symbol claims, so all rows add up to the total.",
-      ...byChange, ...ofSymbols, rows: symbols, columns: [...identity, ...sizeColumns()],
+      ...byChange, ...ofSymbols, rows: symbols, columns: [...identity, ...sizeColumns(), ...heat],
     },
     Files: {
       about: "The sum of each file’s symbols. A function that several files define counts for one of them.",

@@ -94,6 +94,11 @@ trait InstructionSet {
 /// An `.eh_frame` record with no rules of its own, and its entry in the search table.
 const UNWIND_ENTRY_BYTES: i32 = 28;
 
+/// A wide processor could have run this many in the time of a jump.
+fn instructions_per_jump(target: Target) -> f32 {
+    if matches!(target, Target::X86 | Target::AArch64) { auspex_policy::scales::knob("JUMP", 4.0) } else { 2.0 }
+}
+
 /// The capitals that an opcode's name starts with. `None` for the x87 and SVE families, as `ADD_F32m`.
 fn mnemonic(name: &str) -> Option<&str> {
     let (start, rest) =
@@ -114,7 +119,8 @@ pub fn share<'ir>(
 ) -> Result<bool> {
     let hosts =
         module.definitions().filter(|&it| back_end.is_plain() && backend::may_share_fragments(it));
-    let mut has_changed = false;
+    let (mut has_changed, jump_toll) =
+        (false, session.settings().scales().bytes(instructions_per_jump(target)));
     for hosts in finish::by_processor(hosts) {
         let set: Box<dyn InstructionSet> = match target {
             Target::X86 => Box::new(x86::X86::new(back_end)?),
@@ -131,7 +137,7 @@ pub fn share<'ir>(
         }
         // A far jump overwrites a scratch register, which IPRA may count on a callee to keep.
         if !set.has_link_register() || !options::is_set("enable-ipra") {
-            has_changed |= share_among(back_end, &*set, &hosts);
+            has_changed |= share_among(back_end, &*set, &hosts, jump_toll);
         }
     }
     Ok(has_changed)
@@ -149,10 +155,11 @@ fn share_among<'ir>(
     back_end: &'ir BackEnd,
     set: &dyn InstructionSet,
     hosts: &[Function<'ir>],
+    jump_toll: f32,
 ) -> bool {
     // No exception passes through a fragment, but a profiler or a signal may stop in one.
     let unwinding = hosts.iter().copied().find(|host| host.has(Attribute::UnwindTable));
-    let stream = Stream::of(hosts, back_end, set, unwinding.is_some());
+    let stream = Stream::of(hosts, back_end, set, unwinding.is_some(), jump_toll);
     let (call, leave) = set.call_and_return_bytes();
     let function = if unwinding.is_some() { UNWIND_ENTRY_BYTES } else { 0 };
     let chosen = fragments::choose(&stream.steps, &stream.pieces, Prices { call, leave, function });

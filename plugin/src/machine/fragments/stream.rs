@@ -2,6 +2,7 @@
 
 use super::{InstructionSet, Reading};
 use crate::analysis::functions::{is_listed_as_used, may_be_discarded};
+use crate::analysis::heat;
 use auspex_llvm::machine::{BackEnd, Code, Facts, MachineInstruction, Operand, Operation};
 use auspex_llvm::{Attribute, Function};
 use auspex_policy::tune::fragments::{Piece, Role, Step};
@@ -23,6 +24,8 @@ pub struct Stream<'ir> {
     /// Also by whether it follows the push of a constant.
     known: FxHashMap<(Operation<'ir>, bool), Option<u32>>,
     has_unwind_entries: bool,
+    /// What one more jump at heat 1 is worth, in bytes.
+    jump_toll: f32,
 }
 
 fn may_throw(call: &Operation) -> bool {
@@ -36,8 +39,9 @@ impl<'ir> Stream<'ir> {
         back_end: &'ir BackEnd,
         set: &dyn InstructionSet,
         has_unwind_entries: bool,
+        jump_toll: f32,
     ) -> Self {
-        let mut stream = Stream { has_unwind_entries, ..Stream::default() };
+        let mut stream = Stream { has_unwind_entries, jump_toll, ..Stream::default() };
         for &host in hosts {
             let Some(code) = back_end.code(host) else { continue };
             let is_in_a_section_of_its_own = back_end.has_function_sections()
@@ -51,6 +55,7 @@ impl<'ir> Stream<'ir> {
             let blank = Step {
                 piece: None,
                 saved: 0,
+                toll: 0,
                 may_call: !set.has_link_register() && !code.may_use_red_zone(),
                 may_return: !guards_returns,
                 may_pool: !is_in_a_section_of_its_own,
@@ -82,7 +87,7 @@ impl<'ir> Stream<'ir> {
         host: Function,
         code: Code<'ir>,
         set: &dyn InstructionSet,
-        blank: Step,
+        mut blank: Step,
     ) {
         // Notes that are only for a debugger must not count, or `-g` would change the code.
         let stores_notes = host.has(Attribute::UnwindTable) || !host.has(Attribute::NoUnwind);
@@ -92,6 +97,9 @@ impl<'ir> Stream<'ir> {
             let facts = instruction.facts();
             if facts.starts_block {
                 block_start = self.steps.len();
+                if let Some(block) = instruction.source_block() {
+                    blank.toll = (2.0 * self.jump_toll * heat::of_block(block)).round() as i32;
+                }
                 self.push(blank, Vec::new());
             }
             // Until the prologue has ended, an unwinder looks for the return address in its register.

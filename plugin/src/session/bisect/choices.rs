@@ -84,6 +84,21 @@ pub fn action<'ir>(step: Step, function: Option<Function<'ir>>, action: &str) ->
     }
 }
 
+/// `site` is its name in logs.
+pub fn speed<'ir>(function: Function<'ir>, site: &str, action: &str) -> Choice<'ir> {
+    let callee = site.split_once(" > ").and_then(|(_, call)| call.rsplit_once(" #"));
+    let call = callee.map(|(callee, ordinal)| format!(" at '{}' #{ordinal}", stable_name(callee)));
+    let name = action.to_owned() + &call.unwrap_or_default();
+    Choice {
+        step: Step::Speed,
+        site: Some(*function),
+        text: format!("'{}' gets {name}", name_of(function)),
+        name,
+        remedy: excluding([function]),
+        replay: replay_action(site, action),
+    }
+}
+
 pub fn merge<'ir>(members: &[Function<'ir>], action: &str) -> Choice<'ir> {
     let remedy = excluding(members.iter().copied());
     Choice {

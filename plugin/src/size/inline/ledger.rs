@@ -84,7 +84,7 @@ impl Size {
 }
 
 impl Change {
-    pub fn of(site: &Site) -> Change {
+    pub(super) fn of(site: &Site) -> Change {
         Change {
             caller: site.caller_id,
             callee: site.callee_id,
@@ -147,8 +147,12 @@ impl Ledger {
         &self.nodes[id.0]
     }
 
+    pub fn find(&self, function: Function) -> Option<&Node> {
+        self.ids.get(function.name()).map(|&id| self.node(id))
+    }
+
     pub fn has_visited(&self, function: Function) -> bool {
-        self.ids.get(function.name()).is_some_and(|&id| self.node(id).visited)
+        self.find(function).is_some_and(|node| node.visited)
     }
 
     /// Calls to `callee` that the current caller has kept so far.

@@ -22,6 +22,7 @@ mod features;
 mod folding;
 mod fragile;
 mod journal;
+pub mod late;
 mod ledger;
 mod place;
 mod rules;
@@ -183,6 +184,9 @@ impl Inliner {
         };
         let site = self.ledger.visit(call, caller, callee);
         let stock = analyses.stock_inlines(call);
+        // What stock inlines for a profile's sake is left to `speed`, which weighs it.
+        let for_size =
+            stock && (caller.profiled_calls().is_none() || analyses.stock_inlines_for_size(call));
         let mut change = ledger::Change::of(&site);
         let name = self.journal.name(&site);
 
@@ -193,14 +197,17 @@ impl Inliner {
             rules::check(&site, &self.ledger, analyses, stock)
         };
         let mut verdict = match free {
+            Err(rule) if stock && !for_size && rules::lets_decline(rule, &site, &self.ledger) => {
+                Verdict::Chosen(Choice { decision: false, by: "goal", score: None })
+            }
             Err(rule) => Verdict::Ruled(rule),
             Ok(costs) => {
                 let values = features.insert(
-                    features::extract(&site, &self.ledger, &self.target, &costs, stock).to_vec(),
+                    features::extract(&site, &self.ledger, &self.target, &costs, for_size).to_vec(),
                 );
                 let score = self.decider.score(|scorer| scorer.score(values))?;
                 let forecast = score.map(|gain| Forecast { gain, margin: 0.0 });
-                let choice = self.decider.decide(name.borrow(), stock, forecast);
+                let choice = self.decider.decide(name.borrow(), for_size, forecast);
                 let joins = choice.by == "model" && !choice.decision && together::pays(&site);
                 Verdict::Chosen(match joins {
                     true => Choice { decision: true, by: "together", ..choice },

@@ -108,6 +108,18 @@ pub fn check(
     analyses.costs(*call).ok_or(Rule::NoCostEstimate)
 }
 
+/// Whether `rule` only keeps a call from being inlined against stock, so that it may stay a call.
+pub fn lets_decline(rule: Rule, site: &Site, ledger: &Ledger) -> bool {
+    use Rule::*;
+    let is_bound = |id| ledger.node(id).bound_by.is_some();
+    matches!(rule, Recursion | LargeFrame | AwaitsLink | TooLarge | ModuleGrowth | NoCostEstimate)
+        && !is_bound(site.caller_id)
+        && !is_bound(site.callee_id)
+        && site.callee.linkage() != Linkage::AvailableExternally
+        && site.caller.section() == site.callee.section()
+        && !place::is_at_stake(site, true, &ledger.build)
+}
+
 /// What an excluded function uses must reach it in the shape that stock gives it.
 fn check_exclusion(site: &Site, ledger: &Ledger) -> Result<(), Rule> {
     let is_bound = [site.caller_id, site.callee_id].iter().any(|&id| ledger.node(id).stays_stock);

@@ -2,7 +2,7 @@
 //! it put in RAM must not call into flash.
 
 use super::target::Target;
-use crate::analysis::functions::{is_listed_as_used, is_optimised_for_size};
+use crate::analysis::functions::{is_at_minimum_size, is_listed_as_used, is_optimised_for_size};
 use crate::session::Session;
 use auspex_llvm::{Attribute, Function, Host, Module, Reach};
 use auspex_policy::target::Architecture;
@@ -38,7 +38,7 @@ impl Placement {
     /// Whether this function's code may go to a new function, or stand in for another's.
     pub fn lets_go(&self, function: Function) -> bool {
         let is_free = self.is_placeless
-            || (self.minimum_size_frees && function.has(Attribute::MinSize))
+            || (self.minimum_size_frees && is_at_minimum_size(function))
             || self.is_in_plain_text(function);
         is_free && !self.is_forbidden
     }

@@ -12,17 +12,18 @@
 //! - `needs` bars the actions that could call a helper which stock's code does without.
 //! - `branches` keeps a recipe from splitting a condition that stock tests at once.
 
-mod branches;
+pub mod branches;
 mod constant_loops;
 pub mod early;
 mod features;
 mod late_steps;
 mod layout;
-mod legality;
-mod needs;
+pub mod legality;
+pub mod needs;
 mod spare_helpers;
+mod tolls;
 
-use crate::analysis::functions::{emitted, may_leave, triple};
+use crate::analysis::functions::{HASTENED, emitted, may_leave, triple};
 use crate::analysis::marks;
 use crate::session::chooser::{Chooser, Verdict};
 use crate::session::exclusion::is_open_for_size;
@@ -40,6 +41,7 @@ use auspex_policy::tune::{
     bytes_from_score,
 };
 use spare_helpers::Spared;
+use tolls::Tolls;
 
 /// Sharing fragments keeps the machine code of all functions in memory, which on x86 nothing else
 /// does. Past this many instructions, that adds more than 30% to a compile's peak. A link has no
@@ -105,8 +107,13 @@ fn tune(host: &Host, module: Module, chooser: &mut Chooser) -> Result<bool> {
     });
     for function in tunable {
         let may_leave = lets_go(function) && may_leave(function);
-        let barred =
+        let mut barred =
             needs::risky_actions(function).union(if may_leave { Set::default() } else { movers });
+        // They would undo the work of `speed`.
+        if function.string_attribute(HASTENED).is_some() {
+            let undoes = |it: &Action| it.kind == "recipes" || it.effect == Effect::DelaySteps;
+            barred = barred.union(Set::matching(undoes));
+        }
         let chosen = choose(module, function, offered.without(barred), target, chooser)?;
         let chosen = chosen.union(separable.without(barred));
         let chosen = admitted(session, Step::Tune, module, Some(function), chosen)?;
@@ -158,7 +165,7 @@ fn by_rule(
 ) -> Set {
     let mut taken = |&index: &usize| {
         let name = ACTIONS[index].name;
-        let verdict = chooser.weigh(function, name, rule(&ACTIONS[index]), None);
+        let verdict = chooser.weigh(function, name, rule(&ACTIONS[index]), None, 0.0);
         chooser.note(function, name, verdict);
         verdict.decision
     };
@@ -190,6 +197,7 @@ fn choose(
     let scores = chooser.decider.score(|scorer| scorer.scores(&values))?;
     let unit = bytes_per_score(&values);
     let is_thumb1 = triple(module).is_some_and(Triple::is_thumb1);
+    let tolls = Tolls::of(function, chooser.session.settings().scales());
     let weigh = |index: usize| {
         let forecast =
             |scores: &Vec<f32>| Forecast { gain: scores[index] * unit, margin: MARGIN * unit };
@@ -197,7 +205,9 @@ fn choose(
         let unseen = action.on_thumb1.filter(|_| is_thumb1);
         let forecast = scores.as_ref().filter(|_| index < LATE && unseen.is_none()).map(forecast);
         let rule = unseen.unwrap_or_else(|| rule(action, &features, target));
-        (index, chooser.weigh(&name, action.name, rule, forecast))
+        let toll = tolls.on(action);
+        let rule = rule && (forecast.is_some() || toll < tolls.usual_saving);
+        (index, chooser.weigh(&name, action.name, rule, forecast, toll))
     };
     let verdicts: Vec<(usize, Verdict)> = legal.indices().map(weigh).collect();
 

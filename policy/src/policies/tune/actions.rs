@@ -11,6 +11,7 @@ pub struct Action {
     pub effect: Effect,
     pub needs: Need,
     pub risk: Risk,
+    pub slows: Slows,
     /// It weighs blocks by their instructions, among which it would count the notes that `-g` adds.
     pub counts_frame_notes: bool,
     /// Actions with the same non-empty group exclude each other.
@@ -92,6 +93,19 @@ pub enum Risk {
     SparesDivision,
 }
 
+/// The instructions that the action is taken to add at run time.
+#[derive(Clone, Copy)]
+pub enum Slows {
+    Nothing,
+    /// This many for each call of the function.
+    EachCall(f32),
+    /// This share of all that it runs, or of what it runs in loops.
+    All(f32),
+    Loops(f32),
+    /// Comparisons in place of each jump table.
+    Switches,
+}
+
 const ALL: &[Target] = &Target::ALL;
 const NATIVE: &[Target] = &[X86, Thumb, AArch64, RiscV];
 
@@ -110,6 +124,7 @@ const fn action(name: &'static str, effect: Effect) -> Action {
         effect,
         needs: Need::Branches,
         risk: Risk::None,
+        slows: Slows::Nothing,
         counts_frame_notes: false,
         group: "",
         yields_to: &[],
@@ -137,6 +152,10 @@ impl Action {
 
     const fn risk(self, risk: Risk) -> Action {
         Action { risk, ..self }
+    }
+
+    const fn slows(self, slows: Slows) -> Action {
+        Action { slows, ..self }
     }
 
     const fn counts_frame_notes(self) -> Action {
@@ -181,52 +200,62 @@ impl Action {
 pub const ACTIONS: &[Action] = {
     use {Effect::*, Need::*, Risk::{AddsArithmetic, KeepsArithmetic, SparesDivision}};
     &[
-        action("frame-pointer", Attribute("frame-pointer", "all")).needs(NoFramePointer).on(&[X86]),
+        action("frame-pointer", Attribute("frame-pointer", "all")).needs(NoFramePointer).on(&[X86])
+            .slows(Slows::EachCall(3.0)),
         action("no-jump-tables", Attribute("no-jump-tables", "true")).needs(Switches).group("switch")
-            .yields_to(&["min-jump-table-entries", "optsize-jump-table-density"]).usual(&[RiscV]).on_thumb1(true),
-        action("no-tail-calls", Attribute("disable-tail-calls", "true")).needs(BoundedTailCalls).on(NATIVE),
-        action("save-restore", SaveRestore).needs(SavedRegisters).on(&[RiscV]).usual(&[RiscV]),
+            .yields_to(&["min-jump-table-entries", "optsize-jump-table-density"]).usual(&[RiscV]).on_thumb1(true)
+            .slows(Slows::Switches),
+        action("no-tail-calls", Attribute("disable-tail-calls", "true")).needs(BoundedTailCalls).on(NATIVE)
+            .slows(Slows::EachCall(2.0)),
+        action("save-restore", SaveRestore).needs(SavedRegisters).on(&[RiscV]).usual(&[RiscV])
+            .slows(Slows::EachCall(8.0)),
 
         action("rebuild-ssa", Recipe("reg2mem,sroa,simplifycfg")).needs(Phis),
         action("renumber", Recipe("reassociate,early-cse<memssa>,gvn<no-pre;no-load-pre>")).risk(AddsArithmetic),
-        action("lower-switch", Recipe("lower-switch")).needs(Switches).group("switch"),
+        action("lower-switch", Recipe("lower-switch")).needs(Switches).group("switch").slows(Slows::Switches),
         action("rotate-loops", Recipe("loop(loop-rotate),simplifycfg")).needs(Loops).usual(&[RiscV]),
         action("simplify-counters", Recipe("loop(indvars),simplifycfg")).needs(Loops).risk(AddsArithmetic),
         action("hoist", Recipe("loop-mssa(licm)")).needs(Loops),
         action("split-offsets", Recipe("separate-const-offset-from-gep,early-cse")).needs(Offsets)
             .usual(&[X86, Thumb, RiscV, Wasm]),
-        action("sink", Recipe("sink")).usual(&[Thumb, RiscV, Wasm]),
+        action("sink", Recipe("sink")).usual(&[Thumb, RiscV, Wasm]).slows(Slows::Loops(0.005)),
 
         action("no-lsr", Skip(&["Loop Strength Reduction"])).needs(Loops).group("lsr").risk(KeepsArithmetic)
-            .yields_to(&["disable-lsr", "lsr-drop-solution"]).usual(ALL),
+            .yields_to(&["disable-lsr", "lsr-drop-solution"]).usual(ALL).slows(Slows::Loops(0.04)),
         action("no-machine-licm", Skip(&["early-machinelicm"])).needs(Loops)
-            .yields_to(&["disable-machine-licm"]).usual(ALL),
+            .yields_to(&["disable-machine-licm"]).usual(ALL).slows(Slows::Loops(0.03)),
         action("no-machine-cse", Skip(&["machine-cse"])).group("cse")
-            .yields_to(&["disable-machine-cse", "aggressive-machine-cse"]).usual(&[X86]).on_thumb1(true),
+            .yields_to(&["disable-machine-cse", "aggressive-machine-cse"]).usual(&[X86]).on_thumb1(true)
+            .slows(Slows::All(0.005)),
         action("no-machine-sink", Skip(&["machine-sink"])).group("sink")
-            .yields_to(&["disable-machine-sink", "machine-sink-split"]),
+            .yields_to(&["disable-machine-sink", "machine-sink-split"]).slows(Slows::All(0.01)),
         action("no-scheduling", Skip(&["machine-scheduler"])).needs(Nothing).group("scheduling")
-            .yields_to(&["enable-misched"]).on(&[AArch64, RiscV]).usual(&[AArch64, RiscV]),
+            .yields_to(&["enable-misched"]).on(&[AArch64, RiscV]).usual(&[AArch64, RiscV]).slows(Slows::All(0.01)),
         action("no-late-scheduling", Skip(&["postmisched", "post-RA-sched"])).needs(Nothing)
-            .yields_to(&["enable-post-misched", "post-RA-scheduler"]).on(&[Thumb, AArch64]),
+            .yields_to(&["enable-post-misched", "post-RA-scheduler"]).on(&[Thumb, AArch64]).slows(Slows::All(0.01)),
         action("no-block-placement", Skip(&["block-placement"])).group("layout")
-            .yields_to(&["disable-block-placement", "apply-ext-tsp-for-size"]).on(NATIVE),
+            .yields_to(&["disable-block-placement", "apply-ext-tsp-for-size"]).on(NATIVE).slows(Slows::All(0.04)),
         action("no-constant-hoisting", Skip(&["consthoist"])).needs(NoDeviceAddresses).group("constants")
-            .risk(KeepsArithmetic).yields_to(&["disable-constant-hoisting"]).on(&[Thumb, RiscV]).usual(&[Thumb]),
+            .risk(KeepsArithmetic).yields_to(&["disable-constant-hoisting"]).on(&[Thumb, RiscV]).usual(&[Thumb])
+            .slows(Slows::Loops(0.01)),
         action("no-copy-propagation", Skip(&["machine-cp"])).yields_to(&["disable-copyprop"]).on(&[Thumb]),
         action("no-shrink-wrap", Skip(&["shrink-wrap"])).yields_to(&["enable-shrink-wrap"])
-            .on(&[X86, Thumb, AArch64]).usual(&[Thumb]),
-        action("no-lea-fixup", Skip(&["x86-fixup-leas"])).needs(Nothing).on(&[X86]).usual(&[X86]),
+            .on(&[X86, Thumb, AArch64]).usual(&[Thumb]).slows(Slows::EachCall(1.0)),
+        action("no-lea-fixup", Skip(&["x86-fixup-leas"])).needs(Nothing).on(&[X86]).usual(&[X86])
+            .slows(Slows::All(0.005)),
 
         action("compact-layout", Option("apply-ext-tsp-for-size", "true")).needs(FewBranches).group("layout")
-            .counts_frame_notes().on(NATIVE).usual(NATIVE),
-        action("cautious-lsr", Option("lsr-drop-solution", "true")).needs(Loops).group("lsr").risk(KeepsArithmetic),
+            .counts_frame_notes().on(NATIVE).usual(NATIVE).slows(Slows::All(0.03)),
+        action("cautious-lsr", Option("lsr-drop-solution", "true")).needs(Loops).group("lsr").risk(KeepsArithmetic)
+            .slows(Slows::Loops(0.01)),
         action("eager-machine-cse", Option("aggressive-machine-cse", "true")).group("cse").usual(&[RiscV, Wasm]),
-        action("no-sink-splitting", Option("machine-sink-split", "false")).group("sink"),
-        action("no-phi-splitting", Option("disable-phi-elim-edge-splitting", "true")).needs(Phis).usual(NATIVE),
+        action("no-sink-splitting", Option("machine-sink-split", "false")).group("sink").slows(Slows::All(0.005)),
+        action("no-phi-splitting", Option("disable-phi-elim-edge-splitting", "true")).needs(Phis).usual(NATIVE)
+            .slows(Slows::Loops(0.01)),
         action("no-region-splitting", Option("grow-region-complexity-budget", "0")).group("splitting").on(NATIVE)
-            .usual(&[Thumb, RiscV]).on_thumb1(false),
-        action("rematerialise", Option("huge-size-for-split", "0")).group("splitting").on(NATIVE).usual(&[X86]),
+            .usual(&[Thumb, RiscV]).on_thumb1(false).slows(Slows::Loops(0.03)),
+        action("rematerialise", Option("huge-size-for-split", "0")).group("splitting").on(NATIVE).usual(&[X86])
+            .slows(Slows::Loops(0.01)),
         action("reverse-assignment", Option("greedy-reverse-local-assignment", "true")).needs(Nothing)
             .on(&[Thumb, AArch64, RiscV]),
         action("order-for-registers", Option("pre-RA-sched", "list-burr")).needs(Nothing).group("order").on(NATIVE)
@@ -241,9 +270,9 @@ pub const ACTIONS: &[Action] = {
         action("short-circuit", Option("x86-br-merging-base-cost", "-1")).on(&[]),
 
         action("spill-for-size", LevelFrequencies).unscored().needs(BranchesAtMinimumSize).yields_to(&["regalloc"])
-            .on(NATIVE).usual(NATIVE),
+            .on(NATIVE).usual(NATIVE).slows(Slows::Loops(0.04)),
         action("merge-tails", Option("tail-merge-size", "1")).unscored().needs(BranchesAtMinimumSize)
-            .yields_to(&["enable-tail-merge"]).on(&[Thumb]).usual(&[Thumb]),
+            .yields_to(&["enable-tail-merge"]).on(&[Thumb]).usual(&[Thumb]).slows(Slows::All(0.02)),
 
         action("share-early", Recipe("simplifycfg<hoist-common-insts;sink-common-insts>")).early()
             .yields_to(&["hoist-common-insts", "sink-common-insts"]).usual(&[Thumb, Wasm]),

@@ -1,4 +1,4 @@
-//! Chooses which runs of machine code to share, from sizes alone.
+//! Chooses which runs of machine code to share, from their sizes and the tolls on their time.
 //!
 //! Runs that end alike form a tree, which grows towards their starts. Fragments in the *pool* are
 //! labels in one function: they share an unwind entry, and one may be the end of another. The pool
@@ -37,6 +37,8 @@ pub struct Step {
     pub piece: Option<u32>,
     /// The bytes that its host loses with it.
     pub saved: i32,
+    /// What the time of one more jump here is worth, in half bytes.
+    pub toll: i32,
     pub may_call: bool,
     /// Its host can bear a fragment that has a return of its own.
     pub may_return: bool,
@@ -177,7 +179,9 @@ impl Chooser<'_> {
     fn gain(&self, end: usize, length: usize) -> i32 {
         let bytes =
             self.saved_before[end + 1] - self.saved_before[end + 1 - length] - self.prices.call;
-        if self.steps[end].duplicated.is_some() { bytes } else { 2 * bytes }
+        let jumps = if matches!(self.role(end), Some(Role::Call | Role::Exit)) { 1 } else { 2 };
+        (if self.steps[end].duplicated.is_some() { bytes } else { 2 * bytes })
+            - jumps * self.steps[end].toll
     }
 
     /// The runs that the node can still take, each with what that gains.
@@ -330,6 +334,13 @@ mod tests {
     #[test]
     fn a_fragment_must_pay_for_its_unwind_entry() {
         assert_eq!(chosen("abC abC abC", Prices { function: 28, ..PRICES }, free()), [""; 0]);
+    }
+
+    #[test]
+    fn a_hot_run_is_shared_only_if_it_outweighs_its_jumps() {
+        let code = "abcd abcd abcd abcd dcbC dcbC dcbC dcbC";
+        assert_eq!(chosen(code, PRICES, Step { toll: 11, ..free() }), ["dcbC*4"]);
+        assert_eq!(chosen(code, PRICES, Step { toll: 24, ..free() }), [""; 0]);
     }
 
     #[test]

@@ -8,7 +8,7 @@ pub mod fragments;
 pub mod order;
 mod set;
 
-pub use actions::{ACTIONS, Action, Effect, LATE, Need, Risk, Scope};
+pub use actions::{ACTIONS, Action, Effect, LATE, Need, Risk, Scope, Slows};
 pub use set::Set;
 
 use crate::schema::{Schema, features};

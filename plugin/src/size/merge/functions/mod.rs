@@ -113,6 +113,7 @@ fn offer<'ir>(
             &rules.target,
         ),
         rule: plan.pays(),
+        load: plan.added_load(),
         touches: touches(group.iter().copied().chain(plan.growing_callers()), &name),
     };
     if !chooser.choose(offer)? || !chooser.admits(rules.module, || bisect::merge(group, action))? {

@@ -1,6 +1,7 @@
 //! How one group of functions would be merged, and what that is likely to save.
 
 use super::shape::Shape;
+use crate::analysis::heat;
 use crate::size::merge::clusters::Binding;
 use crate::size::merge::rules::{Rules, mentions};
 use crate::size::merge::target::Target;
@@ -136,6 +137,16 @@ impl<'a, 'ir> Plan<'a, 'ir> {
         members
             .filter(|&(_, &fate)| fate == Fate::Deleted && !self.is_identical())
             .flat_map(|(shape, _)| shape.callers.iter().copied())
+    }
+
+    /// The instructions that its arguments and thunks add, each times its heat.
+    pub fn added_load(&self) -> f32 {
+        let load = |(shape, &fate): (&&Shape, &Fate)| {
+            let jump = if fate == Fate::Thunk { 3 } else { 0 };
+            let instructions = jump + 3 * self.features.added_parameters;
+            heat::of_block(shape.function.entry()) * instructions as f32
+        };
+        self.shapes.iter().zip(&self.fates).map(load).sum()
     }
 
     /// The plain rule. Another object may keep a whole copy of a shared function anyway.

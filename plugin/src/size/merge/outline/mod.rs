@@ -18,6 +18,7 @@ mod stream;
 
 use super::rules::Rules;
 use super::{features, name_of, names, touches};
+use crate::analysis::heat;
 use crate::session::bisect;
 use crate::session::chooser::{Chooser, Offer};
 use anyhow::Result;
@@ -26,6 +27,9 @@ use extract::Extractor;
 use plan::Plan;
 use std::collections::BinaryHeap;
 use stream::Stream;
+
+/// What a call, its frame and its return cost, beside the arguments.
+const CALL_INSTRUCTIONS: i32 = 8;
 
 pub fn outline(rules: &Rules, chooser: &mut Chooser) -> Result<bool> {
     let stream = Stream::of(rules);
@@ -44,11 +48,14 @@ pub fn outline(rules: &Rules, chooser: &mut Chooser) -> Result<bool> {
         let mut features = plan.features(&rules.target);
         features.shared_body = (reach != Reach::Object).into();
         let code = first.iter().map(|step| step.instruction);
+        let heat_of = |run| heat::of_block(plan.steps(run)[0].instruction.block());
+        let instructions = (CALL_INSTRUCTIONS + features.inputs) as f32;
         let offer = Offer {
             function: site.clone(),
             action: "outline",
             rule: plan::pays(&features, &rules.target),
             features: features::complete(features, code, host.function, &rules.target),
+            load: (0..plan.starts.len()).map(heat_of).sum::<f32>() * instructions,
             touches: touches(plan.hosts(), &name),
         };
         let choice = || bisect::outline(first[0].instruction, position, &site, plan.hosts());
