@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Trains the shipped models again for the installed LLVM, embeds them, and rebuilds.
 #
-#   training/retrain.sh [size] [openmp] [device] [numa]       all by default
+#   training/retrain.sh [size] [heat] [openmp] [device] [numa]       all by default
 set -euo pipefail
 source "$(dirname "$0")/../cli/packaging/common.sh"
 
@@ -31,6 +31,24 @@ retrain_size() {
     embed inline tune merge
 }
 
+survey() (
+    local folder=$PWD/$1
+    cd "$repository"
+    python3 -m lab.workloads count -o "$folder" --jobs "$(nproc)" "${@:2}"
+)
+
+# Both see what the size models leave, so they come after those.
+retrain_heat() {
+    "$repository/cli/packaging/setup.sh" corpus
+    (cd "$repository" && cargo build --release)
+    survey runs
+    survey runs --lto --split train,validation
+    survey calls --survey speed
+    auspex train heat --runs runs -o models --from-stock
+    auspex train speed --runs calls -o models --from-stock
+    embed heat speed
+}
+
 retrain_openmp() {
     local tables=lab/tables/openmp
     make_openmp_ir
@@ -54,10 +72,10 @@ retrain_numa() {
     embed numa
 }
 
-(($# > 0)) || set -- size openmp device numa
+(($# > 0)) || set -- size heat openmp device numa
 for part; do
     [[ $(type -t "retrain_$part") == function ]] || {
-        echo "retrain: expected size, openmp, device or numa, not '$part'" >&2
+        echo "retrain: expected size, heat, openmp, device or numa, not '$part'" >&2
         exit 1
     }
 done

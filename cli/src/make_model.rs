@@ -42,7 +42,9 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
         }
     };
     // All code is cold, so that no toll sways what the other models choose.
-    let score = |policy: &Policy| score.map(|it| if policy.trainer == Trainer::Counts { -EXTREME_HEAT } else { it });
+    let score = |policy: &Policy| {
+        score.map(|it| if policy.trainer == Trainer::Counts { -EXTREME_HEAT } else { it })
+    };
     let models = POLICIES.iter().map(|policy| untrained(policy, score(policy), options.seed));
     crate::train::save(&options.output, &Vec::from_iter(models))
 }

@@ -76,9 +76,11 @@ impl Policy {
     /// Finds what the plugin would find wrong with the file.
     pub fn check_file(&self, file: &Path) -> Result<()> {
         match self.trainer {
-            Trainer::Calls | Trainer::Actions | Trainer::Offers | Trainer::Counts | Trainer::Effects => {
-                self.load_file::<model::Model>(file).map(drop)
-            }
+            Trainer::Calls
+            | Trainer::Actions
+            | Trainer::Offers
+            | Trainer::Counts
+            | Trainer::Effects => self.load_file::<model::Model>(file).map(drop),
             Trainer::Schedules => self.load_file::<openmp::Tuner>(file).map(drop),
             Trainer::Devices => self.load_file::<device::Advisor>(file).map(drop),
             Trainer::Placements => self.load_file::<numa::Advisor>(file).map(drop),

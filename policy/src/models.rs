@@ -41,7 +41,11 @@ fn load(policy: &Policy, file: Option<&Path>) -> Result<Loaded> {
     let source = file.map_or("the embedded model".into(), Path::to_string_lossy);
     log::debug!("{}: loading {source}", policy.name);
     match policy.trainer {
-        Trainer::Calls | Trainer::Actions | Trainer::Offers | Trainer::Counts | Trainer::Effects => load_as::<Model>(policy, file),
+        Trainer::Calls
+        | Trainer::Actions
+        | Trainer::Offers
+        | Trainer::Counts
+        | Trainer::Effects => load_as::<Model>(policy, file),
         Trainer::Schedules => load_as::<openmp::Tuner>(policy, file),
         Trainer::Devices => load_as::<device::Advisor>(policy, file),
         Trainer::Placements => load_as::<numa::Advisor>(policy, file),

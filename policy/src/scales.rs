@@ -3,9 +3,8 @@
 
 use crate::settings::Goal;
 
-pub fn knob(name: &str, usual: f32) -> f32 {
-    std::env::var(format!("AUSPEX_K_{name}")).ok().and_then(|it| it.parse().ok()).unwrap_or(usual)
-}
+/// The prices allow for the model's errors. Heat from a profile needs no such margin, and weighs this.
+pub const PROFILE_WEIGHT: f32 = 0.5;
 
 #[derive(Clone, Copy)]
 pub struct Scales {
@@ -18,8 +17,8 @@ impl Scales {
     pub fn of(goal: Goal) -> Scales {
         let bytes_per_instruction = match goal {
             Goal::Smallest => 0.0,
-            Goal::Small => knob("SMALL", 0.5),
-            Goal::Balanced => knob("BALANCED", 2.0),
+            Goal::Small => 0.4,
+            Goal::Balanced => 6.0,
         };
         Scales { bytes_per_instruction }
     }

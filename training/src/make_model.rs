@@ -25,7 +25,11 @@ pub fn untrained(policy: &Policy, score: Option<f32>, seed: u64) -> Model {
         Some(weights)
     };
     let bytes = match policy.trainer {
-        Trainer::Calls | Trainer::Actions | Trainer::Offers | Trainer::Counts | Trainer::Effects => match score {
+        Trainer::Calls
+        | Trainer::Actions
+        | Trainer::Offers
+        | Trainer::Counts
+        | Trainer::Effects => match score {
             Some(score) => constant(schema, score).to_onnx(schema),
             None => Perceptron::random(schema, Scaler::typical(schema), random).to_onnx().to_vec(),
         },

@@ -7,13 +7,13 @@ mod surveyed;
 mod text;
 
 use crate::arguments::{CompilerOptions, Selection, Timed, size_policy};
-use auspex_training::surveyed::{Heat, Speed};
 use anyhow::{Context, Result};
 use auspex_corpus::Corpus;
 use auspex_policy::Policy;
 use auspex_policy::settings::{self, Settings};
 use auspex_training::evaluate::{Report, measure_projects};
 use auspex_training::measure::{Lab, Setup, models_in};
+use auspex_training::surveyed::{Heat, Speed};
 use std::io::Write;
 use std::path::PathBuf;
 

@@ -167,7 +167,13 @@ fn search_offers(trials: &mut Trials, best: &mut Best, links: usize) -> Result<(
     for ((sites, plan), outcome) in batches.iter().zip(plans).zip(outcomes) {
         if let Some(Outcome { measured, .. }) = &outcome {
             let growth = offers::growth(&before, &measured.functions, sites);
-            winners.extend(sites.iter().zip(growth).filter(|it| offers::gains(it.0, it.1)).map(|(site, _)| *site));
+            winners.extend(
+                sites
+                    .iter()
+                    .zip(growth)
+                    .filter(|it| offers::gains(it.0, it.1))
+                    .map(|(site, _)| *site),
+            );
         }
         best.consider(plan, outcome);
     }

@@ -140,7 +140,8 @@ fn hottest(comparison: &Comparison, top: usize) -> String {
     let mut rows = Vec::from_iter(rows.filter(|(_, it)| it.heat >= 1.0));
     rows.sort_by(|one, other| other.1.load.total_cmp(&one.1.load));
     let rows = rows.into_iter().take(top).map(|(row, it)| {
-        [size_row(label(row), &row.bytes), vec![format!("{:.1}", it.heat), it.heat_by.clone()]].concat()
+        [size_row(label(row), &row.bytes), vec![format!("{:.1}", it.heat), it.heat_by.clone()]]
+            .concat()
     });
     table(&["Hottest", "Stock", "Auspex", "Change", "Heat", "By"], rows)
 }

@@ -7,11 +7,11 @@ pub mod size;
 pub mod surveyed;
 
 use crate::arguments::{Choice, Timed};
-use auspex_training::surveyed::{Heat, Speed};
 use anyhow::Result;
 use auspex_policy::files::create_folder;
 use auspex_training::fusion::View;
 use auspex_training::models::{self, Model, Start};
+use auspex_training::surveyed::{Heat, Speed};
 use std::path::{Path, PathBuf};
 
 pub type TimedOptions = Timed<openmp::Options, device::Options, numa::Options, surveyed::Options>;

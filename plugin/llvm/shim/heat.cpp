@@ -34,6 +34,17 @@ double auspex_mean_profile_count(Module *M) {
   return Summary && Summary->getNumCounts() ? double(Summary->getTotalCount()) / Summary->getNumCounts() : 0;
 }
 
+void auspex_drop_module_flag(Module *M, const char *Name, size_t Length) {
+  NamedMDNode *Flags = M->getModuleFlagsMetadata();
+  if (!Flags)
+    return;
+  SmallVector<MDNode *> All(Flags->operands());
+  Flags->clearOperands();
+  for (MDNode *Flag : All)
+    if (cast<MDString>(Flag->getOperand(1))->getString() != StringRef(Name, Length))
+      Flags->addOperand(Flag);
+}
+
 // Of the weights on the edges from From. Negative if they have none.
 float auspex_edge_weight(BasicBlock *From, BasicBlock *To) {
   SmallVector<uint32_t> Weights;

@@ -8,6 +8,7 @@ unsafe extern "C" {
     fn auspex_block_frequencies(host: &Host, function: LLVMValueRef, out: *mut f32);
     fn auspex_profiled_calls(function: LLVMValueRef) -> f64;
     fn auspex_mean_profile_count(module: LLVMModuleRef) -> f64;
+    fn auspex_drop_module_flag(module: LLVMModuleRef, name: *const u8, length: usize);
     fn auspex_edge_weight(from: LLVMBasicBlockRef, to: LLVMBasicBlockRef) -> f32;
     fn auspex_mark_block(block: LLVMBasicBlockRef, level: i32);
     fn auspex_block_mark(block: LLVMBasicBlockRef, level: &mut i32) -> bool;
@@ -35,6 +36,10 @@ impl<'ir> Module<'ir> {
     /// Over the counters of the whole program.
     pub fn mean_profile_count(self) -> Option<f64> {
         Some(unsafe { auspex_mean_profile_count(self.raw()) }).filter(|&mean| mean > 0.0)
+    }
+
+    pub fn drop_flag(self, name: &str) {
+        unsafe { auspex_drop_module_flag(self.raw(), name.as_ptr(), name.len()) }
     }
 
     /// Makes the program count the runs of `blocks`, and append the counts to `file` as it exits.

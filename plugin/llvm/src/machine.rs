@@ -128,7 +128,9 @@ unsafe extern "C" {
     safe fn auspex_machine_facts(instruction: MachineInstruction) -> Facts;
     safe fn auspex_machine_operand_count(instruction: MachineInstruction) -> c_uint;
     fn auspex_machine_operand(instruction: MachineInstruction, index: c_uint) -> RawOperand;
-    safe fn auspex_machine_source_block(instruction: MachineInstruction) -> llvm_sys::prelude::LLVMBasicBlockRef;
+    safe fn auspex_machine_source_block(
+        instruction: MachineInstruction,
+    ) -> llvm_sys::prelude::LLVMBasicBlockRef;
     safe fn auspex_machine_bytes(instruction: MachineInstruction) -> c_uint;
     safe fn auspex_machine_redirect(instruction: MachineInstruction, label: Label);
     safe fn auspex_machine_end_block(instruction: MachineInstruction);

@@ -15,6 +15,10 @@ use auspex_policy::settings::Goal;
 pub fn open(session: &mut Session, module: Module, stage: Stage) -> Result<()> {
     let environment = session.environment.clone();
     if let Some(orders) = &environment.orders {
+        // rustc's own LTO leaves this summary of a profile, and lld cannot bear to add a second.
+        if stage == Stage::FullLink {
+            module.drop_flag("CG Profile");
+        }
         session.is_whole_link = stage == Stage::FullLink && orders.has_one_partition;
         session.is_placed_alike = stage == Stage::FullLink && orders.treats_alike(sections(module));
         if let Some(folder) = &orders.trial {

@@ -36,7 +36,9 @@ pub fn where_in_doubt(
 ) -> Result<Bound> {
     let mut instructions = module.definitions().flat_map(Function::instructions);
     let lacks_divider = |it: Function| !Processor::of(it).multiplies_and_divides();
-    if is_bare(module) || module.definitions().any(lacks_divider) || instructions.nth(MAX_INSTRUCTIONS_ALWAYS_TRIED).is_none()
+    if is_bare(module)
+        || module.definitions().any(lacks_divider)
+        || instructions.nth(MAX_INSTRUCTIONS_ALWAYS_TRIED).is_none()
     {
         return exactly(session, host, module, plan);
     }
@@ -79,9 +81,7 @@ fn settle(
         // A function's users can be most of a module, so the first repair does without them.
         let bound = if repair == 1 { Bound::Below } else { Bound::Around }(holders.clone());
         let as_stock = Step::all(|policy| policy.place >= Place::End);
-        let Some(draft) =
-            optimise(Plan { as_stock, bound: bound.clone(), ..plan.clone() })?
-        else {
+        let Some(draft) = optimise(Plan { as_stock, bound: bound.clone(), ..plan.clone() })? else {
             break;
         };
         let mut found = stock.differences(draft.module());

@@ -2,13 +2,12 @@
 //! options it sees.
 
 use super::{finish, save_restore};
-use crate::analysis::functions::{emitted, is_at_minimum_size, is_for, may_leave};
+use crate::analysis::functions::{emitted, is_at_minimum_size, may_leave};
 use crate::analysis::marks::{self, has};
 use auspex_llvm::options::{Machine, Override};
 use auspex_llvm::plugin::MachineStep;
 use auspex_llvm::{Attribute, Function, Module};
 use auspex_policy::check::Usage;
-use auspex_policy::target::Architecture;
 use auspex_policy::tune::{Action, Effect, Scope, Set};
 use std::cell::RefCell;
 use std::ffi::CStr;
@@ -62,9 +61,7 @@ pub fn saves_by_routine(function: Function) -> bool {
 }
 
 fn saves_by_library(function: Function) -> bool {
-    is_for(function.module(), Architecture::RiscV)
-        && function.lists_target_feature("+save-restore")
-        && !saves_by_routine(function)
+    function.lists_target_feature("+save-restore") && !saves_by_routine(function)
 }
 
 pub fn wants(function: Function, step: MachineStep) -> bool {

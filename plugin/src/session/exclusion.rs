@@ -14,7 +14,7 @@ use auspex_policy::settings::Settings;
 /// The text of the user's `annotate` attribute, and the name of the mark.
 const EXCLUDE: &str = "auspex-exclude";
 /// LLVM's name for the one module of a full LTO link.
-const LINKED_MODULE: &str = "ld-temp.o";
+pub const LINKED_MODULE: &str = "ld-temp.o";
 
 pub fn is_excluded(function: Function) -> bool {
     function.string_attribute(EXCLUDE).is_some()

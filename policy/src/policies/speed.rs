@@ -39,12 +39,20 @@ impl Effect {
         Effect { instructions: (call + folded) as f32, bytes: features.growth_bytes as f32 }
     }
 
-    pub fn from_scores(scores: &[f32]) -> Effect {
-        let value = |score: f32| (libm::exp2f(score.abs().min(40.0) / STEPS) - 1.0).copysign(score);
-        Effect { instructions: value(scores[0]), bytes: value(scores[1]) }
+    /// The model's scores correct the plain rule.
+    pub fn predicted(features: &Features, scores: &[f32]) -> Effect {
+        let value = |steps: f32| (libm::exp2f(steps.abs().min(40.0) / STEPS) - 1.0).copysign(steps);
+        let [instructions, bytes] = Effect::estimate(features).in_steps();
+        Effect { instructions: value(instructions + scores[0]), bytes: value(bytes + scores[1]) }
     }
 
-    pub fn scores(self) -> [f32; 2] {
+    /// Those that would predict this effect.
+    pub fn scores(self, features: &Features) -> [f32; 2] {
+        let (own, rule) = (self.in_steps(), Effect::estimate(features).in_steps());
+        [own[0] - rule[0], own[1] - rule[1]]
+    }
+
+    fn in_steps(self) -> [f32; 2] {
         [self.instructions, self.bytes].map(|it| (STEPS * libm::log2f(1.0 + it.abs())).copysign(it))
     }
 }

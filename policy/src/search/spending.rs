@@ -20,7 +20,9 @@ pub fn most(
         *if bytes.is_some_and(|bytes| bytes <= stock) { &mut fits } else { &mut fails } = next;
         // Growth is close to a line through the thrifty size. It aims a little short.
         let aimed = |bytes: u64| {
-            u64::from(next) * stock.saturating_sub(thrifty) * 9 / 10 / bytes.saturating_sub(thrifty).max(1)
+            u64::from(next) * stock.saturating_sub(thrifty) * 9
+                / 10
+                / bytes.saturating_sub(thrifty).max(1)
         };
         let aim = bytes.map_or(u64::from(next / 2), aimed).min(MOST.into()) as u32;
         next = if aim >= fails { fits.midpoint(fails) } else { aim };

@@ -8,7 +8,6 @@ use auspex_policy::heat::{COUNTS_EXTENSION, Line, MOST_PREDICTED, SCHEMA};
 use auspex_policy::log::Log;
 use auspex_policy::model::Scorer;
 use auspex_policy::random::Random;
-use auspex_policy::scales::knob;
 use auspex_policy::schema::Schema;
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -27,7 +26,6 @@ pub struct Sample {
     inputs: Box<[i16]>,
     heat: f32,
     weight: f32,
-    power: f32,
 }
 
 /// The shares of a program's bytes that are judged.
@@ -38,11 +36,11 @@ impl Example for Sample {
         &self.inputs
     }
 
-    /// Of Tweedie's deviance. Its best answer is the mean, which tolls need, and unlike Poisson's it
+    /// Of Tweedie's deviance with the power 1.5. Its best answer is the mean, which tolls need, and unlike Poisson's it
     /// is not ruled by the few hottest loops.
     fn errors(&self, scores: &[f32]) -> Vec<f32> {
         let predicted = libm::expf(scores[0].clamp(-6.0, 6.0));
-        let slope = (predicted - self.heat) * libm::powf(predicted, 1.0 - self.power);
+        let slope = (predicted - self.heat) / predicted.sqrt();
         vec![self.weight * slope]
     }
 }
@@ -84,15 +82,17 @@ impl Subject for Heat {
         let mut blocks = Vec::from_iter(functions.into_values().flatten().filter_map(block));
         let executed: f64 = blocks.iter().map(|it| it.heat * it.instructions).sum();
         let mean = executed / blocks.iter().map(|it| it.instructions).sum::<f64>();
-        ensure!(blocks.is_empty() || executed > 0.0, "no counts were written: run the program, and let it exit");
+        ensure!(
+            blocks.is_empty() || executed > 0.0,
+            "no counts were written: run the program, and let it exit"
+        );
         blocks.iter_mut().for_each(|block| block.heat /= mean);
         Ok(blocks)
     }
 
     /// By their bytes. Hot blocks are few, so they are drawn more often and weigh less.
     fn draw(blocks: &[Block], count: usize, random: &mut Random) -> Vec<Sample> {
-        let (cap, power) = (knob("CAP", MOST_PREDICTED), knob("POWER", 1.5));
-        let taught = |block: &Block| (block.heat as f32).min(cap);
+        let taught = |block: &Block| (block.heat as f32).min(MOST_PREDICTED);
         let boost = |block: &Block| 1.0 + taught(block).sqrt();
         let ends = Vec::from_iter(blocks.iter().scan(0.0, |sum, block| {
             *sum += (block.bytes + 1.0) * f64::from(boost(block));
@@ -101,7 +101,11 @@ impl Subject for Heat {
         let mut draw = |_| {
             let point = f64::from(random.uniform()) * ends[ends.len() - 1];
             let block = &blocks[ends.partition_point(|&end| end < point)];
-            Sample { inputs: inputs(&block.features), heat: taught(block), weight: 1.0 / boost(block), power }
+            Sample {
+                inputs: inputs(&block.features),
+                heat: taught(block),
+                weight: 1.0 / boost(block),
+            }
         };
         (0..count).map(&mut draw).collect()
     }
@@ -114,7 +118,8 @@ impl Subject for Heat {
         };
         let baselines = ["frequency", "frequency_in_module", "loop_depth"].map(by_feature);
         let rankings = [scores.collect::<Result<_>>()?].into_iter().chain(baselines);
-        let shares = |ranks: Vec<f32>| HOTTEST.into_iter().rev().map(move |it| share(blocks, &ranks, it));
+        let shares =
+            |ranks: Vec<f32>| HOTTEST.into_iter().rev().map(move |it| share(blocks, &ranks, it));
         Ok(rankings.flat_map(shares).collect())
     }
 }
@@ -144,7 +149,9 @@ fn counted(log: &Path) -> Result<Vec<(Line, f64)>> {
 fn share(blocks: &[Block], ranks: &[f32], of_bytes: f64) -> f64 {
     let mut order = Vec::from_iter(ranks.iter().zip(blocks));
     order.sort_by(|one, other| other.0.total_cmp(one.0));
-    let total = |tied: &[(&f32, &Block)], part: fn(&Block) -> f64| tied.iter().map(|it| part(it.1)).sum::<f64>();
+    let total = |tied: &[(&f32, &Block)], part: fn(&Block) -> f64| {
+        tied.iter().map(|it| part(it.1)).sum::<f64>()
+    };
     let (bytes, executed) = (|it: &Block| it.bytes, |it: &Block| it.heat * it.instructions);
     let (mut left, mut found) = (of_bytes * total(&order, bytes), 0.0);
     for tied in order.chunk_by(|one, next| one.0 == next.0) {

@@ -94,7 +94,10 @@ fn fitted<S: Subject>(programs: &[&Program<S>], start: Option<&Network>, seed: u
     perceptron.to_onnx().to_vec()
 }
 
-fn scorecard<S: Subject>(programs: &[&Program<S>], model: &[u8]) -> Result<Vec<(String, Vec<f64>)>> {
+fn scorecard<S: Subject>(
+    programs: &[&Program<S>],
+    model: &[u8],
+) -> Result<Vec<(String, Vec<f64>)>> {
     let model: model::Model = Policy::of(S::SCHEMA).load_bytes(model)?;
     let judge = |it: &&Program<S>| Ok((it.name.clone(), S::judge(&it.rows, &mut model.scorer()?)?));
     programs.par_iter().map(judge).collect()
@@ -103,7 +106,9 @@ fn scorecard<S: Subject>(programs: &[&Program<S>], model: &[u8]) -> Result<Vec<(
 fn rendered<S: Subject>(rows: &[(String, Vec<f64>)]) -> String {
     let means = (0..S::COLUMNS.len()).map(|column| mean(rows.iter().map(|row| row.1[column])));
     let cells = |(name, figures): &(String, Vec<f64>)| {
-        Vec::from_iter([name.clone()].into_iter().chain(figures.iter().map(|&it| table::percent(it, 1))))
+        Vec::from_iter(
+            [name.clone()].into_iter().chain(figures.iter().map(|&it| table::percent(it, 1))),
+        )
     };
     let rows = Vec::from_iter(rows.iter().chain([&("Mean".into(), means.collect())]).map(cells));
     format!("{}\n\n{}", S::CAPTION, table::with_header(&[&["Program"], S::COLUMNS].concat(), rows))

@@ -29,6 +29,8 @@ const SAVED: (f32, f32) = (-8.0, 64.0);
 /// The bytes that are spent, for each call of a program, when models are judged.
 const BYTES_PER_CALL: f32 = 4.0;
 
+const FEWEST_CALLS: usize = 25;
+
 impl Example for Sample {
     fn inputs(&self) -> &[i16] {
         &self.inputs
@@ -36,7 +38,11 @@ impl Example for Sample {
 
     /// Of Huber's loss.
     fn errors(&self, scores: &[f32]) -> Vec<f32> {
-        scores.iter().zip(self.scores).map(|(score, wanted)| (score - wanted).clamp(-3.0, 3.0)).collect()
+        scores
+            .iter()
+            .zip(self.scores)
+            .map(|(score, wanted)| (score - wanted).clamp(-3.0, 3.0))
+            .collect()
     }
 }
 
@@ -57,7 +63,9 @@ impl Subject for Speed {
             Some(Call { features: line.features?, effect })
         };
         let mut calls = Vec::new();
-        for log in files_ending(folder, ".speed.jsonl")?.iter().filter(|it| it.parent() == Some(folder)) {
+        for log in
+            files_ending(folder, ".speed.jsonl")?.iter().filter(|it| it.parent() == Some(folder))
+        {
             calls.extend(Log::<Action>::read(log, &SCHEMA)?.decisions.into_iter().filter_map(call));
         }
         Ok(calls)
@@ -67,15 +75,21 @@ impl Subject for Speed {
     fn draw(calls: &[Call], count: usize, random: &mut Random) -> Vec<Sample> {
         let draw = |_| {
             let call = &calls[random.below(calls.len())];
-            Sample { inputs: inputs(&call.features), scores: call.effect.scores() }
+            Sample {
+                inputs: inputs(&call.features),
+                scores: call.effect.scores(&Features::from_slice(&call.features)),
+            }
         };
         (0..count.min(40 * calls.len())).map(draw).collect()
     }
 
     fn judge(calls: &[Call], scorer: &mut Scorer) -> Result<Vec<f64>> {
-        let by_model = calls.iter().map(|it| Ok(Effect::from_scores(&scorer.scores(&it.features)?)));
+        let by_model = calls.iter().map(|Call { features, .. }| {
+            Ok(Effect::predicted(&Features::from_slice(features), &scorer.scores(features)?))
+        });
         let features = || calls.iter().map(|call| Features::from_slice(&call.features));
-        let by_cost = |it: Features| Effect { instructions: 1.0, bytes: (it.cost_estimate + 1000) as f32 };
+        let by_cost =
+            |it: Features| Effect { instructions: 1.0, bytes: (it.cost_estimate + 1000) as f32 };
         let forecasts = [
             by_model.collect::<Result<_>>()?,
             features().map(|it| Effect::estimate(&it)).collect(),
@@ -90,11 +104,11 @@ fn saved(calls: &[Call], forecasts: Vec<Effect>) -> f64 {
     let promise = |forecast: &Effect| forecast.instructions / forecast.bytes.max(1.0);
     let mut order = Vec::from_iter(forecasts.iter().map(promise).zip(calls));
     order.sort_by(|one, other| other.0.total_cmp(&one.0));
-    let mut left = BYTES_PER_CALL * calls.len() as f32;
+    let mut left = BYTES_PER_CALL * calls.len().max(FEWEST_CALLS) as f32;
     let is_afforded = |call: &&Call| {
-        left -= call.effect.bytes.max(1.0);
-        left >= 0.0
+        let bytes = call.effect.bytes.max(1.0);
+        (bytes <= left).then(|| left -= bytes).is_some()
     };
-    let bought = order.into_iter().map(|it| it.1).take_while(is_afforded);
+    let bought = order.into_iter().map(|it| it.1).filter(is_afforded);
     bought.map(|call| f64::from(call.effect.instructions)).sum()
 }

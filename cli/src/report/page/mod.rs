@@ -40,7 +40,8 @@ pub fn render(report: &Report) -> Result<String> {
 
 /// All but the two long lists.
 fn overview(report: &Report) -> serde_json::Value {
-    let features = decisions::policies().map(|it| (it.name, [it.schema.names, it.schema.descriptions]));
+    let features =
+        decisions::policies().map(|it| (it.name, [it.schema.names, it.schema.descriptions]));
     let regressions = report.regressions.iter().map(|it| (it.row, it.absorbed_bytes));
     let sizes = report.comparison.as_ref().map(|it| {
         json!({

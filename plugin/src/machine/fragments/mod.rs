@@ -94,9 +94,10 @@ trait InstructionSet {
 /// An `.eh_frame` record with no rules of its own, and its entry in the search table.
 const UNWIND_ENTRY_BYTES: i32 = 28;
 
-/// A wide processor could have run this many in the time of a jump.
+/// What a jump to a fragment weighs. A wide processor loses many instructions to one, and in code that
+/// was wrongly taken for cold, fragments cost far more than any other action.
 fn instructions_per_jump(target: Target) -> f32 {
-    if matches!(target, Target::X86 | Target::AArch64) { auspex_policy::scales::knob("JUMP", 4.0) } else { 2.0 }
+    if matches!(target, Target::X86 | Target::AArch64) { 25.0 } else { 5.0 }
 }
 
 /// The capitals that an opcode's name starts with. `None` for the x87 and SVE families, as `ADD_F32m`.

@@ -36,12 +36,14 @@ struct Above {
 
 impl Graph {
     pub fn of(shapes: &[Shape]) -> Graph {
-        let ids: FxHashMap<Function, usize> = shapes.iter().map(|it| it.function).zip(0..).collect();
+        let ids: FxHashMap<Function, usize> =
+            shapes.iter().map(|it| it.function).zip(0..).collect();
         let called = |spot: &Spot| {
             let callees = spot.block.instructions().filter_map(Instruction::callee);
             Vec::from_iter(callees.filter_map(|callee| ids.get(&callee).copied()))
         };
-        let callees = Vec::from_iter(shapes.iter().map(|it| it.blocks.iter().map(called).collect()));
+        let callees =
+            Vec::from_iter(shapes.iter().map(|it| it.blocks.iter().map(called).collect()));
         let flat = |all: &Vec<Vec<usize>>| all.concat().into_iter().map(FunctionId).collect();
         let positions = call_graph::positions(&Vec::from_iter(callees.iter().map(flat)));
         let mut top_down = Vec::from_iter(0..shapes.len());

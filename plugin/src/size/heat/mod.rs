@@ -7,6 +7,7 @@
 
 mod callers;
 mod declared;
+mod dispatch;
 mod mix;
 mod shape;
 mod words;
@@ -22,6 +23,7 @@ use auspex_policy::Policy;
 use auspex_policy::decider::Decider;
 use auspex_policy::heat::{self as schema, COUNTS_EXTENSION, HOT, Line, SCHEMA};
 use auspex_policy::log::Placed;
+use auspex_policy::scales::PROFILE_WEIGHT;
 use auspex_policy::settings::Goal;
 use callers::Graph;
 use declared::Floor;
@@ -42,7 +44,7 @@ pub fn run(session: &Session, host: &Host, module: Module) -> Result<bool> {
     let mut names = mix::Names::default();
     let mut shapes = Vec::from_iter(emitted(module).map(|it| Shape::of(host, it, &mut names)));
     let graph = Graph::of(&shapes);
-    graph.complete(&mut shapes, session.host_options.is_link && module.name() == "ld-temp.o");
+    graph.complete(&mut shapes, module.name() == exclusion::LINKED_MODULE);
 
     let book = Logbook::new(session, &SCHEMA, module, "last")?;
     let (mut decider, mean_count) = (session.decider(policy), module.mean_profile_count());
@@ -53,7 +55,12 @@ pub fn run(session: &Session, host: &Host, module: Module) -> Result<bool> {
         }
         let (heats, by) = estimate(shape, floor, mean_count, &mut decider)?;
         if is_wanted {
-            shape.blocks.iter().zip(&heats).for_each(|(spot, &it)| heat::mark(spot.block, it));
+            let weight = if by == "profile" { PROFILE_WEIGHT } else { 1.0 };
+            shape
+                .blocks
+                .iter()
+                .zip(&heats)
+                .for_each(|(spot, &it)| heat::mark(spot.block, weight * it));
         }
         if module.wants_remarks(c"auspex-heat") {
             explain(shape, &heats, by);
@@ -99,6 +106,7 @@ fn estimate(
             },
         });
     }
+    dispatch::warm_cases(shape, &mut heats);
     let by = match () {
         _ if floor.heat > heats[0] && !(is_cold && floor.by == "caller") => {
             let least = |spot: &Spot| floor.heat * spot.frequency.min(4.0);
@@ -159,7 +167,10 @@ fn function_line(shape: &Shape, heats: &[f32], by: &str) -> Line {
         whole.bytes += line.bytes;
         load += line.heat * line.instructions as f32;
     }
-    Line { heat: if whole.instructions > 0 { load / whole.instructions as f32 } else { heats[0] }, ..whole }
+    Line {
+        heat: if whole.instructions > 0 { load / whole.instructions as f32 } else { heats[0] },
+        ..whole
+    }
 }
 
 fn count_runs<'ir>(module: Module<'ir>, blocks: &[Block<'ir>], book: &Logbook) -> Result<()> {

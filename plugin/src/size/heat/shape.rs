@@ -63,7 +63,9 @@ impl<'ir> Shape<'ir> {
             features.is_entry = (place == 0).into();
             features.is_header = (place > 0 && block == header).into();
             features.is_doomed = (flow.is_doomed(block) && around.is_none()).into();
-            features.always_runs_in_loop = always_runs(&flow, block, frequency, &frequencies).into();
+            // By frequency, since asking the dominator tree takes time that grows with the function.
+            let is_regular = around.is_some() && frequency >= 0.9 * frequencies[&header];
+            features.always_runs_in_loop = is_regular.into();
             contents(&mut features, block, &flow, &mixes[&block]);
             let mut is_unlikely = place > 0 && calls_cold_function(block);
             if let Some(dominator) = flow.immediate_dominator(block) {
@@ -74,7 +76,8 @@ impl<'ir> Shape<'ir> {
                 if entries.all(|from| from == dominator) && dominator.successors().len() > 1 {
                     guard(&mut features, dominator, block, fails);
                     let was_in_loop = flow.loop_of(dominator);
-                    features.leaves_loop = was_in_loop.is_some_and(|id| !flow.contains(id, block)).into();
+                    features.leaves_loop =
+                        was_in_loop.is_some_and(|id| !flow.contains(id, block)).into();
                     // A loop ends once, however unlikely that is on each turn.
                     is_unlikely |= features.leaves_loop == 0
                         && dominator.weight_towards(block).is_some_and(|it| it < UNLIKELY);
@@ -85,16 +88,6 @@ impl<'ir> Shape<'ir> {
         }
         Shape { function, words, blocks }
     }
-}
-
-/// By frequency, since asking the dominator tree would take time that grows with the function.
-fn always_runs(
-    flow: &Flow,
-    block: Block,
-    frequency: f32,
-    frequencies: &FxHashMap<Block, f32>,
-) -> bool {
-    flow.loop_of(block).is_some_and(|id| frequency >= 0.9 * frequencies[&flow[id].header])
 }
 
 fn calls_cold_function(block: Block) -> bool {

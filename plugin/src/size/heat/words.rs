@@ -65,7 +65,8 @@ fn own_name(symbol: &str) -> String {
 
 /// At each change from lower to upper case, and at anything but a letter.
 fn split(name: &str) -> Vec<String> {
-    let starts_word = |before: &u8, next: &u8| before.is_ascii_lowercase() && next.is_ascii_uppercase();
+    let starts_word =
+        |before: &u8, next: &u8| before.is_ascii_lowercase() && next.is_ascii_uppercase();
     let runs = name.as_bytes().split(|byte| !byte.is_ascii_alphabetic());
     let words = runs.flat_map(|run| run.chunk_by(|before, next| !starts_word(before, next)));
     words.map(|word| String::from_utf8_lossy(word).to_ascii_lowercase()).collect()

@@ -1,9 +1,9 @@
 //! `inline-hot`: inlines a call if the time that the model expects it to save outweighs its bytes.
 
 use super::purse::{Offer, Purse};
+use crate::analysis::bytes;
 use crate::analysis::functions::emitted;
 use crate::analysis::heat::{self, Heat};
-use crate::analysis::bytes;
 use crate::session::Session;
 use crate::session::chooser::Chooser;
 use crate::size::inline::late::Referee;
@@ -100,15 +100,20 @@ impl<'ir> Calls<'ir> {
         call: Instruction<'ir>,
         chooser: &mut Chooser,
     ) -> Result<Option<Effect>> {
-        let Some(&growth) = call.callee().and_then(|it| self.growth.get(&it)) else { return Ok(None) };
+        let Some(&growth) = call.callee().and_then(|it| self.growth.get(&it)) else {
+            return Ok(None);
+        };
         if let Some(&(_, effect)) = self.forecasts.get(&call).filter(|it| it.0 == growth) {
             return Ok(effect);
         }
-        let is_wanted = chooser.session.settings().goal == Goal::Balanced || stock_inlines(host, call);
+        let is_wanted =
+            chooser.session.settings().goal == Goal::Balanced || stock_inlines(host, call);
         let mut effect = None;
         if let Some(features) = is_wanted.then(|| self.referee.features(host, call)).flatten() {
             let scores = chooser.decider.score(|scorer| scorer.scores(&features.to_vec()))?;
-            effect = Some(scores.map_or(Effect::estimate(&features), |it| Effect::from_scores(&it)));
+            effect = Some(
+                scores.map_or(Effect::estimate(&features), |it| Effect::predicted(&features, &it)),
+            );
         }
         self.forecasts.insert(call, (growth, effect));
         Ok(effect)
@@ -125,7 +130,8 @@ impl<'ir> Calls<'ir> {
 
     fn net_bytes(&self, call: Instruction<'ir>, effect: Effect) -> f32 {
         // Another object may need a shared function anyway.
-        let dying = call.callee().filter(|&it| it.symbol().is_local() && self.is_last_use(call, it));
+        let dying =
+            call.callee().filter(|&it| it.symbol().is_local() && self.is_last_use(call, it));
         let freed = dying.map_or(0, |callee| bytes::of(callee.blocks()));
         (effect.bytes - freed as f32).max(0.0)
     }
@@ -146,7 +152,9 @@ impl<'ir> Calls<'ir> {
         let ordinal = self.ordinals.entry((caller, callee)).and_modify(|it| *it += 1).or_default();
         let detail = Some(format!("{} #{ordinal}", callee.display_name()));
         let (load, bytes) = (heat * effect.instructions, self.net_bytes(call, effect));
-        if !purse.buys(Offer { function: caller, detail, action: INLINE_HOT, load, bytes }, chooser)? {
+        if !purse
+            .buys(Offer { function: caller, detail, action: INLINE_HOT, load, bytes }, chooser)?
+        {
             return Ok(());
         }
         let dies = self.is_last_use(call, callee);

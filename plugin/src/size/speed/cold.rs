@@ -13,10 +13,10 @@
 //! - There is an operating system, as the new frame deepens the stack.
 
 use super::purse::{Offer, Purse};
+use crate::analysis::bytes;
 use crate::analysis::flow::{Flow, closure};
 use crate::analysis::functions::{is_bare, may_leave};
 use crate::analysis::heat::{self, Heat};
-use crate::analysis::bytes;
 use crate::session::chooser::Chooser;
 use crate::size::merge;
 use anyhow::Result;
@@ -35,7 +35,12 @@ const SAVED_INSTRUCTIONS: f32 = 4.0;
 const CALL_BYTES: i32 = 12;
 
 /// Whether any function changed.
-pub fn split(host: &Host, functions: &[Function], purse: &mut Purse, chooser: &mut Chooser) -> Result<bool> {
+pub fn split(
+    host: &Host,
+    functions: &[Function],
+    purse: &mut Purse,
+    chooser: &mut Chooser,
+) -> Result<bool> {
     let Some(module) = functions.first().map(|it| it.module()).filter(|&it| !is_bare(it)) else {
         return Ok(false);
     };
@@ -59,7 +64,8 @@ pub fn split(host: &Host, functions: &[Function], purse: &mut Purse, chooser: &m
         let bytes = bytes * regions.len() as f32;
         if regions.is_empty()
             || bytes::of(function.blocks()) - moved > MOST_BYTES_LEFT
-            || !purse.buys(Offer { function, detail: None, action: SPLIT_COLD, load, bytes }, chooser)?
+            || !purse
+                .buys(Offer { function, detail: None, action: SPLIT_COLD, load, bytes }, chooser)?
         {
             continue;
         }
@@ -97,7 +103,8 @@ fn cold_regions<'ir>(function: Function<'ir>) -> Vec<Vec<Block<'ir>>> {
 fn may_move(instruction: Instruction) -> bool {
     use Opcode::*;
     let is_plain_intrinsic = || {
-        bytes::is_memory_intrinsic(instruction) || !instruction.has_side_effects() && !sees_frame(instruction)
+        bytes::is_memory_intrinsic(instruction)
+            || !instruction.has_side_effects() && !sees_frame(instruction)
     };
     match instruction.opcode() {
         LLVMRet | LLVMInvoke | LLVMLandingPad | LLVMResume | LLVMIndirectBr => false,

@@ -9,7 +9,6 @@ use crate::analysis::{bytes, heat, marks};
 use crate::session::chooser::Chooser;
 use anyhow::Result;
 use auspex_llvm::{Attribute, Function, Host, Opcode};
-use auspex_policy::scales::knob;
 use auspex_policy::speed::{BUILD_BRISK, BUILD_FAST, WIDEN_LOOPS};
 use auspex_policy::target::Target;
 use rustc_hash::FxHashMap;
@@ -58,14 +57,19 @@ impl<'ir> Levels<'ir> {
         let has_outliner = !matches!(self.target, Target::X86 | Target::Wasm);
         match to {
             Level::Brisk if has_outliner => Trade { time: 0.12, bytes: 0.14 },
-            Level::Brisk => Trade { time: knob("BT", 0.08), bytes: knob("BB", 0.08) },
-            Level::Fast => Trade { time: knob("FT", 0.04), bytes: knob("FB", 0.16) },
-            _ => Trade { time: knob("WT", 0.15), bytes: knob("WB", 3.0) },
+            Level::Brisk => Trade { time: 0.08, bytes: 0.06 },
+            Level::Fast => Trade { time: 0.04, bytes: 0.4 },
+            _ => Trade { time: 0.15, bytes: 6.0 },
         }
     }
 
     /// By as many levels as are worth their bytes.
-    pub fn raise(&mut self, function: Function<'ir>, purse: &mut Purse, chooser: &mut Chooser) -> Result<()> {
+    pub fn raise(
+        &mut self,
+        function: Function<'ir>,
+        purse: &mut Purse,
+        chooser: &mut Chooser,
+    ) -> Result<()> {
         let whole = (heat::load(function.blocks()), bytes::of(function.blocks()) as f32);
         while let (level, false) = self.reached.get(&function).copied().unwrap_or_default() {
             let (next, action, (load, size)) = match level {
@@ -83,7 +87,8 @@ impl<'ir> Levels<'ir> {
             if !purse.is_worth(load, bytes) {
                 break;
             }
-            let is_bought = purse.buys(Offer { function, detail: None, action, load, bytes }, chooser)?;
+            let is_bought =
+                purse.buys(Offer { function, detail: None, action, load, bytes }, chooser)?;
             self.reached.insert(function, if is_bought { (next, false) } else { (level, true) });
         }
         Ok(())

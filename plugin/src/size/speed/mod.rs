@@ -18,11 +18,11 @@ mod survey;
 
 use crate::analysis::functions::emitted;
 use crate::analysis::heat;
+use crate::session::Session;
 use crate::session::chooser::Chooser;
 use crate::session::exclusion::is_open_for_size;
 use crate::session::logbook::Logbook;
 use crate::session::run::Step;
-use crate::session::Session;
 use crate::size::inline::late::Referee;
 use crate::size::tune;
 use anyhow::Result;
@@ -35,7 +35,8 @@ use levels::Levels;
 use purse::Purse;
 
 /// Each round takes the offers that repay their bytes this many times over, so the best come first.
-const RETURNS: [f32; 8] = [256.0, 64.0, 32.0, 16.0, 8.0, 4.0, 2.0, 1.0];
+/// Under `balanced`, bytes that are left have no other use, so they go for less.
+const RETURNS: [f32; 11] = [256.0, 64.0, 32.0, 16.0, 8.0, 4.0, 2.0, 1.0, 0.5, 0.25, 0.125];
 
 /// Whether the module changed.
 pub fn run(session: &Session, host: &Host, module: Module) -> Result<bool> {
@@ -60,7 +61,11 @@ pub fn run(session: &Session, host: &Host, module: Module) -> Result<bool> {
     })
 }
 
-fn free<'ir>(session: &Session, module: Module<'ir>, target: Target) -> (Referee, Vec<Function<'ir>>) {
+fn free<'ir>(
+    session: &Session,
+    module: Module<'ir>,
+    target: Target,
+) -> (Referee, Vec<Function<'ir>>) {
     let referee = Referee::new(session, module);
     let is_free = |&it: &Function| {
         is_open_for_size(it) && referee.is_free(it) && tune::legality::check(it, target).is_ok()
@@ -83,7 +88,7 @@ fn hasten(host: &Host, module: Module, target: Target, chooser: &mut Chooser) ->
     }
     let (mut calls, mut levels) = (Calls::new(referee, &functions), Levels::new(target));
     functions.retain(|function| heat::load(function.blocks()) > 1.0);
-    for least in RETURNS {
+    for least in RETURNS.into_iter().filter(|&least| is_balanced || least >= 1.0) {
         purse.least_return = least;
         for &function in &functions {
             if !calls.has_died(function) {

@@ -27,7 +27,10 @@ const TIDY: Stage = ("instsimplify,simplifycfg", &[Hazard::None]);
 const AFTER_INLINING: &[Stage] = &[("sroa,early-cse<memssa>", &[Hazard::None]), COMBINE, TIDY];
 const FOR_SPEED: &[Stage] = &[
     THREAD,
-    ("loop-mssa(licm<no-allowspeculation>,loop-rotate,licm,simple-loop-unswitch)", &[Hazard::Order]),
+    (
+        "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm,simple-loop-unswitch)",
+        &[Hazard::Order],
+    ),
     TIDY,
     ("loop(indvars,loop-deletion,loop-unroll-full),sroa", &[Hazard::Arithmetic]),
     ("gvn", &[Hazard::None]),

@@ -7,7 +7,7 @@ use crate::session::exclusion::is_open_for_size;
 use crate::session::{Session, bisect};
 use anyhow::Result;
 use auspex_llvm::{Function, Module};
-use auspex_policy::scales::{Scales, knob};
+use auspex_policy::scales::Scales;
 use auspex_policy::search::spending;
 use auspex_policy::settings::Goal;
 use auspex_policy::target::Target;
@@ -29,13 +29,16 @@ pub struct Offer<'ir> {
     pub bytes: f32,
 }
 
-/// The share of their bytes that the size policies save, on the training projects.
+/// The share of its estimated bytes that a module can spend. With these, the training projects end a
+/// little smaller than stock.
 fn earnings(target: Target) -> f32 {
-    knob("EARN", match target {
-        Target::X86 => 0.14,
-        Target::AArch64 | Target::RiscV | Target::Wasm => 0.06,
-        Target::Thumb => 0.035,
-    })
+    match target {
+        Target::X86 => 0.2,
+        Target::RiscV => 0.08,
+        Target::AArch64 => 0.07,
+        Target::Wasm => 0.06,
+        Target::Thumb => 0.05,
+    }
 }
 
 impl Purse {
@@ -74,7 +77,8 @@ impl Purse {
             return Ok(false);
         }
         self.left -= bytes;
-        let text = format!("'{site}' gets {action}: about {bytes:.0} bytes, for time worth {worth:.0}");
+        let text =
+            format!("'{site}' gets {action}: about {bytes:.0} bytes, for time worth {worth:.0}");
         chooser.remark(function, &text);
         Ok(true)
     }

@@ -13,19 +13,28 @@ const MOST_CALLS: usize = 6;
 /// At a rarer call, what changes elsewhere would drown what is saved each time.
 const LEAST_FREQUENCY: f32 = 0.2;
 
-pub fn measure(host: &Host, module: Module, free: &[Function], chooser: &mut Chooser) -> Result<()> {
+pub fn measure(
+    host: &Host,
+    module: Module,
+    free: &[Function],
+    chooser: &mut Chooser,
+) -> Result<()> {
     let mut referee = Referee::new(chooser.session, module);
     let can_be_copied = |it: &Function| free.contains(it) && !it.symbol().has_extras();
     let is_small = |it: &Function| it.instructions().nth(MOST_CALLER_INSTRUCTIONS).is_none();
     for &caller in free.iter().filter(|it| can_be_copied(it) && is_small(it)) {
         let frequencies = host.frequencies(caller).into_iter();
-        let all = frequencies.flat_map(|(block, runs)| block.instructions().map(move |it| (it, runs)));
+        let all =
+            frequencies.flat_map(|(block, runs)| block.instructions().map(move |it| (it, runs)));
         let is_fit = |(_, (call, runs)): &(usize, (Instruction, f32))| {
             *runs >= LEAST_FREQUENCY && call.callee().is_some_and(|it| can_be_copied(&it))
         };
-        let describe = |(place, (call, runs))| Some((place, call, runs, referee.features(host, call)?));
-        let sites = Vec::from_iter(all.enumerate().filter(is_fit).filter_map(describe).take(MOST_CALLS));
-        let Some(before) = (!sites.is_empty()).then(|| built(host, caller, None)).transpose()? else {
+        let describe =
+            |(place, (call, runs))| Some((place, call, runs, referee.features(host, call)?));
+        let sites =
+            Vec::from_iter(all.enumerate().filter(is_fit).filter_map(describe).take(MOST_CALLS));
+        let Some(before) = (!sites.is_empty()).then(|| built(host, caller, None)).transpose()?
+        else {
             continue;
         };
         for (place, call, runs, features) in sites {
@@ -34,7 +43,8 @@ pub fn measure(host: &Host, module: Module, free: &[Function], chooser: &mut Cho
             let frame = 2 * features.callee_values_across_calls.min(6) + 1;
             let instructions = (before.0 - after.0) / runs + own.0 + frame as f32;
             let site = format!("{} > {} at {place}", caller.display_name(), callee.display_name());
-            let verdict = Verdict { decision: false, by: "survey", rule: false, score: None, toll: 0 };
+            let verdict =
+                Verdict { decision: false, by: "survey", rule: false, score: None, toll: 0 };
             if let Some(line) = chooser.note(&site, INLINE_HOT, verdict) {
                 line.features = Some(features.to_vec());
                 line.effect = Some(Effect { instructions, bytes: (after.1 - before.1) as f32 });

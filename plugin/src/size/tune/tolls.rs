@@ -9,6 +9,9 @@ use auspex_policy::tune::{Action, Slows};
 /// The share of a function's bytes that an action of the plain rule saves.
 const USUAL_SAVING: f32 = 0.01;
 
+/// With its branch, which is hard to predict.
+const INSTRUCTIONS_PER_COMPARISON: f32 = 12.0;
+
 /// The loads that the actions add to.
 #[derive(Default)]
 pub struct Tolls {
@@ -31,7 +34,10 @@ impl Tolls {
         let in_loops = flow.blocks.iter().copied().filter(|&block| flow.loop_of(block).is_some());
         let is_switch = |block: &Block| block.terminator().opcode() == Opcode::LLVMSwitch;
         let comparisons = |block: Block| {
-            heat::of_block(block) * (block.successors().len().ilog2() as f32 - 1.0).max(0.0)
+            // The model scores each block alone, but a switch runs as often as all of its cases.
+            let own = block.successors().filter(|next| next.predecessors().nth(1).is_none());
+            let runs = heat::of_block(block).max(own.map(heat::of_block).sum());
+            runs * (block.successors().len().ilog2() as f32 - 1.0).max(0.0)
         };
         Tolls {
             entry: scales.bytes(heat::of_block(function.entry())),
@@ -48,7 +54,7 @@ impl Tolls {
             Slows::EachCall(instructions) => instructions * self.entry,
             Slows::All(share) => share * self.everywhere,
             Slows::Loops(share) => share * self.in_loops,
-            Slows::Switches => 4.0 * self.comparisons,
+            Slows::Switches => INSTRUCTIONS_PER_COMPARISON * self.comparisons,
         }
     }
 }
