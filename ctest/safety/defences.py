@@ -34,7 +34,7 @@ class Defence:
     depends_on_code: bool = False
 
 
-SAVES_LINK = r"^(st[rp] .*x30|sw ra,)|__riscv_save"
+SAVES_LINK = r"^(st[rp] .*\bx30|sw ra,)|__riscv_save"
 SAVES_FOR_ANOTHER = r"__riscv_save|\Aaddi sp.*\nsw ra,.*\n(sw .*\n)*jr t0"
 UNCLEARED = "a return that clears no register"
 DEFENCES = [
@@ -134,6 +134,9 @@ def branches(routines: Routines, name: str, callers: tuple[str, ...] = ()) -> in
 
 def check_branches(stock: Routines, auspex: Routines, has_secrets: bool) -> None:
     def has_more(name: str) -> bool:
+        # At `-Oz`, Arm calls a frequent callee through a register, which hides its branches.
+        if re.search(r"^blx r", stock[name].text, re.M):
+            return False
         is_leaf = all(it.target in ("", name) for it in stock[name].instructions)
         if not has_secrets and (not is_leaf or branches(stock, name)):
             return False
@@ -143,13 +146,13 @@ def check_branches(stock: Routines, auspex: Routines, has_secrets: bool) -> None
     refuse("more conditional branches than with stock in", filter(has_more, shared))
 
 
-def check_checks(stock: Routines, auspex: Routines) -> None:
-    """A fortified function's check is lost if its last call is."""
+def check_checks(stock: Routines, auspex: Routines, needs: set[str]) -> None:
+    """A fortified function's check is lost if its last call is. One through a register is a need."""
     expected, found = (
         set(re.findall(r"__\w+_chk\b", "".join(it.text for it in side.values())))
         for side in (stock, auspex)
     )
-    refuse("no call is left of", expected - found)
+    refuse("no call is left of", expected - found - needs)
 
 
 def pushed_by(routines: Routines, name: str, address: int) -> int:
@@ -182,6 +185,7 @@ def check_defences(stock: Build, auspex: Build) -> None:
     asked = [it for it in DEFENCES if any(re.match(it.flag, flag) for flag in auspex.flags)]
     objects = read_objects(stock.bench, stock.objects) if asked else []
     external = {name for it in objects for name in it.offers}
+    needs = {name for it in read_objects(auspex.bench, auspex.objects) for name in it.needs}
     sides = [disassemble(it.bench, it.objects) for it in (stock, auspex)]
     if auspex.has_lto:
         sides = [[{name: it for part in side for name, it in part.items()}] for side in sides]
@@ -189,6 +193,6 @@ def check_defences(stock: Build, auspex: Build) -> None:
         for defence in asked:
             check_defence(defence, as_written(expected), as_written(found), external)
         check_branches(expected, found, file.stem.endswith(SECRETS))
-        check_checks(expected, found)
+        check_checks(expected, found, needs)
         if (report := file.with_suffix(".su")).exists():
             check_stack_usage(report.read_text(), found)

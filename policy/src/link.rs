@@ -31,6 +31,8 @@ pub struct Orders {
     pub trial: Option<PathBuf>,
     /// No code is shared among functions, so that each one's size is its own.
     pub is_independent: bool,
+    /// A trial that takes `-Os` for `-Oz`, to learn how large `balanced` may be.
+    pub at_minimum_size: bool,
 }
 
 /// Hashes of the functions as they reach the link. Several files may have a local of one name.

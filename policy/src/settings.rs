@@ -141,8 +141,13 @@ impl Settings {
     }
 
     pub fn enables(&self, policy: &str) -> bool {
-        self.policies.as_ref().is_none_or(|names| names.iter().any(|name| name == policy))
+        self.lists(policy)
             || (Policy::named(policy).is_some_and(Policy::serves_goal) && self.enables_size())
+    }
+
+    /// Whether it is on in its own right, and not only because another policy relies on it.
+    pub fn lists(&self, policy: &str) -> bool {
+        self.policies.as_ref().is_none_or(|names| names.iter().any(|name| name == policy))
     }
 
     pub fn scales(&self) -> Scales {
@@ -155,7 +160,7 @@ impl Settings {
 
     /// Whether the user listed it, rather than leaving all policies on.
     pub fn names(&self, policy: &str) -> bool {
-        self.policies.is_some() && self.enables(policy)
+        self.policies.is_some() && self.lists(policy)
     }
 
     /// A link can promise to beat stock, or repeat a plan, only if it is given stock's bitcode.

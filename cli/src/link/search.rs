@@ -87,12 +87,14 @@ pub fn best_plan(trials: &mut Trials, settings: &Settings) -> Result<Option<Plan
 
 /// An image that no longer fits its memory counts as larger than stock's.
 fn spend(trials: &mut Trials, best: &mut Best, stock: u64) -> Result<()> {
+    let at_oz = trials.one(&Plan::stock(), Sharing::AtMinimumSize)?;
+    let limit = at_oz.map_or(stock, |it| it.measured.bytes.min(stock));
     let measure = |percent| {
         let plan = Plan { spending: Some(percent), ..best.plan.clone() };
         let outcome = trials.one(&plan, Sharing::Allowed)?.filter(|it| !it.has_errors);
         Ok(outcome.map(|outcome| outcome.measured.bytes))
     };
-    best.plan.spending = Some(spending::most(best.outcome.measured.bytes, stock, measure)?);
+    best.plan.spending = Some(spending::most(best.outcome.measured.bytes, limit, measure)?);
     Ok(())
 }
 

@@ -32,6 +32,8 @@ pub enum Sharing {
     Allowed,
     /// Each function's size is then its own.
     None,
+    /// As with `-Oz`, even in code that was compiled with `-Os`.
+    AtMinimumSize,
 }
 
 pub struct Outcome {
@@ -86,8 +88,13 @@ impl<'a> Trials<'a> {
         std::fs::write(&arguments, quoted(self.lld.arguments.for_trial())?)?;
         std::fs::create_dir(&logs)?;
         let (plan, trial) = (Some(plan_file), Some(logs.clone()));
-        let mut command =
-            self.lld.command(Orders { plan, trial, is_independent, ..Orders::default() })?;
+        let mut command = self.lld.command(Orders {
+            plan,
+            trial,
+            is_independent,
+            at_minimum_size: sharing == Sharing::AtMinimumSize,
+            ..Orders::default()
+        })?;
         command.env_remove("LLD_REPRODUCE").arg(response(&arguments));
         command.args(["--threads=1", "--no-demangle", "-o"]).arg(&image);
         if is_independent && self.lld.flavour == Flavour::Elf {

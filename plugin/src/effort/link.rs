@@ -57,6 +57,7 @@ pub fn run(session: &Session, host: &Host, module: Module) -> Result<Run> {
     if session.settings().enables("inline") && !plan.as_stock.contains(&Step::INLINE) {
         plan.bound = parity::where_in_doubt(session, host, module, &plan)?;
     }
+    plan.at_minimum_size = environment.orders.as_ref().is_some_and(|it| it.at_minimum_size);
     let is_measured = environment.orders.as_ref().is_some_and(|orders| orders.plan.is_some());
     Ok(Run { plan, is_measured, ..Run::default() })
 }

@@ -5,7 +5,7 @@
 //!     AUSPEX_EFFORT=search clang -Oz -fpass-plugin=libauspex.so -Rpass=auspex-effort -c a.c
 
 mod bench;
-mod goal;
+pub mod goal;
 mod inlining;
 pub mod link;
 mod offers;
@@ -17,7 +17,7 @@ use crate::session::run::{Findings, Plan, Run, Step};
 use crate::session::{self, HostOptions, Session, targets};
 use anyhow::{Result, ensure};
 use auspex_llvm::plugin::{Pipeline, Stage};
-use auspex_llvm::{Host, Module};
+use auspex_llvm::{Attribute, Host, Module};
 use auspex_policy::search::spending;
 use auspex_policy::settings::{Effort, Goal, Settings};
 use auspex_policy::{Policy, Trainer};
@@ -37,9 +37,6 @@ pub fn start(session: &mut Session, host: &Host, module: Module, pipeline: Pipel
     session.host_options = HostOptions::of(host, is_link);
     if pipeline.awaits_link {
         return Ok(());
-    }
-    if session.settings().goal == Goal::Balanced {
-        goal::start_from_minimum_size(session, host, module);
     }
     let settings = session.settings();
     let measures = settings.effort != Effort::Predict || surveyed(settings).is_some();
@@ -146,11 +143,15 @@ fn measure(session: &Session, host: &Host, module: Module) -> Result<Run> {
     }
     let (mut bytes, name, mut plan) = best;
     if is_balanced && bytes < stock.bytes {
+        let is_at_os = module.definitions().any(|it| !it.has(Attribute::MinSize));
+        let at_oz = is_at_os.then(|| bench.exact(&Plan { at_minimum_size: true, ..Plan::stock() }));
+        let limit =
+            at_oz.transpose()?.flatten().map_or(stock.bytes, |it| it.bytes.min(stock.bytes));
         let thrifty = bytes;
-        let percent = spending::most(thrifty, stock.bytes, |percent| {
+        let percent = spending::most(thrifty, limit, |percent| {
             let object = bench.exact(&Plan { spending: Some(percent), ..plan.clone() })?;
             let size = object.filter(|it| !needs_more(it)).map(|it| it.bytes);
-            bytes = size.filter(|&size| size <= stock.bytes).unwrap_or(bytes);
+            bytes = size.filter(|&size| size <= limit).unwrap_or(bytes);
             Ok(size)
         })?;
         plan.spending = Some(percent);

@@ -59,6 +59,9 @@ impl Plugin for Auspex {
             effort::start(&mut session, host, module, pipeline)?;
             module.attach(session.clone());
         }
+        if session.run.plan.at_minimum_size {
+            effort::goal::as_at_minimum_size(module);
+        }
         if pipeline.stage != Stage::Compile || !pipeline.optimises() {
             return Ok(());
         }

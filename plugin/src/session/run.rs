@@ -26,6 +26,8 @@ pub struct Plan {
     pub bound: Bound,
     /// What `speed` may spend, in percent of what the module is expected to earn.
     pub spending: Option<u32>,
+    /// A trial that takes `-Os` for `-Oz`, to learn how large `balanced` may be.
+    pub at_minimum_size: bool,
 }
 
 /// The functions that are inlined and simplified as in stock, because the build may depend on it.

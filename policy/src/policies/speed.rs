@@ -9,6 +9,7 @@ pub const INLINE_HOT: &str = "inline-hot";
 pub const SPLIT_COLD: &str = "split-cold";
 pub const BUILD_BRISK: &str = "build-brisk";
 pub const BUILD_FAST: &str = "build-fast";
+pub const SHRINK_COLD: &str = "shrink-cold";
 pub const WIDEN_LOOPS: &str = "widen-loops";
 
 pub static SCHEMA: Schema = Schema {
@@ -16,7 +17,7 @@ pub static SCHEMA: Schema = Schema {
     names: Features::NAMES,
     descriptions: Features::DESCRIPTIONS,
     outputs: &["instructions", "bytes"],
-    actions: &[INLINE_HOT, SPLIT_COLD, BUILD_BRISK, BUILD_FAST, WIDEN_LOOPS],
+    actions: &[INLINE_HOT, SPLIT_COLD, BUILD_BRISK, BUILD_FAST, WIDEN_LOOPS, SHRINK_COLD],
 };
 
 /// What inlining one call does to its caller.

@@ -48,6 +48,7 @@ pub fn run(session: &Session, host: &Host, module: Module) -> Result<bool> {
 
     let book = Logbook::new(session, &SCHEMA, module, "last")?;
     let (mut decider, mean_count) = (session.decider(policy), module.mean_profile_count());
+    let is_shown = settings.lists(policy.name) && !session.is_trial();
     let (mut lines, mut counted) = (Vec::new(), Vec::new());
     for (shape, floor) in shapes.iter().zip(declared::floors(&shapes, &graph)) {
         if !is_open_for_size(shape.function) {
@@ -62,13 +63,13 @@ pub fn run(session: &Session, host: &Host, module: Module) -> Result<bool> {
                 .zip(&heats)
                 .for_each(|(spot, &it)| heat::mark(spot.block, weight * it));
         }
-        if module.wants_remarks(c"auspex-heat") {
+        if is_shown && module.wants_remarks(c"auspex-heat") {
             explain(shape, &heats, by);
         }
         if counts {
             lines.extend(block_lines(shape, &heats, by).map(|line| Placed { line, at: None }));
             counted.extend(shape.blocks.iter().map(|spot| spot.block));
-        } else if book.is_kept() {
+        } else if is_shown && book.is_kept() {
             let at = place_of(*shape.function);
             lines.push(Placed { line: function_line(shape, &heats, by), at });
         }
@@ -76,7 +77,7 @@ pub fn run(session: &Session, host: &Host, module: Module) -> Result<bool> {
     if counts {
         count_runs(module, &counted, &book)?;
     }
-    if !session.is_trial() {
+    if is_shown || counts {
         book.write(lines)?;
     }
     Ok(counts)

@@ -5,7 +5,9 @@
 //! call that stays can keep a branch that stock would have folded or turned into a `select`.
 
 use super::{Site, folding};
+use crate::analysis::bytes;
 use crate::analysis::flow::{Flow, closure};
+use crate::analysis::functions::HASTENED;
 use crate::analysis::helpers::Processor;
 use auspex_llvm::{Function, Instruction, Module, Opcode, Value};
 use rustc_hash::FxHashSet;
@@ -140,12 +142,25 @@ pub fn choosing_functions(module: Module) -> FxHashSet<Function> {
             return true;
         }
         let flow = Flow::of(*function);
+        // Rotating or widening a loop adds tests of its bounds around it.
+        let has_guards =
+            function.string_attribute(HASTENED).is_some() && flow.loops().next().is_some();
         flow.blocks.iter().any(|&block| {
             let leaves = |id| block.successors().any(|next| !flow.contains(id, next));
-            block.terminator().condition().is_some() && !flow.loop_of(block).is_some_and(leaves)
+            let is_choice = |condition| !(has_guards && tests_only_bounds(condition));
+            block.terminator().condition().is_some_and(is_choice)
+                && !flow.loop_of(block).is_some_and(leaves)
         })
     };
     closure(module.definitions().filter(chooses), callers).into_iter().collect()
+}
+
+/// Whether it comes from parameters and counters alone, with nothing from memory or a call.
+fn tests_only_bounds(condition: Value) -> bool {
+    let operands = |value: Value<'_>| value.as_instruction().map_or(0, |it| it.operands().len());
+    let sources = closure([condition], |it| (0..operands(it)).map(move |index| it.operand(index)));
+    let mut instructions = sources.into_iter().filter_map(Value::as_instruction);
+    instructions.all(|it| !it.touches_memory() && !bytes::is_real_call(it))
 }
 
 fn callers(function: Function) -> impl Iterator<Item = Function> {

@@ -30,6 +30,10 @@ impl Referee {
         node.is_some_and(|it| !it.fragile && !it.stays_stock && it.bound_by.is_none())
     }
 
+    pub fn is_recursive(&self, function: Function) -> bool {
+        self.ledger.find(function).is_some_and(|node| node.recursive)
+    }
+
     fn visit<'ir>(&mut self, call: Instruction<'ir>) -> Option<Site<'ir>> {
         let callee = call.callee().filter(|it| it.is_defined() && call.calls_as_declared(*it))?;
         Some(self.ledger.visit(call, call.function(), callee))

@@ -61,6 +61,10 @@ impl<'ir> Calls<'ir> {
         self.growth[&function] > 0
     }
 
+    pub fn is_recursive(&self, function: Function) -> bool {
+        self.referee.is_recursive(function)
+    }
+
     pub fn has_died(&self, function: Function<'ir>) -> bool {
         self.is_dead.contains(&function)
     }

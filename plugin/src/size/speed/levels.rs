@@ -4,9 +4,11 @@
 use super::passes;
 use super::purse::{Offer, Purse};
 use crate::analysis::flow::{Flow, LoopId};
-use crate::analysis::functions::{HASTENED, is_at_minimum_size};
+use crate::analysis::functions::{HASTENED, is_at_minimum_size, is_bare};
+use crate::analysis::helpers::Processor;
 use crate::analysis::{bytes, heat, marks};
 use crate::session::chooser::Chooser;
+use crate::size::inline::branches::handles_mask;
 use anyhow::Result;
 use auspex_llvm::{Attribute, Function, Host, Opcode};
 use auspex_policy::speed::{BUILD_BRISK, BUILD_FAST, WIDEN_LOOPS};
@@ -67,13 +69,19 @@ impl<'ir> Levels<'ir> {
     pub fn raise(
         &mut self,
         function: Function<'ir>,
+        is_recursive: bool,
         purse: &mut Purse,
         chooser: &mut Chooser,
     ) -> Result<()> {
+        // Faster code keeps more in registers, which each level of a recursion saves on a small stack.
+        if is_recursive && is_bare(function.module()) {
+            return Ok(());
+        }
         let whole = (heat::load(function.blocks()), bytes::of(function.blocks()) as f32);
         while let (level, false) = self.reached.get(&function).copied().unwrap_or_default() {
             let (next, action, (load, size)) = match level {
                 Level::AsItWas => (Level::Brisk, BUILD_BRISK, whole),
+                Level::Brisk if may_gain_branches(function) => break,
                 Level::Brisk => (Level::Fast, BUILD_FAST, whole),
                 Level::Fast => match self.worthy_loops(function, purse) {
                     Some((least, part)) => (Level::Wide(least), WIDEN_LOOPS, part),
@@ -135,6 +143,12 @@ impl<'ir> Levels<'ir> {
         }
         Ok(())
     }
+}
+
+/// At `-O2` the back end copies the blocks that it has made for a choice, with their branches.
+fn may_gain_branches(function: Function) -> bool {
+    let processor = Processor::of(function);
+    function.instructions().any(|it| processor.may_branch(it) || handles_mask(it))
 }
 
 /// The short, innermost ones without calls.

@@ -3,7 +3,7 @@
 //!
 //! Under the goal `small` it only inlines the hot calls that stock inlines and `inline` kept. Under
 //! `balanced` it also splits off `cold` paths, inlines other `calls`, and raises the `levels` of hot
-//! functions, for as long as the `purse` lasts.
+//! functions, for as long as the `purse` lasts. With `-Os`, it `shrink`s the rest.
 //!
 //! Each step is one of LLVM's own transformations, which keep a program's meaning. The rest is kept
 //! by the rules of `inline` and `tune`: a function is touched only if neither binds it to stock.
@@ -14,6 +14,7 @@ mod cold;
 mod levels;
 mod passes;
 mod purse;
+mod shrink;
 mod survey;
 
 use crate::analysis::functions::emitted;
@@ -44,7 +45,11 @@ pub fn run(session: &Session, host: &Host, module: Module) -> Result<bool> {
     let surveys = settings.survey == Some(SCHEMA.policy) && !session.is_trial();
     let has_work = match settings.goal {
         Goal::Smallest => false,
-        Goal::Small => settings.enables("inline") && !session.run.is_stock_at(Step::INLINE),
+        // On its own, `inline` has the last word.
+        Goal::Small => {
+            let has_company = settings.enables("tune") || settings.lists(SCHEMA.policy);
+            settings.enables("inline") && has_company && !session.run.is_stock_at(Step::INLINE)
+        }
         Goal::Balanced => !session.run.is_stock(),
     };
     let Some(target) = Target::of(&module.triple()).filter(|_| has_work || surveys) else {
@@ -87,6 +92,7 @@ fn hasten(host: &Host, module: Module, target: Target, chooser: &mut Chooser) ->
         (referee, functions) = free(session, module, target);
     }
     let (mut calls, mut levels) = (Calls::new(referee, &functions), Levels::new(target));
+    let all = functions.clone();
     functions.retain(|function| heat::load(function.blocks()) > 1.0);
     for least in RETURNS.into_iter().filter(|&least| is_balanced || least >= 1.0) {
         purse.least_return = least;
@@ -96,7 +102,7 @@ fn hasten(host: &Host, module: Module, target: Target, chooser: &mut Chooser) ->
             }
         }
         for &function in functions.iter().filter(|&&it| is_balanced && !calls.has_died(it)) {
-            levels.raise(function, &mut purse, chooser)?;
+            levels.raise(function, calls.is_recursive(function), &mut purse, chooser)?;
         }
     }
     let mut has_changed = has_split;
@@ -106,6 +112,10 @@ fn hasten(host: &Host, module: Module, target: Target, chooser: &mut Chooser) ->
             chooser.verify(module, Some(function))?;
             has_changed = true;
         }
+    }
+    if is_balanced {
+        let rest = all.into_iter().filter(|&it| !calls.has_died(it) && !levels.is_raised(it));
+        has_changed |= shrink::all(host, module, rest, &mut purse, chooser)?;
     }
     calls.erase_dead(host);
     Ok(has_changed)

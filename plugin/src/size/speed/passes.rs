@@ -1,6 +1,7 @@
 //! The passes of `-O2` that a hot function gets again, less those that could break a promise in it.
 
 use crate::analysis::heat;
+use crate::analysis::helpers::{Family, Processor};
 use crate::size::inline::branches::handles_mask;
 use crate::size::tune::{branches, needs};
 use anyhow::Result;
@@ -10,7 +11,8 @@ use auspex_policy::tune::Risk;
 #[derive(Clone, Copy, PartialEq)]
 enum Hazard {
     None,
-    /// It can make a product or a quotient, which may need a helper.
+    /// It can make a product or a quotient, which may need a helper. Or it copies the calls of
+    /// helpers, each of which may get room of its own on the stack.
     Arithmetic,
     /// It can turn the masks of constant-time code into a choice.
     Masks,
@@ -60,8 +62,11 @@ fn run(host: &Host, function: Function, stages: &[Stage]) -> Result<()> {
     if risky.actions().any(|it| it.kind == "recipes" && it.risk == Risk::None) {
         return Ok(());
     }
+    let processor = Processor::of(function);
+    let calls_helper = |it| processor.helper(it).is_some_and(|it| it.family != Family::Memory);
+    let may_add = risky.actions().any(|it| it.risk == Risk::AddsArithmetic);
     let hazards = [
-        (Hazard::Arithmetic, risky.actions().any(|it| it.risk == Risk::AddsArithmetic)),
+        (Hazard::Arithmetic, may_add || function.instructions().any(calls_helper)),
         (Hazard::Masks, function.instructions().any(handles_mask)),
         (Hazard::Order, function.instructions().any(Instruction::may_reassociate)),
     ];

@@ -69,7 +69,7 @@ impl Purse {
         let name = function.display_name();
         let site = detail.map_or(name.to_string(), |detail| format!("{name} > {detail}"));
         let worth = self.scales.bytes(load);
-        let mut verdict = chooser.weigh(&site, action, bytes <= self.left, None, 0.0);
+        let mut verdict = chooser.weigh(&site, action, bytes <= self.left.max(0.0), None, 0.0);
         verdict.score = Some(worth - bytes);
         chooser.note(&site, action, verdict);
         let choice = || bisect::speed(function, &site, action);
@@ -77,9 +77,9 @@ impl Purse {
             return Ok(false);
         }
         self.left -= bytes;
-        let text =
-            format!("'{site}' gets {action}: about {bytes:.0} bytes, for time worth {worth:.0}");
-        chooser.remark(function, &text);
+        let terms = format!(": about {bytes:.0} bytes, for time worth {worth:.0}");
+        let terms = if load > 0.0 { &terms } else { "" };
+        chooser.remark(function, &format!("'{site}' gets {action}{terms}"));
         Ok(true)
     }
 }
