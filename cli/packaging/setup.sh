@@ -62,6 +62,7 @@ find_missing() {
         need wasi-libc "wasi-libc's headers" test -d /usr/include/wasm32-wasi
         need "libc++-$llvm_version-dev-wasm32" "libc++'s headers for WASI" test -d /usr/include/wasm32-wasi/c++/v1
         need_cross_libraries arm64 aarch64-linux-gnu
+        need zlib1g-dev "zlib's headers, for a workload" test -f /usr/include/zlib.h
         return
     fi
     need "llvm-$llvm_version-tools" "FileCheck, not, count and split-file of $llvm" has_llvm_file FileCheck

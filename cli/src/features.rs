@@ -1,6 +1,6 @@
 //! `auspex features`: compiles one file with logging on, and prints what the model saw.
 
-use crate::arguments::{CompilerOptions, size_policy};
+use crate::arguments::{CompilerOptions, described_policy};
 use anyhow::Result;
 use auspex_policy::Policy;
 use auspex_policy::inline::SCHEMA;
@@ -19,7 +19,7 @@ pub struct Options {
     /// A source, .ll or .bc file, compiled at -Oz. Without one, describes each feature
     file: Option<PathBuf>,
     /// The policy whose features to describe
-    #[arg(long, default_value = "inline", conflicts_with = "file", value_parser = size_policy())]
+    #[arg(long, default_value = "inline", conflicts_with = "file", value_parser = described_policy())]
     policy: &'static Policy,
     /// Print JSON
     #[arg(long)]

@@ -21,7 +21,16 @@ pub const EFFORTS: [&str; 3] = ["predict", "verify", "search"];
 
 /// Parses the name of a size policy in the registry.
 pub fn size_policy() -> impl TypedValueParser<Value = &'static Policy> {
-    PossibleValuesParser::new(Policy::for_size().map(|policy| policy.name))
+    policy_among(Policy::for_size())
+}
+
+/// The same, or that of one which serves them.
+pub fn described_policy() -> impl TypedValueParser<Value = &'static Policy> {
+    policy_among(auspex_policy::POLICIES.iter().filter(|it| it.is_for_size() || it.serves_goal()))
+}
+
+fn policy_among(policies: impl Iterator<Item = &'static Policy>) -> impl TypedValueParser<Value = &'static Policy> {
+    PossibleValuesParser::new(policies.map(|policy| policy.name))
         .map(|name| Policy::named(&name).expect("it is one of the names"))
 }
 
