@@ -128,7 +128,12 @@ def check_objects(stock: Build, auspex: Build) -> None:
             check_code_stays_in_section(name, auspex.machine, expected, found)
         if not auspex.has_lto:
             check_code_stays_in_object(name, expected, found)
-    if auspex.setting.effort != "predict" and not auspex.has_lto:
+    # With coverage an object holds its own path, which is longer on one side.
+    if (
+        auspex.setting.effort != "predict"
+        and not auspex.has_lto
+        and "--coverage" not in auspex.flags
+    ):
         for expected_file, file in zip(stock.objects, auspex.objects, strict=True):
             check_no_larger(auspex.bench, file, object_bytes(auspex.bench, expected_file))
 

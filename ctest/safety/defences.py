@@ -147,7 +147,7 @@ def check_branches(stock: Routines, auspex: Routines, has_secrets: bool) -> None
 
 
 def check_checks(stock: Routines, auspex: Routines, needs: set[str]) -> None:
-    """A fortified function's check is lost if its last call is. One through a register is a need."""
+    """A fortified function's check is lost if its last call is, direct or by its address."""
     expected, found = (
         set(re.findall(r"__\w+_chk\b", "".join(it.text for it in side.values())))
         for side in (stock, auspex)

@@ -12,7 +12,10 @@ from .workbench import Workbench
 SYMBOL = re.compile(r"(?m)^[0-9a-f]+ .* F \S+\t([0-9a-f]+) (?:\.hidden )?(.*)$")
 LABEL = re.compile(r"([0-9a-f]+) <(?!\.L|\$)(.*)>:")
 INSTRUCTION = re.compile(r" *([0-9a-f]+): *\t(.*)")
-RELOCATION = re.compile(r"\t+[0-9a-f]+: +R_(?!RISCV_(?:RELAX|ALIGN))\w+\t(.+?)([+-]0x[0-9a-f]+)?")
+# Not those of Arm's literals, which belong to no instruction.
+RELOCATION = re.compile(
+    r"\t+[0-9a-f]+: +R_(?!RISCV_(?:RELAX|ALIGN)|ARM_ABS32)\w+\t(.+?)([+-]0x[0-9a-f]+)?"
+)
 
 
 @dataclass

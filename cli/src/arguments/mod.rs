@@ -29,7 +29,9 @@ pub fn described_policy() -> impl TypedValueParser<Value = &'static Policy> {
     policy_among(auspex_policy::POLICIES.iter().filter(|it| it.is_for_size() || it.serves_goal()))
 }
 
-fn policy_among(policies: impl Iterator<Item = &'static Policy>) -> impl TypedValueParser<Value = &'static Policy> {
+fn policy_among(
+    policies: impl Iterator<Item = &'static Policy>,
+) -> impl TypedValueParser<Value = &'static Policy> {
     PossibleValuesParser::new(policies.map(|policy| policy.name))
         .map(|name| Policy::named(&name).expect("it is one of the names"))
 }
