@@ -70,7 +70,7 @@ features! {
     is_header,
     /// It ends in a return
     returns,
-    /// No run that gets here returns, and it is in no loop
+    /// No run that gets here returns, though others do, and it is in no loop
     is_doomed,
     /// Only an exception leads here
     is_after_throw,

@@ -52,7 +52,7 @@ impl Graph {
     }
 
     pub fn complete(&self, shapes: &mut [Shape], is_whole_program: bool) {
-        let mut above = Vec::from_iter(shapes.iter().map(|shape| Above::root(shape.function)));
+        let mut above = Vec::from_iter(shapes.iter().map(|shape| Above::root(shape)));
         for &id in &self.top_down {
             // Those that only the rest of their cycle calls are roots too.
             if above[id].sites == 0 {
@@ -100,8 +100,12 @@ impl Above {
         Above { frequency: 1.0, without_errors: true, without_setup: true, ..Above::default() }
     }
 
-    fn root(function: Function) -> Above {
-        let is_root = function.linkage() == Linkage::Exported || is_address_taken(function);
+    fn root(&Shape { function, is_endless, ref blocks, .. }: &Shape) -> Above {
+        let is_main_loop = is_endless && blocks.iter().any(|it| it.features.loop_calls > 0);
+        let is_root = function.linkage() == Linkage::Exported
+            || is_address_taken(function)
+            || function.name() == b"main"
+            || is_main_loop;
         if is_root { Above::outside() } else { Above::default() }
     }
 

@@ -14,6 +14,8 @@ const UNLIKELY: f32 = 0.002;
 pub struct Shape<'ir> {
     pub function: Function<'ir>,
     pub words: Words,
+    /// It never returns, and its name does not say that it reports an error.
+    pub is_endless: bool,
     /// The reachable ones, each after its dominators.
     pub blocks: Vec<Spot<'ir>>,
 }
@@ -34,6 +36,11 @@ pub fn in_64ths(ratio: f32) -> i32 {
 impl<'ir> Shape<'ir> {
     pub fn of(host: &Host, function: Function<'ir>, names: &mut Names<'ir>) -> Self {
         let (flow, words) = (Flow::of(function), names.of(function));
+        // Firmware's reset handler and main loop never return, and are neither errors nor set-up.
+        let is_endless = flow.is_doomed(function.entry()) && !words.reports;
+        let words = if is_endless { Words::default() } else { words };
+        let is_doomed =
+            |block| !is_endless && flow.is_doomed(block) && flow.loop_of(block).is_none();
         let frequencies = FxHashMap::from_iter(host.frequencies(function));
         let mixes = FxHashMap::from_iter(flow.blocks.iter().map(|&it| (it, Mix::of(it, names))));
         let total = |blocks: &[Block]| blocks.iter().fold(Mix::default(), |a, b| a.plus(&mixes[b]));
@@ -46,10 +53,8 @@ impl<'ir> Shape<'ir> {
             loops.entry(parent).and_modify(|features| features.loop_is_innermost = 0);
         }
         let peak = frequencies.values().copied().fold(1.0, f32::max);
-        let fails = |block: Block| {
-            (flow.is_doomed(block) && flow.loop_of(block).is_none())
-                || mixes[&block].count(Kind::ErrorCall) > 0
-        };
+        let fails =
+            |block: Block<'ir>| is_doomed(block) || mixes[&block].count(Kind::ErrorCall) > 0;
 
         let (mut blocks, mut places) = (Vec::<Spot>::new(), FxHashMap::default());
         for (place, &block) in flow.blocks.iter().enumerate() {
@@ -62,7 +67,7 @@ impl<'ir> Shape<'ir> {
             features.position = in_64ths(place as f32 / flow.blocks.len() as f32);
             features.is_entry = (place == 0).into();
             features.is_header = (place > 0 && block == header).into();
-            features.is_doomed = (flow.is_doomed(block) && around.is_none()).into();
+            features.is_doomed = is_doomed(block).into();
             // By frequency, since asking the dominator tree takes time that grows with the function.
             let is_regular = around.is_some() && frequency >= 0.9 * frequencies[&header];
             features.always_runs_in_loop = is_regular.into();
@@ -86,7 +91,7 @@ impl<'ir> Shape<'ir> {
             places.insert(block, place);
             blocks.push(Spot { block, frequency, is_unlikely, features });
         }
-        Shape { function, words, blocks }
+        Shape { function, words, is_endless, blocks }
     }
 }
 
