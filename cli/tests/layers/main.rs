@@ -29,7 +29,7 @@ const TRAINING: Layers = &[
     &["sweep", "llm", "evaluate", "export"],
     &["size"],
     &["make_model"],
-    &["learn", "openmp", "device", "numa"],
+    &["learn", "surveyed", "openmp", "device", "numa"],
     &["fusion", "perceptron"],
     &["fit", "models"],
     &["ir", "host", "curve"],
