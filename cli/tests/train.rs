@@ -158,6 +158,8 @@ fn tune_learns_to_undo_a_model_that_takes_every_action() {
     let workspace = Workspace::new("-Oz -fno-asynchronous-unwind-tables");
     workspace.succeed("make-model always -o poor");
     workspace.succeed("train tune --corpus corpus -o models --from poor --budget 100");
+    // Both are judged with all code cold, so that neither pays tolls.
+    std::fs::copy(workspace.path("poor/heat.onnx"), workspace.path("models/heat.onnx")).unwrap();
     let saved = |folder| {
         workspace.evaluate(&format!("tune --models {folder}"))["saved_percent"].as_f64().unwrap()
     };
