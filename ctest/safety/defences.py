@@ -79,7 +79,7 @@ DEFENCES = [
 ]
 CONDITION = "(eq|ne|lt|le|gt|ge|lo|ls|hi|hs|mi|pl|vs|vc)"
 CONDITIONAL_BRANCH = re.compile(
-    rf"(j(?!mp|al|r\b)\w+|b\.\w+|[ct]bn?z|bx?{CONDITION}[uz]?(\.w)?) |pop{CONDITION}.*pc"
+    rf"(j(?!mp|al|r\b)\w+|b\.(?!w )\w+|[ct]bn?z|bx?{CONDITION}[uz]?(\.w)?) |pop{CONDITION}.*pc"
 )
 OUTLINED = "OUTLINED_FUNCTION"
 PROLOGUE = r"(endbr64\n)?(pushq %\w+\n|movq %rsp, %rbp\n)*(subq \$\w+, %rsp\n)?"
