@@ -5,6 +5,7 @@
 mod ablate;
 mod arguments;
 mod bisect;
+mod compressed;
 mod corpus;
 mod doctor;
 mod evaluate;
@@ -26,6 +27,7 @@ mod simulate;
 mod size;
 mod store;
 mod sweep;
+mod toolchain;
 mod train;
 
 use auspex_policy::{diagnostics, heat, speed};
@@ -47,6 +49,8 @@ enum Command {
     Doctor(doctor::Options),
     /// Print the flags that load the plugin with the current settings, safe under compiler caches
     Flags(flags::Options),
+    /// Print a folder of tools that build a GCC firmware project with clang and Auspex
+    Toolchain(toolchain::Options),
     /// Extract bitcode and flags from a build, or download the standard corpus
     Corpus(corpus::Options),
     /// Download one project of the standard corpus, and print where its sources are
@@ -130,6 +134,7 @@ fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Doctor(options) => doctor::run(&options),
         Command::Flags(options) => flags::run(&options),
+        Command::Toolchain(options) => toolchain::run(&options),
         Command::Corpus(options) => corpus::run(&options),
         Command::Source(options) => corpus::source(&options),
         Command::Train(policy) => match &policy.timed {
@@ -166,10 +171,12 @@ fn run(command: Command) -> anyhow::Result<()> {
 }
 
 fn main() -> ExitCode {
-    if let Some(outcome) = link::run_if_named() {
-        let Err(error) = outcome;
-        eprintln!("error: auspex: {error:#}");
-        return ExitCode::FAILURE;
+    let as_linker = || link::run_if_named().map(|outcome| outcome.map(|never| match never {}));
+    if let Some(outcome) = toolchain::wrapper::run_if_named().or_else(as_linker) {
+        return outcome.unwrap_or_else(|error| {
+            eprintln!("error: auspex: {error:#}");
+            ExitCode::FAILURE
+        });
     }
     let cli = Cli::from_arg_matches(&definition().get_matches());
     let command = cli.unwrap_or_else(|error| error.exit()).command;

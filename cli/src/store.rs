@@ -6,7 +6,7 @@ use auspex_policy::files::{create_folder, digest, write_whole};
 use auspex_policy::frozen::{FROZEN_PLUGIN, MANIFEST, folder_name};
 use std::collections::BTreeMap;
 use std::fs::{self, File, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 pub struct Store(PathBuf);
@@ -71,6 +71,21 @@ impl Store {
                 })
             })?;
         }
+        Ok(folder)
+    }
+
+    /// A folder of these executable `files` and symbolic `links`, each by its name.
+    pub fn keep_tools(&self, files: &BTreeMap<String, String>, links: &BTreeMap<String, PathBuf>) -> Result<PathBuf> {
+        let name = format!("toolchain-{}", &digest(&[&serde_json::to_vec(&(files, links))?])[..24]);
+        let folder = self.0.join(name);
+        self.change(|| {
+            for (name, text) in files {
+                put(&folder.join(name), text.as_bytes())?;
+                fs::set_permissions(folder.join(name), Permissions::from_mode(0o755))?;
+            }
+            let mut lacking = links.iter().filter(|(name, _)| !folder.join(name).is_symlink());
+            Ok(lacking.try_for_each(|(name, tool)| symlink(tool, folder.join(name)))?)
+        })?;
         Ok(folder)
     }
 

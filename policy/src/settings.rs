@@ -23,6 +23,7 @@ const SETTINGS: &[(&str, Role)] = &[
     ("policies", Role::Value),
     ("effort", Role::Value),
     ("goal", Role::Value),
+    ("minimise", Role::Value),
     ("plan", Role::Input("json")),
     ("models", Role::Input("onnx")),
     ("log", Role::Output),
@@ -71,6 +72,8 @@ pub struct Settings {
     policies: Option<Vec<String>>,
     pub effort: Effort,
     pub goal: Goal,
+    /// A link that measures its image takes the compressed size.
+    pub minimises_compressed: bool,
     /// What the search of a link has saved.
     pub plan: Option<PathBuf>,
     budget: Option<u32>,
@@ -203,6 +206,11 @@ impl Settings {
                     _ => bail!("unknown goal '{text}'; expected small, smallest or balanced"),
                 }
             }
+            "minimise" => {
+                let is_known = matches!(text, "bytes" | "compressed");
+                ensure!(is_known, "cannot minimise '{text}'; expected bytes or compressed");
+                self.minimises_compressed = text == "compressed";
+            }
             "plan" => self.plan = Some(value.into()),
             "models" => self.models = Some(value.into()),
             "log" => self.log = Some(value.into()),
@@ -322,7 +330,7 @@ mod tests {
     #[test]
     fn every_setting_of_the_table_can_be_set() {
         for name in names() {
-            let values = ["1", "8", "none", "verify", "stock", "tune", "smallest"];
+            let values = ["1", "8", "none", "verify", "stock", "tune", "smallest", "bytes"];
             assert!(values.iter().any(|value| parse(&format!("{name}={value}")).is_ok()), "{name}");
         }
     }

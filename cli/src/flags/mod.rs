@@ -26,11 +26,18 @@ pub struct Options {
     /// Print clang's compile and link flags, and the files that they depend on
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    choices: Choices,
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Choices {
     /// Override a setting: effort=verify stands for AUSPEX_EFFORT=verify
     #[arg(long, value_name = "NAME=VALUE", value_parser = parse_setting)]
-    set: Vec<(String, String)>,
+    pub set: Vec<(String, String)>,
     #[command(flatten)]
-    places: Places,
+    pub places: Places,
 }
 
 #[derive(clap::Args)]
@@ -49,13 +56,17 @@ impl Places {
         plugin::find_or_unpack(self.plugin.as_deref(), self.store.as_deref())
     }
 
+    pub fn store(&self) -> Result<Store> {
+        Store::open(self.store.as_deref())
+    }
+
     pub fn freeze(&self, values: &Values) -> Result<Frozen> {
-        freeze::freeze(&self.plugin()?, values, &Store::open(self.store.as_deref())?)
+        freeze::freeze(&self.plugin()?, values, &self.store()?)
     }
 
     /// The folder of the linker that loads this frozen plugin.
-    fn linker(&self, plugin: &Path) -> Result<PathBuf> {
-        Store::open(self.store.as_deref())?.keep_command(plugin, &link::NAMES)
+    pub fn linker(&self, plugin: &Path) -> Result<PathBuf> {
+        self.store()?.keep_command(plugin, &link::NAMES)
     }
 }
 
@@ -119,10 +130,11 @@ fn for_shell(flag: &str) -> Result<String> {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let Frozen { plugin, mut sources } = options.places.freeze(&freeze::values(&options.set)?)?;
+    let Choices { set, places } = &options.choices;
+    let Frozen { plugin, mut sources } = places.freeze(&freeze::values(set)?)?;
     let flags = Flags::new(&plugin)?;
     let linker =
-        (options.link || options.json).then(|| options.places.linker(&plugin)).transpose()?;
+        (options.link || options.json).then(|| places.linker(&plugin)).transpose()?;
     let linker = linker.as_deref();
     let chosen = match options {
         Options { rustc: true, .. } => flags.rustc(linker)?,

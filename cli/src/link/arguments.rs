@@ -1,8 +1,9 @@
-//! The little that the driver must know of lld's arguments. It takes one dash or two, and a value
+//! The little that the driver must know of a linker's arguments. It takes one dash or two, and a value
 //! after `=` or as the next word.
 
 use anyhow::Result;
 use auspex_corpus::response_files;
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -13,11 +14,12 @@ const OUTPUTS_WITH_VALUE: &str = "o output oformat Map dependency-file why-extra
 const OUTPUTS: &str = "save-temps time-trace print-archive-stats lto-obj-path x discard-all";
 const PLUGIN_OUTPUTS: &str = "save-temps obj-path dwo_dir stats-file opt-remarks-filename";
 const INPUTS_WITH_VALUE: &str =
-    "plugin-opt load-pass-plugin T script dT default-script L library-path l library";
+    "plugin-opt load-pass-plugin T script dT default-script L library-path l library wrap defsym";
 /// The values of these may look like options.
 const OPAQUE: &str = "mllvm z";
 
 /// An option with its value, or an input.
+#[derive(Clone)]
 struct Argument(Vec<String>);
 
 /// With the response files read.
@@ -50,8 +52,11 @@ impl Argument {
 impl Arguments {
     pub fn read(given: &[OsString]) -> Result<Arguments> {
         let words = Vec::from_iter(given.iter().map(|word| word.to_string_lossy().into_owned()));
-        let mut words = response_files::expand(&words, ".".as_ref())?.into_iter();
-        let mut arguments = Vec::new();
+        response_files::expand(&words, ".".as_ref()).map(Arguments::of)
+    }
+
+    pub fn of(words: Vec<String>) -> Arguments {
+        let (mut words, mut arguments) = (words.into_iter(), Vec::new());
         while let Some(word) = words.next() {
             let mut argument = Argument(vec![word]);
             if let (name, None) = argument.name_and_value()
@@ -63,10 +68,14 @@ impl Arguments {
             }
             arguments.push(argument);
         }
-        Ok(Arguments(arguments))
+        Arguments(arguments)
     }
 
-    fn values(&self, names: &str) -> impl Iterator<Item = &str> {
+    pub fn extend(&mut self, words: Vec<String>) {
+        self.0.extend(Arguments::of(words).0);
+    }
+
+    pub fn values(&self, names: &str) -> impl Iterator<Item = &str> {
         let all = self.0.iter().map(Argument::name_and_value);
         all.filter(move |(name, _)| is_in(names, name)).filter_map(|(_, value)| value)
     }
@@ -106,14 +115,39 @@ impl Arguments {
 
     /// The files that may be linked. Any of them may be a script.
     pub fn inputs(&self) -> impl Iterator<Item = PathBuf> {
-        let files = self.0.iter().map(|argument| &argument.0[0]).filter(|it| !it.starts_with('-'));
-        let of_library = |name: &str| match name.strip_prefix(':') {
-            Some(file) => vec![file.to_owned()],
-            None => vec![format!("lib{name}.a"), format!("lib{name}.so")],
+        self.0.iter().flat_map(|argument| self.files_of(argument))
+    }
+
+    fn files_of(&self, argument: &Argument) -> Vec<PathBuf> {
+        let library = match (argument.name_and_value(), &argument.0[..]) {
+            (("l" | "library", Some(name)), _) => name,
+            (_, [file]) if !file.starts_with('-') => return Vec::from_iter(self.find(file)),
+            (_, [word]) if word.starts_with("-l") => &word[2..],
+            _ => return Vec::new(),
         };
-        let names =
-            files.cloned().chain(self.joined_values("-l", "l library").flat_map(of_library));
-        names.filter_map(|name| self.find(&name))
+        let names = match library.strip_prefix(':') {
+            Some(file) => vec![file.to_owned()],
+            None => vec![format!("lib{library}.a"), format!("lib{library}.so")],
+        };
+        names.iter().filter_map(|name| self.find(name)).collect()
+    }
+
+    /// With other files, or none, for those of these canonical paths, and `object` before the first.
+    pub fn replacing(&self, files: &BTreeMap<PathBuf, Option<PathBuf>>, object: &str) -> Arguments {
+        let (mut words, mut object) = (Vec::new(), Some(object.to_owned()));
+        for argument in &self.0 {
+            let named = self.files_of(argument).into_iter().flat_map(|file| file.canonicalize());
+            match named.filter_map(|file| files.get(&file)).next() {
+                None => words.extend(argument.0.clone()),
+                Some(other) => words.extend(object.take().into_iter().chain(other.iter().map(|it| it.display().to_string()))),
+            }
+        }
+        Arguments::of(words)
+    }
+
+    pub fn makes_static_image(&self) -> bool {
+        let others = "r i Ur relocatable shared Bshareable pie E export-dynamic";
+        !self.0.iter().any(|argument| is_in(others, argument.name_and_value().0))
     }
 
     pub fn has_one_partition(&self) -> bool {

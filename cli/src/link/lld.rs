@@ -30,9 +30,33 @@ pub struct Lld {
     /// As they came, with their response files unread.
     given: Vec<OsString>,
     program: PathBuf,
-    section_patterns: Option<Vec<String>>,
+    pub section_patterns: Option<Vec<String>>,
+    pub finisher: Option<Finisher>,
     /// For `wasm-ld`, which has no option to load a plugin.
     preloaded: Option<PathBuf>,
+}
+
+/// Another linker, which makes the image of the object that lld's LTO gives.
+pub struct Finisher {
+    pub program: PathBuf,
+    pub arguments: Arguments,
+}
+
+impl Finisher {
+    /// Stands for that object among the arguments.
+    pub const OBJECT: &str = "\0object";
+
+    /// Has lld write `object`, and no image.
+    pub fn stop_at<'a>(object: &Path, lld: &'a mut Command) -> &'a mut Command {
+        lld.arg("--thinlto-index-only").arg(OsString::from_iter(["--lto-obj-path=".as_ref(), object.as_os_str()]));
+        lld.arg("-o").arg(object.with_extension("unused"))
+    }
+
+    pub fn command<'a>(&self, object: &Path, words: impl Iterator<Item = &'a str>) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(words.map(|word| if word == Finisher::OBJECT { object } else { word.as_ref() }));
+        command
+    }
 }
 
 impl Flavour {
@@ -65,7 +89,7 @@ impl Lld {
             preloaded = Some(bequeath(file)?);
         }
         let section_patterns = scripts::section_patterns(&arguments);
-        Ok(Lld { flavour, plugin, arguments, given, program, section_patterns, preloaded })
+        Ok(Lld { flavour, plugin, arguments, given, program, section_patterns, finisher: None, preloaded })
     }
 
     /// Without the user's arguments.
@@ -87,6 +111,13 @@ impl Lld {
 
     /// Becomes the link that the user asked for.
     pub fn link(&self, plan: Option<&Plan>) -> Result<Infallible> {
+        let mut command = self.real_command(plan)?;
+        process::announce(&command);
+        Err(command.exec()).with_context(|| format!("cannot run '{}'", self.program.display()))
+    }
+
+    /// With the user's arguments.
+    pub fn real_command(&self, plan: Option<&Plan>) -> Result<Command> {
         let text = plan.map(Plan::to_text).transpose()?;
         let plan = text.as_deref().map(unnamed_file).transpose()?;
         let mut command = self.command(Orders { plan, ..Orders::default() })?;
@@ -100,8 +131,7 @@ impl Lld {
             let own_cache = |cache| format!("--thinlto-cache-dir={cache}/auspex-{}", &key[..16]);
             command.args(self.arguments.cache().map(own_cache));
         }
-        process::announce(&command);
-        Err(command.exec()).with_context(|| format!("cannot run '{}'", self.program.display()))
+        Ok(command)
     }
 }
 

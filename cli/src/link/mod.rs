@@ -4,10 +4,10 @@
 //! files. Then, at every effort, it becomes lld with the user's arguments. So each file, message and
 //! exit code is lld's own.
 
-mod arguments;
-mod lld;
+pub mod arguments;
+pub mod lld;
 mod rustc;
-mod scripts;
+pub mod scripts;
 mod search;
 mod trials;
 mod versions;
@@ -16,7 +16,7 @@ use anyhow::{Context, Result};
 use auspex_policy::diagnostics;
 use auspex_policy::frozen::{self, FROZEN_PLUGIN};
 use auspex_policy::link::Plan;
-use auspex_policy::settings::{Effort, Goal};
+use auspex_policy::settings::{Effort, Goal, Settings};
 use lld::{Flavour, Lld};
 use std::convert::Infallible;
 use std::ffi::OsString;
@@ -58,16 +58,19 @@ fn run(name: &str, mut arguments: Vec<OsString>) -> Result<Infallible> {
     };
     let lld = Lld::new(flavour, plugin, arguments)?;
     lld.arguments.inputs().try_for_each(|file| versions::check(&file))?;
+    lld.link(choose_plan(&lld, &settings, &lld.arguments.output())?.as_ref())
+}
+
+/// `None` leaves all to the models. A search saves its plan beside `output`.
+pub fn choose_plan(lld: &Lld, settings: &Settings, output: &Path) -> Result<Option<Plan>> {
     if settings.effort == Effort::Predict || !settings.enables_size() {
-        return lld.link(None);
+        return Ok(None);
     }
-    let Some(plan) = search::best_plan(&mut Trials::new(&lld, &settings), &settings)? else {
-        return lld.link(None);
-    };
-    if settings.effort == Effort::Search {
-        save(&plan, &lld.arguments.output())?;
+    let plan = search::best_plan(&mut Trials::new(lld, settings), settings)?;
+    if let Some(plan) = plan.as_ref().filter(|_| settings.effort == Effort::Search) {
+        save(plan, output)?;
     }
-    lld.link(Some(&plan))
+    Ok(plan)
 }
 
 /// Not beside a device such as `/dev/null`, nor where the link itself will fail to write.

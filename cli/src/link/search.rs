@@ -49,6 +49,12 @@ pub fn best_plan(trials: &mut Trials, settings: &Settings) -> Result<Option<Plan
     let models = Plan { spending, ..Plan::default() };
     let stock_inlining = Plan { as_stock: vec!["inline".into()], ..models.clone() };
     let mut plans = vec![Plan::stock(), models, stock_inlining];
+    // A compressor finds repeats too, and a call to shared code is new to it each time.
+    if settings.minimises_compressed && settings.effort == Effort::Search {
+        let without = |names: &[&str]| Plan { as_stock: names.iter().map(|&it| it.into()).collect(), ..plans[1].clone() };
+        let others = [without(&["merge"]), without(&["tune"]), without(&["merge", "tune"])];
+        plans.extend(others.into_iter().take(trials.left.saturating_sub(plans.len())));
+    }
     let saved = settings.plan.as_deref().map(Plan::read).transpose()?;
     plans.extend(saved.map(|saved| Plan { spending, ..saved }));
     let outcomes = trials.run(&plans, Sharing::Allowed)?;
@@ -71,7 +77,7 @@ pub fn best_plan(trials: &mut Trials, settings: &Settings) -> Result<Option<Plan
         search_actions(trials, &mut best)?;
         best.plan.prints = best.outcome.prints.clone();
     }
-    let bytes = |it: &Best| it.outcome.measured.bytes;
+    let bytes = |it: &Best| it.outcome.cost;
     log::info!(
         "the best plan gives {} bytes, and stock {:?}",
         bytes(&best),
@@ -88,13 +94,13 @@ pub fn best_plan(trials: &mut Trials, settings: &Settings) -> Result<Option<Plan
 /// An image that no longer fits its memory counts as larger than stock's.
 fn spend(trials: &mut Trials, best: &mut Best, stock: u64) -> Result<()> {
     let at_oz = trials.one(&Plan::stock(), Sharing::AtMinimumSize)?;
-    let limit = at_oz.map_or(stock, |it| it.measured.bytes.min(stock));
+    let limit = at_oz.map_or(stock, |it| it.cost.min(stock));
     let measure = |percent| {
         let plan = Plan { spending: Some(percent), ..best.plan.clone() };
         let outcome = trials.one(&plan, Sharing::Allowed)?.filter(|it| !it.has_errors);
-        Ok(outcome.map(|outcome| outcome.measured.bytes))
+        Ok(outcome.map(|outcome| outcome.cost))
     };
-    best.plan.spending = Some(spending::most(best.outcome.measured.bytes, limit, measure)?);
+    best.plan.spending = Some(spending::most(best.outcome.cost, limit, measure)?);
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! The user's own link under a plan, into a temporary folder, and what it gave.
 
-use super::lld::{Flavour, Lld, quoted, response};
+use super::lld::{Finisher, Flavour, Lld, quoted, response};
+use crate::compressed;
 use anyhow::{Context, Result};
 use auspex_corpus::{process, progress};
 use auspex_policy::link::{Orders, PRINTS, Plan, Prints};
@@ -24,6 +25,7 @@ pub struct Trials<'a> {
     lld: &'a Lld,
     /// How many links the budget still allows.
     pub left: usize,
+    minimises_compressed: bool,
     progress: progress::ProgressBar,
 }
 
@@ -39,6 +41,8 @@ pub enum Sharing {
 pub struct Outcome {
     /// The linker made an image only when told to overlook its errors, as for one that is too large.
     pub has_errors: bool,
+    /// The bytes that are to be minimised.
+    pub cost: u64,
     /// The image, its functions, and the calls that were decided.
     pub measured: Measurement,
     pub offers: Vec<Action>,
@@ -51,7 +55,7 @@ pub struct Outcome {
 impl Outcome {
     /// Lower is better.
     pub fn rank(&self) -> (bool, u64) {
-        (self.has_errors, self.measured.bytes)
+        (self.has_errors, self.cost)
     }
 }
 
@@ -61,7 +65,7 @@ impl<'a> Trials<'a> {
             Effort::Search => settings.budget() as usize,
             _ => LINKS_TO_VERIFY,
         };
-        Trials { lld, left, progress: progress::bar(left, "links") }
+        Trials { lld, left, minimises_compressed: settings.minimises_compressed, progress: progress::bar(left, "links") }
     }
 
     /// On all cores. A link that gives no image has no outcome.
@@ -96,22 +100,30 @@ impl<'a> Trials<'a> {
             ..Orders::default()
         })?;
         command.env_remove("LLD_REPRODUCE").arg(response(&arguments));
-        command.args(["--threads=1", "--no-demangle", "-o"]).arg(&image);
+        command.args(["--threads=1", "--no-demangle"]);
         if is_independent && self.lld.flavour == Flavour::Elf {
             command.arg("--icf=none");
         }
+        if let Some(finisher) = &self.lld.finisher {
+            let object = scratch.path().join("auspex-lto.o");
+            process::capture(Finisher::stop_at(&object, &mut command), FOR_EVER)?;
+            command = finisher.command(&object, finisher.arguments.for_trial());
+        }
+        command.arg("-o").arg(&image);
         let has_errors = !process::capture(&mut command, FOR_EVER)?.0.success();
         if has_errors {
             process::capture(command.args(["--noinhibit-exec", "--no-fatal-warnings"]), FOR_EVER)?;
         }
         let image = std::fs::read(image).unwrap_or_default();
         let Ok(bytes) = sizes::image_bytes(&image) else { return Ok(None) };
-        log::debug!("a trial link has {bytes} bytes; errors: {has_errors}");
+        let cost = if self.minimises_compressed { compressed::bytes(&image)? } else { bytes };
+        log::debug!("a trial link has {bytes} bytes, and costs {cost}; errors: {has_errors}");
         let decisions = lines(&logs, &inline::SCHEMA, |line: &Decision| line.caller.clone())?;
         let actions = |schema| lines(&logs, schema, |line: &Action| line.function.clone());
         let offers = makers_of_offers().map(|policy| actions(policy.schema));
         Ok(Some(Outcome {
             has_errors,
+            cost,
             measured: Measurement { bytes, functions: sizes::function_sizes(&image)?, decisions },
             offers: offers.collect::<Result<Vec<_>>>()?.concat(),
             actions: actions(&tune::SCHEMA)?,

@@ -115,7 +115,7 @@ fn open(
     );
     let extraction = auspex_corpus::extract_with_lines(input, extracted)?;
     report.skipped.extend(extraction.skipped);
-    Ok((Corpus::open(extracted)?, extraction.sources))
+    Ok((Corpus::open(extracted)?, extraction.entries.into_iter().map(|(name, it)| (name, it.file)).collect()))
 }
 
 /// The plugin as the user's own build would have it.

@@ -44,8 +44,8 @@ pub fn size(bytes: &[u8]) -> Result<Size> {
     Ok(size)
 }
 
-pub fn image_bytes(bytes: &[u8]) -> Result<u64> {
-    Ok(parse(bytes)?.sections().filter(is_stored_and_loaded).map(|section| section.size()).sum())
+pub fn image_contents(bytes: &[u8]) -> Result<Vec<&[u8]>> {
+    parse(bytes)?.sections().filter(is_stored_and_loaded).map(|it| Ok(it.data()?)).collect()
 }
 
 pub fn is_unwind_section(name: &str) -> bool {

@@ -37,7 +37,12 @@ impl Size {
 
 /// All that a linked file loads or stores, without symbols and debug information.
 pub fn image_bytes(bytes: &[u8]) -> Result<u64> {
-    if is_wasm(bytes) { wasm::image_bytes(bytes) } else { elf::image_bytes(bytes) }
+    Ok(image_contents(bytes)?.iter().map(|part| part.len() as u64).sum())
+}
+
+/// Those bytes, section by section.
+pub fn image_contents(bytes: &[u8]) -> Result<Vec<&[u8]>> {
+    if is_wasm(bytes) { wasm::image_contents(bytes) } else { elf::image_contents(bytes) }
 }
 
 /// What each function adds to a program, by its name in IR. Aliases are left out.

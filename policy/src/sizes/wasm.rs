@@ -1,6 +1,7 @@
-//! Sizes read from WebAssembly objects and modules.
+//! Sizes read from WebAssembly objects, modules and components.
 //!
-//! An object's symbols are in its `linking` section; a linked module's names are in `name`.
+//! An object's symbols are in its `linking` section; a linked module's names are in `name`. A
+//! component counts as the sum of the modules in it, at any depth.
 
 use super::{FunctionSize, FunctionSymbol, Size};
 use anyhow::{Context, Result};
@@ -9,11 +10,11 @@ use wasmparser::{
     SymbolInfo, TypeRef,
 };
 
+const MALFORMED: &str = "the WebAssembly file is malformed";
+
 #[derive(Default)]
 struct Module<'a> {
     code_bytes: u64,
-    /// Of all sections but the custom ones.
-    standard_bytes: u64,
     imported_functions: u32,
     /// Where the first function's length field starts, and where each function ends.
     body_bounds: Vec<u64>,
@@ -32,57 +33,77 @@ struct Symbol<'a> {
 }
 
 pub fn size(bytes: &[u8]) -> Result<Size> {
-    let module = Module::parse(bytes)?;
-    // An object spells out its zeroed data, which the linker leaves out.
-    let is_zeroed =
-        |index| module.segment_names.get(index).is_some_and(|name: &&str| name.starts_with(".bss"));
-    let stored = module.segment_bytes.iter().enumerate().filter(|&(index, _)| !is_zeroed(index));
-    Ok(Size { code: module.code_bytes, data: stored.map(|(_, bytes)| bytes).sum(), unwind: 0 })
+    let modules = Module::all_in(bytes)?;
+    let code = modules.iter().map(|module| module.code_bytes).sum();
+    Ok(Size { code, data: modules.iter().map(Module::data_bytes).sum(), unwind: 0 })
 }
 
-pub fn image_bytes(bytes: &[u8]) -> Result<u64> {
-    Ok(Module::parse(bytes)?.standard_bytes)
+/// All sections but the custom ones, and those that only hold other sections.
+pub fn image_contents(bytes: &[u8]) -> Result<Vec<&[u8]>> {
+    let mut parts = Vec::new();
+    for payload in Parser::new(0).parse_all(bytes) {
+        let payload = payload.context(MALFORMED)?;
+        let is_holder = matches!(payload, Payload::ModuleSection { .. } | Payload::ComponentSection { .. });
+        if let Some((1.., range)) = payload.as_section().filter(|_| !is_holder) {
+            parts.push(bytes.get(range.start as usize..range.end as usize).context(MALFORMED)?);
+        }
+    }
+    Ok(parts)
 }
 
 pub fn strong_definitions(bytes: &[u8]) -> Result<Vec<&str>> {
-    let symbols = Module::parse(bytes)?.symbols.into_iter();
+    let symbols = Module::all_in(bytes)?.into_iter().flat_map(|module| module.symbols);
     let not_strong = SymbolFlags::BINDING_WEAK | SymbolFlags::BINDING_LOCAL;
     let strong = symbols.filter(|symbol| !symbol.flags.intersects(not_strong));
     Ok(strong.map(|symbol| symbol.name).collect())
 }
 
 pub fn undefined_symbols(bytes: &[u8]) -> Result<Vec<&str>> {
-    Ok(Module::parse(bytes)?.undefined)
+    Ok(Module::all_in(bytes)?.into_iter().flat_map(|module| module.undefined).collect())
 }
 
 pub fn functions(bytes: &[u8]) -> Result<Vec<FunctionSymbol<'_>>> {
-    let module = Module::parse(bytes)?;
-    let functions = module.symbols.iter().filter_map(|symbol| {
-        let body = symbol.function?.checked_sub(module.imported_functions)?;
-        let [start, end] = *module.body_bounds.get(body as usize..)?.first_chunk()?;
-        let shared = symbol.flags.contains(SymbolFlags::BINDING_WEAK);
-        Some(FunctionSymbol {
-            name: symbol.name,
-            place: (0, body.into()),
-            names_its_section: false,
-            size: FunctionSize { bytes: end - start, shared },
-        })
-    });
-    Ok(functions.collect())
+    let modules = Module::all_in(bytes)?;
+    Ok(modules.iter().enumerate().flat_map(|(number, module)| module.functions(number)).collect())
 }
 
 impl<'a> Module<'a> {
-    fn parse(bytes: &'a [u8]) -> Result<Module<'a>> {
-        let mut module = Module::default();
-        let mut payloads = Parser::new(0).parse_all(bytes);
-        let outcome = payloads.try_for_each(|payload| module.read(payload?));
-        outcome.context("the WebAssembly file is malformed").map(|()| module)
+    fn all_in(bytes: &'a [u8]) -> Result<Vec<Module<'a>>> {
+        let mut modules = Vec::new();
+        // No section of a component's own is one that a module reads.
+        for payload in Parser::new(0).parse_all(bytes) {
+            match (payload.context(MALFORMED)?, modules.last_mut()) {
+                (Payload::Version { .. }, _) => modules.push(Module::default()),
+                (payload, Some(module)) => module.read(payload).context(MALFORMED)?,
+                (_, None) => unreachable!("a file starts with its version"),
+            }
+        }
+        Ok(modules)
+    }
+
+    /// An object spells out its zeroed data, which the linker leaves out.
+    fn data_bytes(&self) -> u64 {
+        let is_zeroed =
+            |index| self.segment_names.get(index).is_some_and(|name: &&str| name.starts_with(".bss"));
+        let stored = self.segment_bytes.iter().enumerate().filter(|&(index, _)| !is_zeroed(index));
+        stored.map(|(_, bytes)| bytes).sum()
+    }
+
+    fn functions(&self, number: usize) -> impl Iterator<Item = FunctionSymbol<'a>> {
+        self.symbols.iter().filter_map(move |symbol| {
+            let body = symbol.function?.checked_sub(self.imported_functions)?;
+            let [start, end] = *self.body_bounds.get(body as usize..)?.first_chunk()?;
+            let shared = symbol.flags.contains(SymbolFlags::BINDING_WEAK);
+            Some(FunctionSymbol {
+                name: symbol.name,
+                place: (number, body.into()),
+                names_its_section: false,
+                size: FunctionSize { bytes: end - start, shared },
+            })
+        })
     }
 
     fn read(&mut self, payload: Payload<'a>) -> wasmparser::Result<()> {
-        if let Some((1.., range)) = payload.as_section() {
-            self.standard_bytes += range.end - range.start;
-        }
         match payload {
             Payload::ImportSection(imports) => {
                 for import in imports.into_imports() {

@@ -1,4 +1,4 @@
-//! Tells a whole file of bitcode from one that was cut short.
+//! The little that is read from bitcode without LLVM.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -29,4 +29,17 @@ pub fn is_whole(mut file: File) -> std::io::Result<bool> {
             return Ok(end <= file.metadata()?.len());
         }
     }
+}
+
+/// Whether inline assembly may hold `text`, which is at most nine printable letters. Each letter is
+/// stored as its low five bits, a set bit, and six bits for the rest, at any offset.
+pub fn has_assembly(bitcode: &[u8], text: &str) -> bool {
+    const LETTER_BITS: usize = 12;
+    let stored = |letter: u8| u128::from(letter & 31 | 32) | u128::from(letter >> 5) << 6;
+    let wanted = text.bytes().rev().fold(0, |bits, letter| bits << LETTER_BITS | stored(letter));
+    let mask = (1 << (LETTER_BITS * text.len())) - 1;
+    bitcode.windows(16).any(|bytes| {
+        let bits = u128::from_le_bytes(bytes.try_into().expect("it has sixteen bytes"));
+        (0..8).any(|shift| bits >> shift & mask == wanted)
+    })
 }

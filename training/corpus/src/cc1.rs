@@ -147,6 +147,13 @@ pub fn back_end_flags(command: &[String], directory: &Path) -> Vec<String> {
     flags
 }
 
+/// `-I` for each folder in which `command`'s assembler finds the files that it includes.
+pub fn assembler_folders(command: &[String], directory: &Path) -> Vec<String> {
+    let is_folder = |pair: &&[String]| ["-I", "-iquote", "-isystem"].contains(&&*pair[0]);
+    let named = command.windows(2).filter(is_folder).map(|pair| directory.join(&pair[1]));
+    [directory.to_owned()].into_iter().chain(named).map(|it| format!("-I{}", it.display())).collect()
+}
+
 /// The trainer decides when Auspex runs, so a build that already uses it must not load it.
 fn without_auspex(mut flags: Vec<String>) -> Vec<String> {
     let is_auspex = |path: &str| {

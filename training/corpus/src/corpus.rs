@@ -1,6 +1,7 @@
 //! A corpus as the trainer sees it.
 
 use crate::cc1;
+use crate::command::{Changes, database::Entry};
 use crate::layout::{self, Description, ProjectEntry};
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
@@ -74,13 +75,14 @@ pub struct Module {
 }
 
 /// What went into a new corpus, and what did not.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Extraction {
     pub modules: usize,
     /// Each skipped file, with the reason.
     pub skipped: Vec<(String, String)>,
     /// By module, for a user's build.
-    pub sources: BTreeMap<String, PathBuf>,
+    pub entries: BTreeMap<String, Entry>,
+    pub changes: Changes,
 }
 
 impl Corpus {

@@ -204,6 +204,8 @@ fn command_path(folder: &Path, name: &str) -> PathBuf {
 pub struct Compiled {
     pub bitcode: Vec<u8>,
     pub flags: Vec<String>,
+    /// The options of its command that clang lacks.
+    pub dropped: Vec<String>,
 }
 
 /// The command comes first, because it is what marks the bitcode as ours.

@@ -7,10 +7,13 @@
 
 mod bitcode;
 mod cc1;
+pub mod command;
 mod corpus;
 mod driver;
 mod extract;
+mod gcc;
 mod layout;
+mod memo;
 mod mlgo;
 mod options;
 pub mod process;
@@ -24,6 +27,7 @@ mod tools;
 pub use auspex_policy::LLVM_VERSION;
 pub use cc1::{INPUT_FILES, back_end_flags};
 pub use corpus::{Corpus, Extraction, Module, Project, Split};
+pub use driver::known_to_clang;
 pub use extract::{extract, extract_with_lines};
 pub use side_outputs::without_side_outputs;
 pub use standard::{build_standard, fetch_source};

@@ -45,12 +45,32 @@ pub fn output(command: &mut Command) -> std::io::Result<Output> {
     command.env_remove(diagnostics::VARIABLE).output()
 }
 
+pub struct Reply {
+    pub succeeded: bool,
+    pub output: String,
+    pub messages: String,
+}
+
+/// Asks a tool a question in English, which it should answer at once.
+pub fn ask(command: &mut Command) -> Result<Reply> {
+    const ANSWER_LIMIT: Duration = Duration::from_secs(60);
+    let answer = tempfile::NamedTempFile::new().context("cannot create a temporary file")?;
+    let (status, messages) = capture_beside(command.stdout(answer.reopen()?), ANSWER_LIMIT)?;
+    let output = String::from_utf8_lossy(&std::fs::read(answer.path())?).into_owned();
+    Ok(Reply { succeeded: status.success(), output, messages })
+}
+
 /// Runs `command` to its end, and returns how it ended and its standard error. It is an error if
 /// it fails for want of room on a disk.
 pub fn capture(command: &mut Command, limit: Duration) -> Result<(ExitStatus, String)> {
+    capture_beside(command.stdout(Stdio::null()), limit)
+}
+
+/// The same, wherever its standard output goes.
+fn capture_beside(command: &mut Command, limit: Duration) -> Result<(ExitStatus, String)> {
     let program = command.get_program().display().to_string();
     // In English and through a pipe, so that a complaint of a full disk arrives and is understood.
-    command.env("LC_ALL", "C").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+    command.env("LC_ALL", "C").stdin(Stdio::null()).stderr(Stdio::piped());
     let mut child = spawn(command).with_context(|| format!("cannot run {program}"))?;
     let mut pipe = child.stderr.take().expect("it was asked for");
     let reader = std::thread::spawn(move || {
@@ -107,7 +127,9 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<()> {
 }
 
 pub fn first_error(messages: &str) -> Option<&str> {
-    messages.lines().find(|line| line.contains("error: ") || line.starts_with("error["))
+    // An indented line quotes a source or a command.
+    let mut lines = messages.lines().filter(|line| !line.starts_with(' '));
+    lines.find(|line| line.contains("error: ") || line.starts_with("error["))
 }
 
 pub fn with_end_of_log(message: String, log: &Path) -> String {

@@ -46,7 +46,7 @@ pub fn build_standard(output: &Path, only: &[String]) -> Result<Extraction> {
     }
     let modules = projects.iter().map(|project| project.modules.len()).sum();
     Description::new(projects, skipped.iter().cloned().collect()).write(output)?;
-    Ok(Extraction { modules, skipped, sources: Default::default() })
+    Ok(Extraction { modules, skipped, ..Extraction::default() })
 }
 
 /// Unpacks the checksummed sources of a standard project under `folder`, and returns their root.

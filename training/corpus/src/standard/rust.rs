@@ -34,7 +34,8 @@ pub fn compile(clang: &Clang, arguments: &[String], root: &Path) -> Result<Compi
 
     let stand_in = BACK_END.split(' ').chain(["-xc", "-"]);
     let command = clang.cc1_command(&stand_in.map(String::from).collect::<Vec<_>>(), root)?;
-    Ok(Compiled { bitcode: fs::read(bitcode)?, flags: cc1::back_end_flags(&command, root) })
+    let flags = cc1::back_end_flags(&command, root);
+    Ok(Compiled { bitcode: fs::read(bitcode)?, flags, dropped: Vec::new() })
 }
 
 /// LLVM reads older bitcode, but not newer.

@@ -1,19 +1,15 @@
 //! Makes a corpus from a build folder's `compile_commands.json`.
 
-mod arguments;
-mod database;
-mod target;
-
+use crate::command::database::{self, Entry};
+use crate::command::{Changes, Translation, Translator};
 use crate::driver::{Clang, NO_CODE, PRECOMPILED_HEADER};
 use crate::layout::{self, Description, Origin, ProjectEntry};
 use crate::{Extraction, process, progress};
 use anyhow::{Result, bail};
-use database::Entry;
 use indicatif::ParallelProgressIterator;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Component, Path, PathBuf};
-use target::Targets;
 
 const DUPLICATE: &str = "a duplicate of an earlier entry";
 
@@ -30,11 +26,10 @@ pub fn extract_with_lines(build: &Path, output: &Path) -> Result<Extraction> {
     extract_with(&clang, build, output)
 }
 
-struct Job {
+struct Job<'a> {
     name: String,
-    source: PathBuf,
-    directory: PathBuf,
-    arguments: Vec<String>,
+    entry: &'a Entry,
+    translation: Translation,
 }
 
 fn extract_with(clang: &Clang, build: &Path, output: &Path) -> Result<Extraction> {
@@ -48,22 +43,24 @@ fn extract_with(clang: &Clang, build: &Path, output: &Path) -> Result<Extraction
 
     // A file that does not compile is skipped, but a corpus that cannot be written is an error.
     let run = |job: &Job| match process::unless_disk_is_full(
-        clang.compile(&job.arguments, &job.directory),
+        clang.compile_in_place(&job.translation.arguments, &job.entry.directory),
     )? {
-        Ok(module) => layout::write_module(output, &job.name, &module).map(|()| None),
-        Err(reason) => Ok(Some(format!("{reason:#}"))),
+        Ok(module) => layout::write_module(output, &job.name, &module).map(|()| Ok(module.dropped)),
+        Err(reason) => Ok(Err(format!("{reason:#}"))),
     };
     let bar = progress::bar(jobs.len(), "files");
-    let failures: Vec<_> = jobs.par_iter().progress_with(bar).map(run).collect::<Result<_>>()?;
+    let outcomes: Vec<_> = jobs.par_iter().progress_with(bar).map(run).collect::<Result<_>>()?;
 
-    let (mut modules, mut sources) = (Vec::new(), BTreeMap::new());
-    for (job, failure) in jobs.into_iter().zip(failures) {
-        match failure {
-            None => {
-                sources.insert(job.name.clone(), job.source);
+    let (mut modules, mut by_module, mut changes) = (Vec::new(), BTreeMap::new(), Changes::default());
+    for (job, outcome) in jobs.into_iter().zip(outcomes) {
+        match outcome {
+            Ok(dropped) => {
+                changes.add(job.translation.changes);
+                changes.dropped.extend(dropped);
+                by_module.insert(job.name.clone(), job.entry.clone());
                 modules.push(job.name);
             }
-            Some(reason) => skipped.push((job.source.display().to_string(), reason)),
+            Err(reason) => skipped.push((job.entry.file.display().to_string(), reason)),
         }
     }
     if modules.is_empty() {
@@ -79,26 +76,27 @@ fn extract_with(clang: &Clang, build: &Path, output: &Path) -> Result<Extraction
     let has_code = |reason: &str| ![DUPLICATE, PRECOMPILED_HEADER, NO_CODE].contains(&reason);
     let left_out = skipped.iter().filter(|(_, reason)| has_code(reason)).cloned().collect();
     Description::new(vec![ProjectEntry::of_user(&root, modules)], left_out).write(output)?;
-    Ok(Extraction { modules: count, skipped, sources })
+    Ok(Extraction { modules: count, skipped, entries: by_module, changes })
 }
 
 /// One job for each distinct command, and the entries that got none, with the reason.
-fn plan(entries: &[Entry], root: &Path) -> (Vec<Job>, Vec<(String, String)>) {
+fn plan<'a>(entries: &'a [Entry], root: &Path) -> (Vec<Job<'a>>, Vec<(String, String)>) {
     let (mut jobs, mut skipped) = (Vec::new(), Vec::new());
     let (mut commands, mut names) = (HashSet::new(), HashSet::new());
-    let mut targets = Targets::default();
+    let translator = Translator::default();
+    // Without outputs, so that entries which differ only in them count as duplicates.
+    let translate = |entry: &Entry| translator.for_clang(&entry.invocation()?.without_outputs()?);
     for entry in entries {
         let mut skip = |reason| skipped.push((entry.file.display().to_string(), reason));
-        match arguments::for_clang(entry, &mut targets) {
+        match translate(entry) {
             Err(reason) => skip(format!("{reason:#}")),
-            Ok(arguments) if !commands.insert((&entry.directory, arguments.clone())) => {
+            Ok(it) if !commands.insert((&entry.directory, it.arguments.clone())) => {
                 skip(DUPLICATE.into());
             }
-            Ok(arguments) => jobs.push(Job {
+            Ok(translation) => jobs.push(Job {
                 name: unique_name(entry.file.strip_prefix(root).unwrap_or(&entry.file), &mut names),
-                source: entry.file.clone(),
-                directory: entry.directory.clone(),
-                arguments,
+                entry,
+                translation,
             }),
         }
     }

@@ -1,11 +1,10 @@
 //! The target of a recorded compiler. Nothing is taken for this machine's compiler without cause.
 
+use super::Tool;
+use crate::memo::Memo;
+use crate::process;
 use anyhow::{Result, bail};
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Duration;
-use wait_timeout::ChildExt;
+use std::path::Path;
 
 const SYSTEM_COMPILERS: [&str; 6] = ["cc", "c++", "gcc", "g++", "clang", "clang++"];
 const SYSTEM_FOLDERS: [&str; 4] = ["", "/bin", "/usr/bin", "/usr/local/bin"];
@@ -16,30 +15,20 @@ const SHORT_NAMES: [(&str, &str); 4] = [
     ("avr-", "avr"),
     ("msp430-", "msp430"),
 ];
-const ANSWER_LIMIT: Duration = Duration::from_secs(60);
-
-/// A compiler as a command starts it.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Recorded {
-    /// Absolute, or a name on `PATH`.
-    pub program: PathBuf,
-    pub variables: Vec<(String, String)>,
-}
 
 /// What each compiler has answered, so that it is asked once.
 #[derive(Default)]
-pub struct Targets(HashMap<Recorded, Option<String>>);
+pub struct Targets(Memo<Tool, Option<String>>);
 
 impl Targets {
     /// `None` for this machine.
-    pub fn of(&mut self, compiler: &Recorded) -> Result<Option<String>> {
-        let name = compiler.program.file_name().unwrap_or_default().to_string_lossy();
-        let name = name.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.' || it == '-');
+    pub fn of(&self, compiler: &Tool) -> Result<Option<String>> {
+        let name = &*compiler.name();
         if let Some((_, triple)) = SHORT_NAMES.iter().find(|(start, _)| name.starts_with(start)) {
             return Ok(Some((*triple).into()));
         }
-        if let Some(triple) = self.0.entry(compiler.clone()).or_insert_with(|| compiler.ask()) {
-            return Ok(Some(triple.clone()).filter(|triple| !is_this_machine(triple)));
+        if let Some(triple) = self.0.get(compiler.clone(), || ask(compiler)) {
+            return Ok(Some(triple).filter(|triple| !is_this_machine(triple)));
         }
         if let Some((triple, _)) = name.rsplit_once('-').filter(|(start, _)| start.contains('-')) {
             return Ok(Some(triple.into()));
@@ -58,22 +47,13 @@ impl Targets {
     }
 }
 
-impl Recorded {
-    /// In an empty folder, in case a wrapper writes in its own.
-    fn ask(&self) -> Option<String> {
-        let scratch = tempfile::tempdir().ok()?;
-        let mut command = Command::new(&self.program);
-        command.arg("-dumpmachine").envs(self.variables.iter().cloned()).current_dir(&scratch);
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = command.spawn().ok()?;
-        if child.wait_timeout(ANSWER_LIMIT).ok()?.is_none() {
-            child.kill().ok()?;
-        }
-        let answer = child.wait_with_output().ok().filter(|answer| answer.status.success())?;
-        let triple = String::from_utf8(answer.stdout).ok()?.trim().to_owned();
-        let is_triple = |it: char| it.is_ascii_alphanumeric() || "-_.".contains(it);
-        (!triple.is_empty() && triple.chars().all(is_triple)).then_some(triple)
-    }
+/// In an empty folder, in case a wrapper writes in its own.
+fn ask(compiler: &Tool) -> Option<String> {
+    let scratch = tempfile::tempdir().ok()?;
+    let reply = process::ask(compiler.command(scratch.path()).arg("-dumpmachine")).ok()?;
+    let triple = reply.output.trim();
+    let is_triple = |it: char| it.is_ascii_alphanumeric() || "-_.".contains(it);
+    (reply.succeeded && !triple.is_empty() && triple.chars().all(is_triple)).then(|| triple.into())
 }
 
 /// Whatever vendor the triple names.

@@ -1,5 +1,6 @@
 //! Reads `compile_commands.json`.
 
+use super::Invocation;
 use anyhow::{Context, Result};
 use auspex_policy::format::without_byte_order_mark;
 use serde::Deserialize;
@@ -7,12 +8,25 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// One compile. [`read`] makes both paths absolute.
-#[derive(Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 pub struct Entry {
     pub directory: PathBuf,
     pub file: PathBuf,
-    pub arguments: Option<Vec<String>>,
-    pub command: Option<String>,
+    arguments: Option<Vec<String>>,
+    command: Option<String>,
+}
+
+impl Entry {
+    pub fn invocation(&self) -> Result<Invocation> {
+        let words = match (&self.arguments, &self.command) {
+            (Some(arguments), _) => arguments.clone(),
+            (None, command) => {
+                let command = command.as_ref().context("it has neither `command` nor `arguments`")?;
+                shlex::split(command).context("its command has an unclosed quote")?
+            }
+        };
+        Invocation::parse(&words, &self.directory)
+    }
 }
 
 /// The database of a build folder; the file itself is accepted too.
@@ -38,7 +52,9 @@ pub fn read(path: &Path) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-fn resolve(base: &Path, path: &Path) -> PathBuf {
+/// One name for a file, which need not exist yet.
+pub fn resolve(base: &Path, path: &Path) -> PathBuf {
     let joined = base.join(path);
-    joined.canonicalize().unwrap_or(joined)
+    let in_folder = || Some(resolve(base, joined.parent()?).join(joined.file_name()?));
+    joined.canonicalize().ok().or_else(|| joined.is_absolute().then(in_folder)?).unwrap_or(joined)
 }

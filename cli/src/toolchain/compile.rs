@@ -1,0 +1,181 @@
+//! One source of a GCC build: by clang and Auspex where that is safe, and by GCC otherwise.
+
+use super::wrapper::Config;
+use crate::flags::Flags;
+use anyhow::{Context, Result};
+use auspex_corpus::command::{Changes, Invocation, Language, Mode, Translator};
+use auspex_corpus::{llvm_tool, process};
+use auspex_policy::frozen;
+use auspex_policy::patterns::Files;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+/// By these CMake learns which compiler it has, and the project's flags are for GCC.
+const CMAKES_PROBES: &str = "CMake*CompilerId.*,CMake*CompilerABI.*";
+/// Of the attributes that clang ignores, those that only sway GCC's warnings or its optimiser.
+const HARMLESS_ATTRIBUTES: &str = "access externally_visible noclone no_icf no_reorder nonstring \
+    designated_init warn_if_not_aligned tainted_args fd_arg fd_arg_read fd_arg_write";
+/// Clang's warnings that it passed over something that GCC obeys.
+const PASSED_OVER: [&str; 3] =
+    ["[-Wunknown-attributes]", "[-Wignored-attributes]", "[-Wignored-pragmas]"];
+/// It passes over these with a warning that most builds turn off.
+const GCCS_PRAGMAS: [&str; 4] =
+    ["scalar_storage_order", "GCC optimize", "GCC target", "long_calls"];
+
+pub struct Compiler {
+    config: Config,
+    /// They are added for clang.
+    pub extra_flags: Vec<String>,
+    clang: PathBuf,
+    translator: Translator,
+    keep: Files,
+    excluded: Files,
+}
+
+pub struct Made {
+    pub output: Output,
+    /// Why GCC compiled a file that was meant for clang.
+    pub kept: Option<String>,
+    pub changes: Changes,
+}
+
+/// A command for one source, whatever it was to make.
+pub fn into_object(invocation: &Invocation, object: &str) -> Invocation {
+    let line = invocation.line.clone().without(|it| it.value_of("-o").is_some() || it.first() == "-c");
+    Invocation { line: line.with(&["-c", "-o", object]), ..invocation.clone() }
+}
+
+impl Compiler {
+    pub fn new(config: &Config) -> Result<Compiler> {
+        Ok(Compiler {
+            config: config.clone(),
+            extra_flags: Vec::new(),
+            clang: llvm_tool("clang")?,
+            translator: Translator::default(),
+            keep: Files::parse(&format!("{CMAKES_PROBES},{}", config.keep)).context("--keep")?,
+            excluded: frozen::settings_of(&config.plugin)?.excluded_files,
+        })
+    }
+
+    /// Code that is built for speed or for debugging has nothing to gain.
+    pub fn is_for_clang(&self, invocation: &Invocation) -> Result<bool> {
+        let is_c = matches!(invocation.language(), Some(Language::C | Language::Cpp));
+        let mut inputs = invocation.line.inputs();
+        // A linker script that goes through the preprocessor is C only by `-x`.
+        let is_source = inputs.next().is_some_and(|it| {
+            it.forced_language.is_none() || invocation.line.mode() != Mode::Preprocess
+        });
+        let is_meant = is_c && is_source && inputs.next().is_none() && invocation.line.is_for_size();
+        Ok(is_meant && !self.keep.matches(&source_of(invocation)).context("--keep")?)
+    }
+
+    /// Whether its object carries bitcode for the link.
+    pub fn awaits_link(&self, invocation: &Invocation) -> Result<bool> {
+        let line = &invocation.line;
+        let is_asked = line.has_lto() || self.config.lto && !line.has("-fno-lto");
+        let is_excluded = self.excluded.matches(&source_of(invocation))?;
+        Ok(is_asked && line.mode() == Mode::Object && !is_excluded)
+    }
+
+    /// `invocation` has one input.
+    pub fn compile(&self, invocation: &Invocation) -> Result<Made> {
+        let (mut changes, mut objection) = (Changes::default(), None);
+        if self.is_for_clang(invocation)? {
+            match self.by_clang(invocation, &mut changes)? {
+                Ok(output) => return Ok(Made { output, kept: None, changes }),
+                Err(reason) => objection = Some(reason),
+            }
+        }
+        let mut gcc = invocation.command();
+        // Only GCC's own link could read its bitcode.
+        gcc.args(invocation.line.has_lto().then_some("-fno-lto"));
+        let output = run(&mut gcc)?;
+        // If GCC fails too, the fault is the source's.
+        let is_news = output.status.success() && invocation.line.mode() != Mode::Preprocess;
+        let file = invocation.line.inputs().next().map_or("", |input| input.first());
+        let kept = objection.filter(|_| is_news).map(|reason| {
+            format!("GCC compiles {file}, so Auspex does not shrink it: {reason}")
+        });
+        Ok(Made { output, kept, changes })
+    }
+
+    /// The inner error says why GCC must do it.
+    fn by_clang(&self, invocation: &Invocation, changes: &mut Changes) -> Result<Result<Output, String>> {
+        let translation = match self.translator.for_clang(invocation) {
+            Ok(translation) => translation,
+            Err(reason) => return Ok(Err(format!("{reason:#}"))),
+        };
+        *changes = translation.changes;
+        if let Some(objection) = changes.objections.first() {
+            return Ok(Err(objection.clone()));
+        }
+        let mut clang = Command::new(&self.clang);
+        clang.current_dir(&invocation.directory).args(translation.arguments).args(&self.extra_flags);
+        clang.args(["-Wunknown-attributes", "-Wignored-attributes", "-Wunknown-pragmas"]);
+        clang.args(["-fno-color-diagnostics", "-fno-crash-diagnostics"]);
+        match self.awaits_link(invocation)? {
+            true => clang.args(["-flto", "-ffat-lto-objects"]),
+            false => clang.args(Flags::new(&self.config.plugin)?.compile()),
+        };
+        let mut output = run(&mut clang)?;
+        let messages = String::from_utf8_lossy(&output.stderr).into_owned();
+        if !output.status.success() {
+            let error = process::first_error(&messages).unwrap_or("clang fails");
+            // A mistake in the settings or the models is no fault of the source.
+            let is_ours = error.contains("error: auspex");
+            return Ok(if is_ours { Ok(output) } else { Err(error.to_owned()) });
+        }
+        if let Some(warning) = passed_over(&messages) {
+            return Ok(Err(warning));
+        }
+        output.stderr = shown(&messages, invocation).into_bytes();
+        Ok(Ok(output))
+    }
+}
+
+fn source_of(invocation: &Invocation) -> PathBuf {
+    invocation.directory.join(invocation.line.inputs().next().map_or("", |input| input.first()))
+}
+
+fn run(command: &mut Command) -> Result<Output> {
+    process::announce(command);
+    command.output().with_context(|| format!("cannot run '{}'", command.get_program().display()))
+}
+
+/// Each of clang's messages, with the lines that quote the source and the notes that follow.
+fn diagnostics(messages: &str) -> Vec<String> {
+    let (mut all, mut has_head) = (vec![String::new()], false);
+    for line in messages.split_inclusive('\n') {
+        let is_head = !line.starts_with(' ') && (line.contains(": warning: ") || line.contains(": remark: "));
+        let ends_all = line.trim_end().ends_with(" generated.");
+        if has_head && (is_head || line.starts_with("In file included from")) || ends_all {
+            all.push(String::new());
+            has_head = false;
+        }
+        has_head |= is_head;
+        all.last_mut().expect("it is never empty").push_str(line);
+    }
+    all
+}
+
+/// A warning that clang left out something on which the program may depend.
+fn passed_over(messages: &str) -> Option<String> {
+    diagnostics(messages).iter().find_map(|text| {
+        let head = text.lines().find(|line| line.contains(": warning: "))?;
+        let name = head.split('\'').nth(1).unwrap_or_default().trim_matches('_');
+        let is_harmless = HARMLESS_ATTRIBUTES.split(' ').any(|it| it == name);
+        let is_pragma = head.ends_with("[-Wunknown-pragmas]");
+        let pragma = GCCS_PRAGMAS.iter().find(|it| is_pragma && text.contains(**it));
+        let reason = head.replacen(": warning: ", ": in clang, ", 1);
+        let is_attribute = PASSED_OVER.iter().any(|it| head.ends_with(it)) && !is_harmless;
+        pragma.map(|it| format!("{reason}: {it}")).or(is_attribute.then_some(reason))
+    })
+}
+
+/// Without the warnings that were turned on only to be read here.
+fn shown(messages: &str, invocation: &Invocation) -> String {
+    let is_own = |text: &String| ["[-Wunknown-attributes]", "[-Wunknown-pragmas]"].iter().any(|it| text.contains(it));
+    let is_silent = |text: &String| invocation.line.has("-w") && text.contains(": warning: ");
+    let is_count = |text: &String| text.trim_end().ends_with(" generated.");
+    diagnostics(messages).into_iter().filter(|it| !is_own(it) && !is_silent(it) && !is_count(it)).collect()
+}

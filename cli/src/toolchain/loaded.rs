@@ -1,0 +1,115 @@
+//! The objects that GNU ld loads for a link, by its own account.
+
+use super::linker::GnuLink;
+use crate::link::arguments::Arguments;
+use anyhow::{Context, Result};
+use auspex_corpus::process;
+use object::read::archive::ArchiveFile;
+use object::{File, Object, ObjectSection};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// An object that was compiled for LTO has its bitcode there, beside its code.
+const BITCODE: &str = ".llvm.lto";
+
+/// A name and its contents.
+pub type Member<'a> = (String, &'a [u8]);
+
+pub struct Loaded {
+    /// The object itself, or its archive, as the linker spells it.
+    pub file: String,
+    pub member: Option<String>,
+    pub bytes: Vec<u8>,
+    /// The command line names its file, and no other input has its name.
+    pub is_replaceable: bool,
+}
+
+/// What the files on a command line hold, whether or not the link needs it.
+#[derive(Default)]
+pub struct Survey {
+    pub has_clangs: bool,
+    pub has_bitcode: bool,
+}
+
+fn section<'a>(object: &'a [u8], name: &str) -> Option<&'a [u8]> {
+    File::parse(object).ok()?.section_by_name(name)?.data().ok()
+}
+
+/// `None` for anything but a whole archive.
+pub fn members(archive: &[u8]) -> Option<Vec<Member<'_>>> {
+    let parsed = ArchiveFile::parse(archive).ok().filter(|it| !it.is_thin())?;
+    let named = parsed.members().map(|member| {
+        let member = member.ok()?;
+        Some((String::from_utf8_lossy(member.name()).into_owned(), member.data(archive).ok()?))
+    });
+    named.collect()
+}
+
+impl Survey {
+    pub fn of(arguments: &Arguments) -> Survey {
+        let mut survey = Survey::default();
+        for bytes in arguments.inputs().flat_map(std::fs::read) {
+            // The members of a thin archive are elsewhere, and may be anyone's.
+            survey.has_clangs |= bytes.starts_with(b"!<thin>");
+            for (_, object) in members(&bytes).unwrap_or(vec![(String::new(), &bytes)]) {
+                let maker = section(object, ".comment").unwrap_or_default();
+                survey.has_clangs |= maker.windows(5).any(|word| word == b"clang");
+                survey.has_bitcode |= section(object, BITCODE).is_some();
+            }
+        }
+        survey.has_clangs |= survey.has_bitcode;
+        survey
+    }
+}
+
+impl Loaded {
+    pub fn bitcode(&self) -> Option<&[u8]> {
+        section(&self.bytes, BITCODE)
+    }
+
+    /// Each way in which a script can name it.
+    pub fn names(&self) -> Vec<String> {
+        let file = &self.file;
+        match &self.member {
+            None => vec![file.clone(), format!(":{file}")],
+            Some(member) => vec![file.clone(), member.clone(), format!("{file}:"), format!("{file}:{member}")],
+        }
+    }
+}
+
+/// Links the objects' own code into `scratch`, with each input traced. It need not fit its memory.
+pub fn by(link: &GnuLink, scratch: &Path) -> Result<Vec<Loaded>> {
+    let mut linker = Command::new(&link.program);
+    linker.args(link.arguments.for_trial()).args(["--trace", "--trace", "--noinhibit-exec", "-o"]);
+    let trace = process::ask(linker.arg(scratch.join("traced")))?.output;
+    let named = Vec::from_iter(link.arguments.inputs().flat_map(|file| file.canonicalize()));
+    let (mut loaded, mut contents) = (Vec::new(), BTreeMap::<&str, Vec<u8>>::new());
+    for (file, member) in trace.lines().map(file_and_member).filter(|it| Path::new(it.0).is_file()) {
+        if !contents.contains_key(file) {
+            let bytes = std::fs::read(file).with_context(|| format!("cannot read '{file}'"))?;
+            contents.insert(file, bytes);
+        }
+        let bytes = &contents[file];
+        let objects = match member {
+            None => vec![(String::new(), &bytes[..])],
+            Some(name) => members(bytes).into_iter().flatten().filter(|it| it.0 == name).collect(),
+        };
+        let is_replaceable = objects.len() == 1 && named.contains(&PathBuf::from(file).canonicalize()?);
+        let objects = objects.into_iter().filter(|(_, bytes)| bytes.starts_with(b"\x7fELF"));
+        loaded.extend(objects.map(|(_, bytes)| Loaded {
+            file: file.into(),
+            member: member.map(String::from),
+            bytes: bytes.to_vec(),
+            is_replaceable,
+        }));
+    }
+    Ok(loaded)
+}
+
+/// A member is `(ARCHIVE)NAME`, or in some releases `ARCHIVE(NAME)`.
+fn file_and_member(line: &str) -> (&str, Option<&str>) {
+    let first = || line.strip_prefix('(')?.rsplit_once(')');
+    let last = || line.strip_suffix(')')?.rsplit_once('(');
+    first().or_else(last).map_or((line, None), |(file, member)| (file, Some(member)))
+}
