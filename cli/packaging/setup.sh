@@ -98,6 +98,9 @@ find_missing() {
         need_cross_libraries riscv64 riscv64-linux-gnu
     else
         need python3-venv "Python's venv" python3 -m ensurepip --version
+        need libnewlib-arm-none-eabi "newlib for Cortex-M" test -e /usr/lib/arm-none-eabi/lib/nano.specs
+        need libstdc++-arm-none-eabi-newlib "libstdc++ for Cortex-M" test -e /usr/lib/arm-none-eabi/lib/libstdc++.a
+        need bear "Bear" has bear
         need meson "Meson" has meson
         need ninja-build "Ninja" has ninja
         need ccache "ccache" has ccache

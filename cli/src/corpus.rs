@@ -1,6 +1,7 @@
 //! `auspex corpus` and `auspex source`.
 
 use anyhow::Result;
+use auspex_corpus::command::Changes;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -36,6 +37,11 @@ pub fn run(options: &Options) -> Result<()> {
     for (file, reason) in &extraction.skipped {
         eprintln!("skipped {file}: {reason}");
     }
+    let Changes { dropped, objections, .. } = &extraction.changes;
+    if !dropped.is_empty() {
+        eprintln!("dropped {}", Vec::from_iter(dropped.iter().map(String::as_str)).join(" "));
+    }
+    objections.iter().for_each(|objection| eprintln!("warning: {objection}"));
     let (modules, skipped) = (extraction.modules, extraction.skipped.len());
     println!("{modules} modules in {}, {skipped} skipped", options.output.display());
     Ok(())

@@ -19,8 +19,10 @@ mod link;
 mod llm;
 mod machine;
 mod make_model;
+mod mistakes;
 mod named_output;
 mod plugin;
+mod recipe;
 mod report;
 mod share;
 mod simulate;
@@ -188,6 +190,13 @@ fn main() -> ExitCode {
         }
         _ => ExitCode::SUCCESS,
     }
+}
+
+/// Property tests try the same cases each time.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
 }
 
 #[cfg(test)]

@@ -14,6 +14,9 @@ use wildmatch::WildMatch;
 
 /// Holds [`Orders`] as JSON. It is no setting, so that a frozen plugin reads it too.
 pub const VARIABLE: &str = "AUSPEX_LINK";
+/// Names the maker of bitcode that the plugin has compiled, until the plugin generates its code. So
+/// an image that has it was linked without the plugin.
+pub const AWAITS_LINK: &str = "Auspex (no plugin at the link)";
 /// Ends the name of each file of [`Prints`] in a trial's folder.
 pub const PRINTS: &str = ".prints.json";
 const FORMAT: Format = Format { name: "auspex-plan", version: 1 };

@@ -21,6 +21,10 @@ pub struct Selection {
 }
 
 impl Selection {
+    pub fn is_narrowed(&self) -> bool {
+        self.split.is_some() || !self.project.is_empty() || !self.group.is_empty()
+    }
+
     pub fn projects<'a>(&self, corpus: &'a Corpus) -> Result<Vec<&'a Project>> {
         if !self.project.is_empty() {
             let find = |name: &String| {

@@ -1,6 +1,8 @@
 //! `auspex doctor`: checks each part of a toolchain, and says how to fix those that fail.
 
+mod build;
 mod probe;
+mod target;
 mod tool;
 
 use crate::flags::freeze::{self, Values};
@@ -11,6 +13,7 @@ use auspex_policy::{diagnostics, settings};
 use probe::Probe;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use target::Target;
 use tool::Tool;
 
 const CLANG_MARKER: &str = "clang version ";
@@ -18,6 +21,15 @@ const CLANG_MARKER: &str = "clang version ";
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Options {
+    /// Also look for mistakes in this folder with compile_commands.json, or in this program
+    #[arg(value_name = "BUILD|PROGRAM")]
+    build: Option<PathBuf>,
+    /// Compile, link and size a program for this target, and with its GCC if that is installed
+    #[arg(long, value_name = "TRIPLE", conflicts_with_all = ["linker", "rustc"])]
+    target: Option<String>,
+    /// The target's options, such as -mcpu=cortex-m4
+    #[arg(last = true, requires = "target")]
+    flags: Vec<String>,
     /// The clang to check [default: CC, or else the one for the plugin's LLVM]
     #[arg(long, value_name = "FILE")]
     clang: Option<PathBuf>,
@@ -65,16 +77,25 @@ impl Checks {
 pub fn run(options: &Options) -> Result<()> {
     let mut checks = Checks::default();
     let plugin = check_plugin(&mut checks, &options.places);
-    let clang = check_compiler(&mut checks, options.clang.as_deref());
-    if let Some(plugin) = &plugin {
-        let probe = Probe::new(plugin)?;
-        let working = clang.filter(|clang| check_probe(&mut checks, &probe, clang).is_some());
-        if let Some(clang) = &working {
-            check_linker(&mut checks, &probe, clang, options.linker.as_deref())?;
+    let probe = plugin.as_ref().map(|it| Probe::new(it, options.places.linker(it)?)).transpose()?;
+    let triple = options.target.as_deref().map(|it| it.trim_end_matches("-gcc"));
+    let target = triple.map(|triple| Target { triple, flags: &options.flags });
+    let clang = check_compiler(&mut checks, options.clang.as_deref(), probe.as_ref(), target.as_ref());
+    if let (Some(plugin), Some(probe)) = (&plugin, &probe) {
+        if let Some(target) = &target {
+            clang.as_ref().inspect(|clang| target.check(&mut checks, probe, clang));
+            target.check_gcc(&mut checks, probe, plugin);
+            check_settings(&mut checks, &options.places, clang.as_ref());
+        } else {
+            let working = clang.filter(|clang| check_probe(&mut checks, probe, clang).is_some());
+            if let Some(clang) = &working {
+                check_linker(&mut checks, probe, clang, options.linker.as_deref())?;
+            }
+            check_settings(&mut checks, &options.places, working.as_ref());
+            check_rustc(&mut checks, probe, options.rustc.as_deref())?;
         }
-        check_settings(&mut checks, &options.places, working.as_ref());
-        check_rustc(&mut checks, &probe, options.rustc.as_deref())?;
     }
+    check_build(&mut checks, options.build.as_deref());
     ensure!(checks.failures == 0, "{} of the checks failed", checks.failures);
     Ok(())
 }
@@ -94,22 +115,42 @@ fn check_plugin(checks: &mut Checks, places: &Places) -> Option<PathBuf> {
     Some(frozen)
 }
 
-fn check_compiler(checks: &mut Checks, chosen: Option<&Path>) -> Option<Tool> {
-    let find = || -> Result<(Tool, String)> {
-        let clang = match (chosen, Tool::from_variable("CC")?) {
-            (Some(path), _) => Tool::new(path)?,
-            (None, Some(named)) => named,
-            (None, None) => Tool::new(&llvm_tool("clang")?)?,
-        };
-        let version = clang.llvm_version(&["--version"], CLANG_MARKER)?;
-        Ok((clang, version))
-    };
+fn check_build(checks: &mut Checks, path: Option<&Path>) {
+    let fix = "name a folder with compile_commands.json, or a program";
+    let found = path.and_then(|path| checks.require("build", build::in_path(path), fix));
+    if found.as_ref().is_some_and(Vec::is_empty) {
+        checks.pass("build", "no known mistake");
+    }
+    for mistake in found.into_iter().flatten().chain(build::in_environment()) {
+        checks.say("warn", "build", &mistake);
+    }
+}
+
+fn check_compiler(checks: &mut Checks, chosen: Option<&Path>, probe: Option<&Probe>, target: Option<&Target>) -> Option<Tool> {
     let build_with = format!("build with CC=clang-{LLVM} CXX=clang++-{LLVM}");
-    let fix = match llvm_tool("clang") {
+    let mut fix = match llvm_tool("clang") {
         Ok(_) => build_with.clone(),
         Err(_) => format!("on Debian, apt-get install clang-{LLVM}; then {build_with}"),
     };
-    let (clang, version) = checks.require("compiler", find(), &fix)?;
+    let find = || match (chosen, Tool::from_variable("CC")?) {
+        (Some(path), _) => Tool::new(path),
+        // `Target::check_gcc` is for that one.
+        (None, Some(named)) if target.is_none() || !named.is_gcc() => Ok(named),
+        (None, _) => Tool::new(&llvm_tool("clang")?),
+    };
+    let clang = checks.require("compiler", find(), &fix)?;
+    let version = clang.llvm_version(&["--version"], CLANG_MARKER);
+    let is_foreign = || clang.has_own_llvm().then(|| anyhow!("'{clang}' has LLVM built into it, and so cannot load a plugin"));
+    let version = is_foreign().map_or(version, Err);
+    if let Some(probe) = probe.filter(|_| version.is_err()) {
+        let flags = target.map(Target::clang_flags);
+        match probe.link_only(&clang, flags.as_deref()) {
+            Ok(()) => fix += &format!("; or {}", link_only_fix(&clang)),
+            Err(_) if clang.is_gcc() => fix += "; for firmware, `auspex toolchain` stands in for GCC",
+            Err(reason) => log::info!("linking its bitcode fails too: {reason:#}"),
+        }
+    }
+    let version = checks.require("compiler", version, &fix)?;
     checks.pass("compiler", &format!("{clang}, clang {version}"));
     let is_guessed = chosen.is_none() && std::env::var_os("CC").is_none_or(|it| it.is_empty());
     let plain = || Tool::new("clang".as_ref())?.llvm_version(&["--version"], CLANG_MARKER);
@@ -119,11 +160,22 @@ fn check_compiler(checks: &mut Checks, chosen: Option<&Path>) -> Option<Tool> {
     Some(clang)
 }
 
+fn link_only_fix(host: &Tool) -> String {
+    format!(
+        "compile with `{host} -Oz -flto -c` and no plugin, and link with \
+         `clang-{LLVM} -flto $(auspex flags --link)`, which works here"
+    )
+}
+
 fn check_probe(checks: &mut Checks, probe: &Probe, clang: &Tool) -> Option<()> {
     let fix = "this fails without Auspex too; on Debian, apt-get install libc6-dev binutils";
     checks.require("probe", probe.build_stock(clang), fix)?;
-    let fix = "install Auspex again, built on this system; clang must be one that loads plugins";
-    let decisions = checks.require("probe", probe.compile(clang), fix)?;
+    let mut fix = "install Auspex again, built on this system; clang must be one that loads plugins".to_owned();
+    let compiled = probe.compile(clang);
+    if compiled.is_err() && probe.link_only(clang, None).is_ok() {
+        fix = format!("'{clang}' does not load it; {}", link_only_fix(clang));
+    }
+    let decisions = checks.require("probe", compiled, &fix)?;
     checks.pass("probe", &format!("it builds and runs (decisions: {decisions})"));
     Some(())
 }
@@ -154,7 +206,7 @@ fn check_settings(checks: &mut Checks, places: &Places, clang: Option<&Tool>) {
     let load = || {
         let values = freeze::values(&[])?;
         let plugin = places.freeze(&values)?.plugin;
-        clang.map(|clang| Probe::new(&plugin)?.load(clang)).transpose()?;
+        clang.map(|clang| Probe::new(&plugin, PathBuf::new())?.load(clang)).transpose()?;
         Ok(values)
     };
     if let Some(values) = checks.require("settings", load(), "correct that variable, or unset it") {

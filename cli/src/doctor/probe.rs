@@ -3,14 +3,18 @@
 use super::tool::Tool;
 use crate::flags::Flags;
 use anyhow::{Context, Result, ensure};
+use auspex_corpus::llvm_tool;
 use auspex_corpus::process::{self, TIME_LIMIT};
 use auspex_policy::inline;
 use auspex_policy::log::{Decision, Log};
-use std::path::Path;
+use auspex_policy::sizes::Size;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
 
-const SOURCES: [(&str, &str); 4] = [
+pub const FREESTANDING: &str = "freestanding.c";
+const SOURCES: [(&str, &str); 5] = [
+    (FREESTANDING, include_str!("freestanding.c")),
     ("main.c", include_str!("main.c")),
     ("sum.c", include_str!("sum.c")),
     ("empty.c", "int unused;\n"),
@@ -19,16 +23,41 @@ const SOURCES: [(&str, &str); 4] = [
 
 pub struct Probe<'a> {
     folder: TempDir,
-    flags: Flags<'a>,
+    pub flags: Flags<'a>,
+    /// The folder of the driver.
+    linker: PathBuf,
 }
 
 impl<'a> Probe<'a> {
-    pub fn new(plugin: &'a Path) -> Result<Probe<'a>> {
+    pub fn new(plugin: &'a Path, linker: PathBuf) -> Result<Probe<'a>> {
         let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
         for (name, text) in SOURCES {
             std::fs::write(folder.path().join(name), text)?;
         }
-        Ok(Probe { folder, flags: Flags::new(plugin)? })
+        Ok(Probe { folder, flags: Flags::new(plugin)?, linker })
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn link_flags(&self) -> Vec<String> {
+        self.flags.link(Some(&self.linker))
+    }
+
+    /// Has `host` make bitcode with no plugin, and our clang link that with one.
+    pub fn link_only(&self, host: &Tool, target: Option<&[String]>) -> Result<()> {
+        let sources = if target.is_some() { &[FREESTANDING][..] } else { &["main.c", "sum.c"] };
+        let (flags, mut link) = (target.unwrap_or_default(), Tool::new(&llvm_tool("clang")?)?.command());
+        for source in sources {
+            let object = Path::new(source).with_extension("o");
+            self.run(host.command().args(flags).args(["-Oz", "-flto", "-c", source, "-o"]).arg(&object))?;
+            link.arg(object);
+        }
+        link.args(flags).args(["-Oz", "-flto"]).args(self.link_flags());
+        let decisions = if target.is_some() { self.sized(&mut link)?.1 } else { self.build(&mut link)? };
+        ensure!(decisions > 0, "the plugin did not run");
+        Ok(())
     }
 
     /// The plugin checks its settings at `-O0` too, where it decides and logs nothing.
@@ -65,10 +94,18 @@ impl<'a> Probe<'a> {
 
     /// Builds the program and runs it. Returns how many calls the plugin decided.
     fn build(&self, command: &mut Command) -> Result<usize> {
+        let (_, decisions) = self.sized(command)?;
+        let mut program = Command::new(self.folder().join("program"));
+        self.run(&mut program).context("the probe was built, but did not work")?;
+        ensure!(decisions > 0, "the probe was built, but the plugin did not run");
+        Ok(decisions)
+    }
+
+    /// Builds a program. Returns its bytes, and how many calls the plugin decided.
+    pub fn sized(&self, command: &mut Command) -> Result<(u64, usize)> {
         let logs = tempfile::tempdir_in(&self.folder)?;
         let program = self.folder.path().join("program");
         self.run(command.arg("-o").arg(&program).env("AUSPEX_LOG", logs.path()))?;
-        self.run(&mut Command::new(program)).context("the probe was built, but did not work")?;
         let mut decisions = 0;
         for entry in logs.path().read_dir()? {
             let file = entry?.path();
@@ -78,8 +115,7 @@ impl<'a> Probe<'a> {
                 decisions += log.decisions.len();
             }
         }
-        ensure!(decisions > 0, "the probe was built, but the plugin did not run");
-        Ok(decisions)
+        Ok((Size::of(&std::fs::read(program)?)?.total(), decisions))
     }
 
     fn run(&self, command: &mut Command) -> Result<()> {

@@ -1,7 +1,7 @@
 //! A compiler or a linker, and the LLVM that it has.
 
 use anyhow::{Context, Result, bail, ensure};
-use auspex_corpus::{LLVM_VERSION, process};
+use auspex_corpus::{LLVM_VERSION, command, process};
 use auspex_policy::settings;
 use std::fmt;
 use std::path::Path;
@@ -28,6 +28,19 @@ impl Tool {
         let words = shlex::split(&text).with_context(|| format!("{name} has an open quote"))?;
         let Some((program, arguments)) = words.split_first() else { return Ok(None) };
         Ok(Some(Tool { arguments: arguments.to_vec(), ..Tool::new(program.as_ref())? }))
+    }
+
+    pub fn is_gcc(&self) -> bool {
+        let last = self.arguments.iter().rfind(|it| !it.starts_with('-')).unwrap_or(&self.program);
+        command::Tool::at(last.into()).is_one_of(&["gcc", "g++"])
+    }
+
+    /// Zig's clang says where it was built, whatever script runs it.
+    pub fn has_own_llvm(&self) -> bool {
+        let version = process::ask(self.command().arg("--version"));
+        let words = [&self.program].into_iter().chain(&self.arguments);
+        let is_named = words.into_iter().any(|it| Path::new(it).ends_with("zig"));
+        version.is_ok_and(|it| it.succeeded && (is_named || it.output.contains("ziglang")))
     }
 
     /// With none of the user's settings.

@@ -111,6 +111,10 @@ fn read(file: &Path) -> Result<Vec<u8>> {
 
 /// The plugin would find the same mistakes, but later, and would name the copies.
 fn check_inputs(settings: &Settings) -> Result<()> {
+    ensure!(
+        !settings.minimises_compressed || settings.leaves_all_to_the_link(),
+        "AUSPEX_MINIMISE=compressed needs the effort 'search' or 'verify', at a link with LTO"
+    );
     if let Some(folder) = &settings.models {
         ensure!(folder.is_dir(), "there is no models folder '{}'", folder.display());
         for policy in POLICIES {

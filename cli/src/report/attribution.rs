@@ -75,7 +75,7 @@ impl Models {
             let policy = schema.policy;
             let Some(network) = network else {
                 report.notes.push(format!(
-                    "Decisions of {policy} show no features: `auspex train` did not write its model."
+                    "Decisions of {policy} show no features: auspex train did not write its model."
                 ));
                 continue;
             };

@@ -2,7 +2,7 @@
 //! policy each time, and last the Auspex build.
 
 use super::heat::Heat;
-use super::names::{demangle, file_name};
+use super::names::{demangle, file_name, whole_name};
 use super::origins;
 use super::program::{Class, Program, Symbol, Unit};
 use rayon::prelude::*;
@@ -93,13 +93,13 @@ impl Serialize for Bytes {
     }
 }
 
-/// Tells a symbol from all others, and finds it in another build.
-fn identity(symbol: &Symbol) -> (&str, Option<&Unit>) {
-    (&symbol.name, symbol.unit.as_ref().filter(|_| symbol.is_private))
+/// That of its row. GCC numbers a function's static variables, so they keep their numbers.
+fn name_of(symbol: &Symbol) -> &str {
+    if symbol.is_function || symbol.is_from_lto { whole_name(&symbol.name) } else { &symbol.name }
 }
 
 impl Comparison {
-    pub fn of(programs: &[Program], policies: Vec<String>) -> Comparison {
+    pub fn of(programs: &[&Program], policies: Vec<String>) -> Comparison {
         let zero = || Bytes(vec![0; programs.len()]);
         let (mut classes, mut sections) = (BTreeMap::new(), BTreeMap::new());
         let mut unclaimed = BTreeMap::new();
@@ -108,9 +108,12 @@ impl Comparison {
                 classes.entry(section.class).or_insert_with(zero).0[stage] += section.bytes;
                 sections.entry(section.name.clone()).or_insert_with(zero).0[stage] += section.bytes;
                 if section.unclaimed > 0 {
-                    unclaimed.entry(&section.name).or_insert_with(zero).0[stage] +=
+                    unclaimed.entry(&*section.name).or_insert_with(zero).0[stage] +=
                         section.unclaimed;
                 }
+            }
+            if program.unused_shared_bytes > 0 {
+                unclaimed.entry("shared code").or_insert_with(zero).0[stage] += program.unused_shared_bytes;
             }
         }
         let mut symbols = join(programs);
@@ -118,7 +121,7 @@ impl Comparison {
         symbols.par_sort_by(|one, other| (&one.file, &one.name).cmp(&(&other.file, &other.name)));
         symbols.extend(unclaimed.into_iter().map(|(section, bytes)| Row {
             name: format!("rest of {section}"),
-            symbol: section.clone(),
+            symbol: section.into(),
             kind: Kind::Remainder,
             file: NO_SYMBOL.into(),
             bytes,
@@ -154,13 +157,20 @@ impl Comparison {
 }
 
 /// One row for each symbol of any program, under the file that the latest program gives it.
-fn join(programs: &[Program]) -> Vec<Row> {
+fn join<'a>(programs: &[&'a Program]) -> Vec<Row> {
+    // Namesakes go by their inputs, unless LTO has hidden those in any of the programs.
+    let all = programs.iter().flat_map(|program| &program.symbols);
+    let unplaced: HashSet<&str> = all.filter(|symbol| symbol.is_from_lto).map(name_of).collect();
+    let identity = |symbol: &'a Symbol| {
+        let name = name_of(symbol);
+        (name, symbol.unit.as_ref().filter(|_| symbol.is_private && !unplaced.contains(name)))
+    };
     let (mut rows, mut numbers) = (Vec::new(), HashMap::<_, usize>::new());
     let mut sources: Vec<(Option<&Unit>, Option<String>)> = Vec::new();
     for (stage, program) in programs.iter().enumerate().rev() {
         // Two builds may spell a path differently, as from two checkouts.
         let known: HashSet<&String> = sources.iter().flat_map(|(_, file)| file).collect();
-        let respelt = |symbol: &Symbol| {
+        let respelt = |symbol: &'a Symbol| {
             let file = symbol.file.as_ref().filter(|file| !known.contains(file))?;
             let later = sources[*numbers.get(&identity(symbol))?].1.as_ref()?;
             (file_name(file) == file_name(later)).then(|| (file.clone(), later.clone()))
@@ -174,15 +184,16 @@ fn join(programs: &[Program]) -> Vec<Row> {
                 sources.push((symbol.unit.as_ref(), None));
                 rows.push(Row {
                     name: String::new(),
-                    symbol: symbol.name.clone(),
+                    symbol: name_of(symbol).into(),
                     kind: if symbol.is_function { Kind::Function } else { Kind::Data },
                     file: String::new(),
                     bytes: Bytes(vec![0; programs.len()]),
                     heat: None,
-                    is_private: symbol.is_private,
+                    is_private: identity(symbol).1.is_some(),
                 });
             }
             rows[number].bytes.0[stage] += symbol.bytes;
+            sources[number].0 = sources[number].0.or(symbol.unit.as_ref());
             if let Some(file) = &symbol.file {
                 sources[number]
                     .1
@@ -207,7 +218,7 @@ pub struct Index<'a> {
 impl Index<'_> {
     /// The row of the symbol that `module` means by this name.
     pub fn find(&self, module: &str, symbol: &str) -> Option<usize> {
-        let rows = self.by_symbol.get(symbol)?;
+        let rows = self.by_symbol.get(symbol).or_else(|| self.by_symbol.get(whole_name(symbol)))?;
         let first = |fits: &dyn Fn(&Row) -> bool| rows.iter().find(|(_, row)| fits(row));
         let name = file_name(module);
         // They are in the order of their files.

@@ -1,15 +1,19 @@
-//! Compares programs that the user's own build linked.
+//! Measures and compares programs that the user's own build linked.
 
 use super::comparison::{Comparison, UNKNOWN_FILE};
 use super::contents::Report;
 use super::decisions::Journal;
+use super::image::{AUSPEX, Measured, STOCK};
 use super::program::Program;
 use super::{origins, remarks};
+use crate::mistakes;
 use anyhow::{Context, Result, ensure};
 use auspex_policy::POLICIES;
 use auspex_policy::log::Log;
 use auspex_training::folders::files_ending;
 use rayon::prelude::*;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -42,37 +46,63 @@ pub fn compare(stock: &Path, auspex: &Path, options: &Options, report: &mut Repo
     let (mut policies, between): (Vec<String>, Vec<PathBuf>) = options.step.iter().cloned().unzip();
     policies.push(if policies.is_empty() { "all policies" } else { "the others" }.into());
     let files = [vec![stock.to_owned()], between, vec![auspex.to_owned()]].concat();
-    let mut programs = read_programs(&files, &mut report.notes)?;
 
     let mut journal = options.logs.as_deref().map(read_logs).transpose()?.unwrap_or_default();
-    programs.par_iter_mut().for_each(|program| origins::from_logs(program, &journal.decisions));
+    let mut series = measure(&files, &journal, report)?;
+    series[0].image.build = STOCK.into();
     if let Some(folder) = &options.remarks {
         let remarks = read_remarks(folder)?;
         journal.add_tables(&remarks);
         report.add_advice(&remarks);
     }
     journal.sort();
+    report.add_builds(&[], &series);
+    let programs = Vec::from_iter(series.iter().map(|it| &it.program));
     report.add_project(Comparison::of(&programs, policies), journal);
     add_notes(options, report)
 }
 
-fn read_programs(files: &[PathBuf], notes: &mut Vec<String>) -> Result<Vec<Program>> {
+/// Whether it starts as an ELF or a WebAssembly file does.
+pub fn is_program(file: &Path) -> bool {
+    let mut start = [0; 4];
+    let read = file.is_file() && File::open(file).and_then(|mut it| it.read_exact(&mut start)).is_ok();
+    read && [b"\x7fELF", b"\0asm"].contains(&&start)
+}
+
+/// One program, with nothing to compare it with.
+pub fn describe(file: &Path, report: &mut Report) -> Result<()> {
+    report.subject = file.display().to_string();
+    let mut only = measure(&[file.to_owned()], &Journal::default(), report)?;
+    only[0].image.build = file.file_name().unwrap_or_default().display().to_string();
+    report.add_builds(&[], &only);
+    report.add_project(Comparison::of(&[&only[0].program], Vec::new()), Journal::default());
+    Ok(())
+}
+
+fn measure(files: &[PathBuf], journal: &Journal, report: &mut Report) -> Result<Vec<Measured>> {
     let read = |file: &PathBuf| {
-        let read = || Program::read(&std::fs::read(file)?);
+        let read = || {
+            let bytes = std::fs::read(file)?;
+            let mut program = Program::read(&bytes)?;
+            origins::from_logs(&mut program, &journal.decisions);
+            let mistake = mistakes::of_program(&file.display().to_string(), &bytes);
+            anyhow::Ok((Measured::of(AUSPEX, program, &bytes)?, mistake))
+        };
         read().with_context(|| format!("cannot read the program '{}'", file.display()))
     };
-    let programs: Vec<Program> = files.par_iter().map(read).collect::<Result<_>>()?;
-    for (file, program) in files.iter().zip(&programs) {
-        let (file, first, expected) = (file.display(), files[0].display(), &programs[0].target);
+    let (series, mistakes): (Vec<_>, Vec<_>) = files.par_iter().map(read).collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    for (file, Measured { program, .. }) in files.iter().zip(&series) {
+        let (file, first, expected) = (file.display(), files[0].display(), &series[0].program.target);
         let found = &program.target;
         ensure!(found == expected, "'{file}' is for {found}, but '{first}' is for {expected}");
         ensure!(
             !program.sections.is_empty(),
             "'{file}' has no section with code or data to measure"
         );
-        notes.extend(program.warnings.iter().map(|warning| format!("'{file}': {warning}.")));
+        report.notes.extend(program.warnings.iter().map(|warning| format!("'{file}': {warning}.")));
     }
-    Ok(programs)
+    mistakes.into_iter().flatten().for_each(|sentence| report.warn(sentence));
+    Ok(series)
 }
 
 fn read_logs(folder: &Path) -> Result<Journal> {

@@ -1,7 +1,10 @@
 //! `auspex report`: where the bytes of a stock and an Auspex build went, and which decisions did it.
 
+mod adoption;
 mod advice;
+mod as_built;
 mod attribution;
+mod code;
 mod comparison;
 mod contents;
 mod decisions;
@@ -9,8 +12,11 @@ mod dwarf;
 mod excerpts;
 mod exclusions;
 mod heat;
+mod idle;
+mod image;
 mod limits;
 mod linked;
+mod markdown;
 mod names;
 mod origins;
 mod page;
@@ -18,6 +24,10 @@ mod program;
 mod rebuilt;
 mod regressions;
 mod remarks;
+mod rival;
+mod shared_code;
+mod side_by_side;
+mod stack;
 mod terminal;
 
 use crate::arguments::CompilerOptions;
@@ -38,17 +48,19 @@ const PAGE: Kind = Kind { name: "a page", endings: &[".html", ".htm"], start: b"
 const EXAMPLES: &str = "\
 Examples:
   auspex report build --html report.html    # builds with and without Auspex
+  auspex report . --link <(make -nB) --lto    # GCC, clang and Auspex, as the Makefile links them
+  auspex report app.elf --max-size 176K
   auspex report stock/app auspex/app --logs logs --max-growth 0    # exits with 3 if it grew
   auspex report --training models --html curve.html";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Options {
-    /// A folder with compile_commands.json, a corpus, or a program built without Auspex
+    /// A folder with compile_commands.json, a corpus, or a program; of two, the one built without Auspex
     #[arg(value_name = "BUILD|STOCK", required_unless_present_any = ["training", "advice"])]
     first: Option<PathBuf>,
     /// The same program built with Auspex
-    #[arg(value_name = "AUSPEX", conflicts_with_all = rebuilt::OWN_OPTIONS)]
+    #[arg(value_name = "AUSPEX", conflicts_with_all = [&rebuilt::OWN_OPTIONS[..], &as_built::OWN_OPTIONS].concat())]
     second: Option<PathBuf>,
     /// Write one self-contained page here
     #[arg(long, value_name = "FILE")]
@@ -72,6 +84,8 @@ pub struct Options {
     limits: limits::Options,
     #[command(flatten, next_help_heading = "For two programs")]
     linked: linked::Options,
+    #[command(flatten, next_help_heading = "For the image that a build folder links")]
+    as_built: as_built::Options,
     #[command(flatten, next_help_heading = "For a build folder or a corpus")]
     rebuilt: rebuilt::Options,
     #[command(flatten)]
@@ -122,7 +136,16 @@ fn gather(options: &Options) -> Result<Report> {
         (Some(stock), Some(auspex)) => {
             linked::compare(stock, auspex, &options.linked, &mut report)?
         }
-        (Some(build), None) => rebuilt::compare(build, folder.as_deref(), options, &mut report)?,
+        (Some(program), None) if linked::is_program(program) => {
+            ensure!(!options.limits.compares(), "--max-growth needs a second program to compare with");
+            linked::describe(program, &mut report)?
+        }
+        (Some(build), None) => {
+            let values = rebuilt::values(folder.as_deref(), &options.rebuilt)?;
+            if !as_built::compare(build, options, &values, &mut report)? {
+                rebuilt::compare(build, folder.as_deref(), options, &mut report)?
+            }
+        }
         (None, _) => {}
     }
     // What changed the code comes before what is only advised.

@@ -42,6 +42,28 @@ pub fn without_templates(name: &str) -> String {
     if depth == 0 && !name.starts_with('<') { kept } else { name.to_owned() }
 }
 
+/// Whether an outliner or a merge made it of code that other functions had.
+pub fn is_shared(symbol: &str) -> bool {
+    let starts = ["OUTLINED_FUNCTION_", "auspex.fragment", "auspex.save_restore", "auspex.shared."];
+    starts.iter().any(|start| symbol.starts_with(start)) || symbol.split('.').skip(1).any(|part| ["outlined", "merged"].contains(&part))
+}
+
+/// Whether it is no function by the calling convention, but a piece of its caller.
+pub fn runs_in_callers_frame(symbol: &str) -> bool {
+    let starts = ["OUTLINED_FUNCTION_", "auspex.fragment", "auspex.save_restore", "__riscv_save_", "__riscv_restore_"];
+    starts.iter().any(|start| symbol.starts_with(start))
+}
+
+/// Without what GCC or LLVM adds to the name of a clone, a part, or a namesake under LTO.
+pub fn whole_name(mut symbol: &str) -> &str {
+    const ADDED: &str = "constprop isra part cold lto_priv localalias specialized llvm __uniq argprom argelim";
+    let is_added = |part: &str| part.parse::<u128>().is_ok() || ADDED.split(' ').any(|it| it == part);
+    while let Some((start, _)) = symbol.rsplit_once('.').filter(|it| !it.0.is_empty() && is_added(it.1)) {
+        symbol = start;
+    }
+    symbol
+}
+
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
@@ -64,6 +86,14 @@ mod tests {
             assert_eq!(demangle(symbol), name);
         }
         assert_eq!(demangle_within("region '_Z4stepv#0': é"), "region 'step()#0': é");
+    }
+
+    #[test]
+    fn clones_and_parts_have_their_functions_name() {
+        for symbol in ["f", "f.12", "f.constprop.0.isra.0", "f.part.0.cold", "f.lto_priv.1"] {
+            assert_eq!(whole_name(symbol), "f");
+        }
+        assert_eq!(whole_name("f.omp_outlined.2"), "f.omp_outlined");
     }
 
     #[test]

@@ -12,6 +12,7 @@ use object::{
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 /// A function's entry in `.eh_frame_hdr`.
 const FRAME_INDEX_BYTES: u64 = 8;
@@ -19,6 +20,8 @@ const FRAME_INDEX_BYTES: u64 = 8;
 const VISIBILITY: u8 = 0b11;
 /// What ThinLTO puts after the name of a private function that other modules call, before a hash.
 const PROMOTED: &str = ".llvm.";
+/// What LLVM and GCC call the one input that LTO makes.
+const LTO_UNITS: [&str; 2] = ["ld-temp.o", "<artificial>"];
 
 #[derive(Default)]
 pub struct Program {
@@ -28,6 +31,8 @@ pub struct Program {
     pub symbols: Vec<Symbol>,
     /// Why symbols lack their files or their unwind bytes.
     pub warnings: Vec<String>,
+    /// Those of the shared code that could be charged to no function.
+    pub unused_shared_bytes: u64,
 }
 
 pub struct Section {
@@ -57,7 +62,9 @@ pub struct Symbol {
     pub is_private: bool,
     pub unit: Option<Unit>,
     pub file: Option<String>,
-    address: u64,
+    /// It is local, and LTO has left no word of its input.
+    pub is_from_lto: bool,
+    pub extent: Range<u64>,
 }
 
 /// An input of the link, as the symbol table names it: without folders.
@@ -142,8 +149,8 @@ impl Program {
             let (mut free, bytes) = (section.address(), section.size());
             let (end, mut unclaimed) = (free.saturating_add(bytes), bytes);
             for (index, mut symbol) in symbols {
-                let stop = symbol.address.saturating_add(symbol.bytes).min(end);
-                symbol.bytes = stop.saturating_sub(symbol.address.max(free));
+                let stop = symbol.extent.end.min(end);
+                symbol.bytes = stop.saturating_sub(symbol.extent.start.max(free));
                 if symbol.bytes > 0 {
                     (free, unclaimed) = (stop, unclaimed - symbol.bytes);
                     kept.push((index, symbol));
@@ -166,7 +173,7 @@ impl Program {
             })
         };
         for symbol in self.symbols.iter_mut().filter(|symbol| symbol.is_function) {
-            if let Some(bytes) = frames.remove(&symbol.address) {
+            if let Some(bytes) = frames.remove(&symbol.extent.start) {
                 symbol.bytes +=
                     claim(".eh_frame", bytes) + claim(".eh_frame_hdr", FRAME_INDEX_BYTES);
             }
@@ -177,7 +184,7 @@ impl Program {
     fn find_files(&mut self, file: &File) -> Result<()> {
         let sources = dwarf::Sources::of(file)?;
         for symbol in self.symbols.iter_mut().filter(|symbol| symbol.is_function) {
-            symbol.file = sources.at(symbol.address).map(str::to_owned);
+            symbol.file = sources.at(symbol.extent.start).map(str::to_owned);
         }
         Ok(())
     }
@@ -193,7 +200,7 @@ impl Program {
 }
 
 fn precedence(symbol: &Symbol) -> impl Ord {
-    (symbol.address, Reverse(symbol.bytes), symbol.is_private, Reverse(&symbol.name))
+    (symbol.extent.start, Reverse(symbol.bytes), symbol.is_private, Reverse(&symbol.name))
 }
 
 /// `None` unless `size` counts it as text or data. Like `size`, this takes all that is read-only.
@@ -222,7 +229,8 @@ fn symbols_by_section(file: &File) -> Result<BTreeMap<usize, Vec<(usize, Symbol)
         if entry.kind() == SymbolKind::File {
             let namesakes = *namesakes.entry(name.clone()).and_modify(|it| *it += 1).or_insert(0);
             // GNU ld lists the hidden symbols of all inputs under an empty name.
-            unit = (!name.is_empty()).then(|| Unit { name: name.into(), namesakes });
+            let is_input = !name.is_empty() && !LTO_UNITS.contains(&&*name);
+            unit = is_input.then(|| Unit { name: name.into(), namesakes });
             continue;
         }
         // The address of a thread's variable is an offset into no one section.
@@ -232,15 +240,17 @@ fn symbols_by_section(file: &File) -> Result<BTreeMap<usize, Vec<(usize, Symbol)
         let thumb_bit = u64::from(is_function && file.architecture() == Architecture::Arm);
         let is_hidden = matches!(entry.flags(), SymbolFlags::Elf { st_other, .. } if st_other & VISIBILITY != STV_DEFAULT);
         let unit = unit.clone().filter(|_| entry.is_local());
+        let address = entry.address() & !thumb_bit;
         let symbol = Symbol {
             name: stable_name(&name).to_owned(),
             is_function,
             bytes: entry.size(),
             is_weak: entry.is_weak(),
             is_private: unit.is_some() && (!is_hidden || name.contains(PROMOTED)),
+            is_from_lto: entry.is_local() && unit.is_none() && !is_hidden,
             unit,
             file: None,
-            address: entry.address() & !thumb_bit,
+            extent: address..address.saturating_add(entry.size()),
         };
         sections.entry(section.0).or_default().push((entry.index().0, symbol));
     }

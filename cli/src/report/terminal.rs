@@ -3,7 +3,10 @@
 use super::comparison::{Bytes, Comparison, NO_SYMBOL, Row, UNKNOWN_FILE};
 use super::contents::Report;
 use super::decisions::Decision;
+use super::markdown::inert;
 use super::names::{file_name, without_templates};
+use super::regressions::Regression;
+use super::side_by_side;
 use auspex_policy::Policy;
 use auspex_policy::log::Place;
 use auspex_training::curve::Curve;
@@ -12,12 +15,21 @@ use auspex_training::table::{self, plain};
 const NAME_LETTERS: usize = 56;
 const MOST_SECTIONS: usize = 4;
 const DRIVERS_SHOWN: usize = 3;
+/// With these, a summary fits a comment on a pull request.
+const MOST_NOTES: usize = 40;
+const NOTE_LETTERS: usize = 600;
 const CURVE_WIDTH: f64 = 30.0;
 
 pub fn render(report: &Report, top: usize) -> String {
     let mut parts = Vec::new();
-    if let Some(comparison) = &report.comparison {
-        parts.push(headline(&report.subject, &comparison.total));
+    if let Some(comparison) = report.comparison.as_ref().filter(|it| it.total.0.len() == 1) {
+        parts.push(format!("{} has {} bytes.\n", text(&report.subject), comparison.total.auspex()));
+        parts.extend(side_by_side::render(report, top));
+        parts.extend(largest_of_one(comparison, top));
+    } else if let Some(comparison) = &report.comparison {
+        let verdict = side_by_side::verdict(report).map(|sentence| text(&sentence) + "\n");
+        parts.push(headline(&report.subject, &comparison.total) + &verdict.unwrap_or_default());
+        parts.extend(side_by_side::render(report, top));
         parts.extend(sizes(comparison, top));
         parts.push(hottest(comparison, top));
         parts.extend(regressions(report, comparison, top));
@@ -30,10 +42,23 @@ pub fn render(report: &Report, top: usize) -> String {
     parts.push(list("Advice", advice, top));
     parts.extend(report.training.iter().map(curve));
     let skipped = report.skipped.iter().map(|(file, reason)| format!("{file}: {reason}"));
-    parts.push(list("Left out of both builds", skipped, usize::MAX));
-    parts.push(list("Notes", report.notes.iter().cloned(), usize::MAX));
+    parts.push(list("Left out of both builds", skipped, MOST_NOTES));
+    parts.push(list("Options", report.changes_in_words().into_iter(), MOST_NOTES));
+    parts.push(list("Notes", report.notes.iter().cloned(), MOST_NOTES));
+    parts.push(adoption(&report.adopt));
     parts.retain(|part| !part.is_empty());
     without_reordering(&parts.join("\n"))
+}
+
+/// Users' text, outside a table.
+fn text(words: &str) -> String {
+    plain(&inert(words))
+}
+
+/// Indented, which makes them a block of code that no line of theirs can end.
+fn adoption(lines: &[String]) -> String {
+    let block: String = lines.iter().map(|line| format!("    {}\n", plain(line))).collect();
+    if block.is_empty() { block } else { format!("To adopt this build, with the arguments that you usually give:\n\n{block}") }
 }
 
 /// `plain` deals with control characters. These would reverse or break the rest of a line.
@@ -48,7 +73,7 @@ fn without_reordering(text: &str) -> String {
 }
 
 /// Both ends of a long name say more than its middle.
-fn short(name: &str) -> String {
+pub fn short(name: &str) -> String {
     let is_long = name.chars().count() > NAME_LETTERS;
     let name = if is_long { without_templates(name) } else { name.to_owned() };
     let letters: Vec<char> = name.chars().collect();
@@ -64,14 +89,20 @@ fn position(module: &str, at: &Option<Place>) -> String {
     at.as_ref().map_or_else(|| short(module), |at| format!("{}:{}", file_name(&at.file), at.line))
 }
 
-fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let header = header.iter().map(|&cell| cell.to_owned()).collect();
+    let rows = [header].into_iter().chain(rows).map(|row: Vec<String>| row.iter().map(|it| inert(it)).collect());
     let rows = Vec::from_iter(rows);
-    if rows.is_empty() { String::new() } else { table::with_header(header, rows) }
+    if rows.len() == 1 { String::new() } else { table::render(&rows) }
 }
 
 fn list(title: &str, items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
     let count = items.len();
-    let lines: String = items.take(most).map(|item| format!("- {}\n", plain(&item))).collect();
+    let cut = |item: String| match item.char_indices().nth(NOTE_LETTERS) {
+        Some((end, _)) => format!("{}…", &item[..end]),
+        None => item,
+    };
+    let lines: String = items.take(most).map(|item| format!("- {}\n", text(&cut(item)))).collect();
     match count {
         0 => String::new(),
         _ if count <= most => format!("{title}\n{lines}"),
@@ -87,20 +118,48 @@ fn headline(subject: &str, total: &Bytes) -> String {
         _ => format!("{change} bytes larger ({share:.2}%)"),
     };
     let (stock, auspex) = (total.baseline(), total.auspex());
-    format!("{}\nStock has {stock} bytes and Auspex {auspex}: {verdict}.\n", plain(subject))
+    format!("{}\nStock has {stock} bytes and Auspex {auspex}: {verdict}.\n", text(subject))
 }
 
 /// Private symbols have namesakes, so each comes with its file.
-fn label(row: &Row) -> String {
-    match row.file.as_str() {
-        NO_SYMBOL | UNKNOWN_FILE => short(&row.name),
-        file => format!("{} in {}", short(&row.name), short(file_name(file))),
+pub fn label(name: &str, file: &str) -> String {
+    match file {
+        NO_SYMBOL | UNKNOWN_FILE => short(name),
+        file => format!("{} in {}", short(name), short(file_name(file))),
     }
+}
+
+fn label_of(row: &Row) -> String {
+    label(&row.name, &row.file)
+}
+
+/// For a report on one program.
+fn largest_of_one(Comparison { sections, files, symbols, .. }: &Comparison, top: usize) -> [String; 3] {
+    let of = |title: &str, rows: &mut dyn Iterator<Item = (String, &Bytes)>| {
+        let mut rows = Vec::from_iter(rows);
+        rows.sort_by_key(|(_, bytes)| std::cmp::Reverse(bytes.auspex()));
+        table(&[title, "Bytes"], rows.into_iter().take(top).map(|(name, it)| vec![name, it.auspex().to_string()]))
+    };
+    [
+        of("Section", &mut sections.iter().map(|(name, bytes)| (short(name), bytes))),
+        of("File", &mut files.iter().map(|(name, bytes)| (short(name), bytes))),
+        of("Symbol", &mut symbols.iter().map(|row| (label_of(row), &row.bytes))),
+    ]
 }
 
 fn size_row(name: String, bytes: &Bytes) -> Vec<String> {
     let change = format!("{:+}", bytes.change());
     vec![name, bytes.baseline().to_string(), bytes.auspex().to_string(), change]
+}
+
+type Changes<'a, Item> = Vec<(Item, &'a Bytes)>;
+
+/// The largest changes, and the others, which are never just one.
+fn split_largest<'a, Item>(rows: impl IntoIterator<Item = (Item, &'a Bytes)>, top: usize) -> (Changes<'a, Item>, Changes<'a, Item>) {
+    let mut rows = Vec::from_iter(rows);
+    rows.sort_by_key(|(_, bytes)| -bytes.change().abs());
+    let others = rows.split_off(if rows.len() > top.saturating_add(1) { top } else { rows.len() });
+    (rows, others)
 }
 
 /// The largest changes, and one row for all the others, so that each table adds up.
@@ -110,9 +169,7 @@ fn largest<'a, Item>(
     label: impl Fn(Item) -> String,
     top: usize,
 ) -> String {
-    let mut rows: Vec<_> = rows.into_iter().collect();
-    rows.sort_by_key(|(_, bytes)| -bytes.change().abs());
-    let others = rows.split_off(if rows.len() > top.saturating_add(1) { top } else { rows.len() });
+    let (rows, others) = split_largest(rows, top);
     let mut sum = Bytes::default();
     others.iter().for_each(|(_, bytes)| sum.add(bytes));
     let rest = (!others.is_empty()).then(|| size_row(format!("{} others", others.len()), &sum));
@@ -130,7 +187,7 @@ fn sizes(comparison: &Comparison, top: usize) -> [String; 4] {
         table(&["Policy, added in turn", "Change", "Of stock"], steps),
         largest("Section", sections, |name| short(name), top.min(MOST_SECTIONS)),
         largest("File", files, |name| short(name), top),
-        largest("Symbol", symbols.iter().map(|row| (row, &row.bytes)), label, top),
+        largest("Symbol", symbols.iter().map(|row| (row, &row.bytes)), label_of, top),
     ]
 }
 
@@ -140,7 +197,7 @@ fn hottest(comparison: &Comparison, top: usize) -> String {
     let mut rows = Vec::from_iter(rows.filter(|(_, it)| it.heat >= 1.0));
     rows.sort_by(|one, other| other.1.load.total_cmp(&one.1.load));
     let rows = rows.into_iter().take(top).map(|(row, it)| {
-        [size_row(label(row), &row.bytes), vec![format!("{:.1}", it.heat), it.heat_by.clone()]]
+        [size_row(label_of(row), &row.bytes), vec![format!("{:.1}", it.heat), it.heat_by.clone()]]
             .concat()
     });
     table(&["Hottest", "Stock", "Auspex", "Change", "Heat", "By"], rows)
@@ -148,21 +205,26 @@ fn hottest(comparison: &Comparison, top: usize) -> String {
 
 fn regressions(report: &Report, comparison: &Comparison, top: usize) -> [String; 2] {
     let unexplained = report.regressions.iter().filter(|regression| regression.net_bytes > 0);
-    let rows = unexplained.clone().take(top).map(|regression| {
+    // Without logs there is nothing to add to a row of the table of symbols.
+    let has_logs = report.tallies.contains_key("inline");
+    let (shown, _) = split_largest(comparison.symbols.iter().map(|row| &row.bytes).enumerate(), top);
+    let is_news = |it: &&Regression| has_logs || shown.iter().all(|(row, _)| *row != it.row);
+    let rows = unexplained.clone().filter(is_news).take(top).map(|regression| {
         let row = &comparison.symbols[regression.row];
-        let mut cells = size_row(label(row), &row.bytes);
+        let mut cells = size_row(label_of(row), &row.bytes);
         cells
             .extend([regression.absorbed_bytes.to_string(), format!("{:+}", regression.net_bytes)]);
         cells
     });
     let grown = report.regressions.len();
-    let beyond = match report.tallies.contains_key("inline") {
+    let beyond = match has_logs {
         true => {
             format!(", {} of them by more than the callees that they absorbed", unexplained.count())
         }
         false => String::new(),
     };
-    let table = table(&["Regression", "Stock", "Auspex", "Change", "Absorbed", "Net"], rows);
+    let title = if has_logs { "Regression" } else { "Other regression" };
+    let table = table(&[title, "Stock", "Auspex", "Change", "Absorbed", "Net"], rows);
     [format!("Symbols that grew: {grown}{beyond}.\n"), table]
 }
 
@@ -210,7 +272,7 @@ fn describe(decision: &Decision) -> String {
 }
 
 fn curve(curve: &Curve) -> String {
-    let title = format!("Training of {}: {}\n", plain(&curve.policy), plain(&curve.command));
+    let title = format!("Training of {}: {}\n", text(&curve.policy), text(&curve.command));
     if curve.rounds.is_empty() {
         return title + "The starting model was not trained further.\n";
     }

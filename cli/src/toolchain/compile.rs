@@ -1,26 +1,22 @@
 //! One source of a GCC build: by clang and Auspex where that is safe, and by GCC otherwise.
 
+use super::messages::{passed_over, shown};
 use super::wrapper::Config;
 use crate::flags::Flags;
+use crate::recipe::object_of;
 use anyhow::{Context, Result};
 use auspex_corpus::command::{Changes, Invocation, Language, Mode, Translator};
 use auspex_corpus::{llvm_tool, process};
-use auspex_policy::frozen;
+use auspex_policy::{frozen, sizes};
 use auspex_policy::patterns::Files;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
 /// By these CMake learns which compiler it has, and the project's flags are for GCC.
 const CMAKES_PROBES: &str = "CMake*CompilerId.*,CMake*CompilerABI.*";
-/// Of the attributes that clang ignores, those that only sway GCC's warnings or its optimiser.
-const HARMLESS_ATTRIBUTES: &str = "access externally_visible noclone no_icf no_reorder nonstring \
-    designated_init warn_if_not_aligned tainted_args fd_arg fd_arg_read fd_arg_write";
-/// Clang's warnings that it passed over something that GCC obeys.
-const PASSED_OVER: [&str; 3] =
-    ["[-Wunknown-attributes]", "[-Wignored-attributes]", "[-Wignored-pragmas]"];
-/// It passes over these with a warning that most builds turn off.
-const GCCS_PRAGMAS: [&str; 4] =
-    ["scalar_storage_order", "GCC optimize", "GCC target", "long_calls"];
+/// The starts of the routines that clang calls where GCC needs none, and that libgcc lacks.
+const ABSENT_ROUTINES: &str = "__atomic_ __mulosi4 __mulodi4 __muloti4 __aeabi_h2f __aeabi_f2h \
+    __aeabi_d2h __extendhf __truncsfhf __truncdfhf __truncsfbf __truncdfbf";
 
 pub struct Compiler {
     config: Config,
@@ -128,12 +124,15 @@ impl Compiler {
         if let Some(warning) = passed_over(&messages) {
             return Ok(Err(warning));
         }
+        if let Some(routine) = absent_routine(invocation) {
+            return Ok(Err(format!("clang would call {routine}, which GCC's library lacks")));
+        }
         output.stderr = shown(&messages, invocation).into_bytes();
         Ok(Ok(output))
     }
 }
 
-fn source_of(invocation: &Invocation) -> PathBuf {
+pub fn source_of(invocation: &Invocation) -> PathBuf {
     invocation.directory.join(invocation.line.inputs().next().map_or("", |input| input.first()))
 }
 
@@ -142,40 +141,9 @@ fn run(command: &mut Command) -> Result<Output> {
     command.output().with_context(|| format!("cannot run '{}'", command.get_program().display()))
 }
 
-/// Each of clang's messages, with the lines that quote the source and the notes that follow.
-fn diagnostics(messages: &str) -> Vec<String> {
-    let (mut all, mut has_head) = (vec![String::new()], false);
-    for line in messages.split_inclusive('\n') {
-        let is_head = !line.starts_with(' ') && (line.contains(": warning: ") || line.contains(": remark: "));
-        let ends_all = line.trim_end().ends_with(" generated.");
-        if has_head && (is_head || line.starts_with("In file included from")) || ends_all {
-            all.push(String::new());
-            has_head = false;
-        }
-        has_head |= is_head;
-        all.last_mut().expect("it is never empty").push_str(line);
-    }
-    all
-}
-
-/// A warning that clang left out something on which the program may depend.
-fn passed_over(messages: &str) -> Option<String> {
-    diagnostics(messages).iter().find_map(|text| {
-        let head = text.lines().find(|line| line.contains(": warning: "))?;
-        let name = head.split('\'').nth(1).unwrap_or_default().trim_matches('_');
-        let is_harmless = HARMLESS_ATTRIBUTES.split(' ').any(|it| it == name);
-        let is_pragma = head.ends_with("[-Wunknown-pragmas]");
-        let pragma = GCCS_PRAGMAS.iter().find(|it| is_pragma && text.contains(**it));
-        let reason = head.replacen(": warning: ", ": in clang, ", 1);
-        let is_attribute = PASSED_OVER.iter().any(|it| head.ends_with(it)) && !is_harmless;
-        pragma.map(|it| format!("{reason}: {it}")).or(is_attribute.then_some(reason))
-    })
-}
-
-/// Without the warnings that were turned on only to be read here.
-fn shown(messages: &str, invocation: &Invocation) -> String {
-    let is_own = |text: &String| ["[-Wunknown-attributes]", "[-Wunknown-pragmas]"].iter().any(|it| text.contains(it));
-    let is_silent = |text: &String| invocation.line.has("-w") && text.contains(": warning: ");
-    let is_count = |text: &String| text.trim_end().ends_with(" generated.");
-    diagnostics(messages).into_iter().filter(|it| !is_own(it) && !is_silent(it) && !is_count(it)).collect()
+/// One that the object needs, and that a GCC link would not find.
+fn absent_routine(invocation: &Invocation) -> Option<String> {
+    let object = std::fs::read(object_of(invocation)?).ok()?;
+    let is_absent = |name: &&str| ABSENT_ROUTINES.split(' ').any(|start| name.starts_with(start));
+    sizes::undefined_symbols(&object).ok()?.into_iter().find(is_absent).map(String::from)
 }

@@ -10,8 +10,8 @@ use auspex_corpus::process;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
-/// Clang gives each Arm function an entry there, where GCC gives none. A script that never names
-/// the section has no use for it, and GNU ld might put it where `.data` is expected.
+/// Clang gives each Arm function an entry there, where GCC gives none. A script has no use for
+/// those that it does not place, and GNU ld might put them where `.data` is expected.
 const WITHOUT_UNWIND_INDEX: &str = "SECTIONS { /DISCARD/ : { *(.ARM.exidx*) } }\n";
 /// Clang's objects say so, and GNU ld would warn of each of GCC's that says nothing.
 const STACK_IS_DATA: [&str; 2] = ["-z", "noexecstack"];
@@ -54,7 +54,7 @@ pub fn link(config: &Config, invocation: &Invocation) -> Result<ExitStatus> {
 
 fn additions(scripts: &Scripts, scratch: &Path) -> Result<Vec<String>> {
     let mut words = Vec::from(STACK_IS_DATA.map(String::from));
-    if scripts.lays_out_all() && !scripts.places(".ARM.exidx") {
+    if scripts.lays_out_all() && !scripts.places(".ARM.exidx.text.any") {
         let script = scratch.join("unwind-index.ld");
         std::fs::write(&script, WITHOUT_UNWIND_INDEX)?;
         words.extend(["-T".into(), script.display().to_string()]);

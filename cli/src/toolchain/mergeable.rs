@@ -10,11 +10,11 @@ use object::{File, Object, ObjectSection, ObjectSymbol, SectionFlags, SymbolKind
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Those that LLVM puts code and data in by itself. Under LTO each symbol has a section of its own,
-/// whose name starts like one of the first row.
+/// whose name starts like one of the first two rows.
 const PER_SYMBOL: [&str; 9] =
     [".text", ".rodata", ".data", ".bss", ".sdata", ".sbss", ".srodata", ".tdata", ".tbss"];
-const SHARED: [&str; 6] =
-    [".ARM.ex", ".init_array", ".fini_array", ".eh_frame", ".gcc_except_table", ".note"];
+const UNWINDING: [&str; 3] = [".ARM.exidx", ".ARM.extab", ".gcc_except_table"];
+const SHARED: [&str; 4] = [".init_array", ".fini_array", ".eh_frame", ".note"];
 const ANY_SYMBOL: &str = "auspex_any";
 
 /// What an object's bitcode holds, from its text.
@@ -105,11 +105,12 @@ impl Judge<'_> {
             let SectionFlags::Elf { sh_flags } = section.flags() else { return false };
             sh_flags & u64::from(object::elf::SHF_ALLOC) != 0 && section.size() > 0
         };
+        let unwinds = symbols.iter().any(|it| it.contains("_personality") || it.starts_with("__aeabi_unwind"));
         let is_special = |name: &str| match name.rsplit_once('.') {
-            _ if SHARED.iter().any(|start| name.starts_with(start)) => false,
-            _ if PER_SYMBOL.contains(&name) => {
+            _ if PER_SYMBOL.contains(&name) || unwinds && UNWINDING.contains(&name) => {
                 self.scripts.places(name) && !self.scripts.places(&format!("{name}.{ANY_SYMBOL}"))
             }
+            _ if SHARED.iter().chain(&UNWINDING).any(|start| name.starts_with(start)) => false,
             _ if !PER_SYMBOL.iter().any(|start| name.starts_with(&format!("{start}."))) => true,
             Some((start, symbol)) if symbols.contains(symbol) => {
                 self.scripts.tells_apart(name, &format!("{start}.{ANY_SYMBOL}"))

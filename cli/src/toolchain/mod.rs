@@ -9,6 +9,7 @@ mod linker;
 mod loaded;
 mod merge;
 mod mergeable;
+mod messages;
 mod script;
 pub mod wrapper;
 
@@ -21,8 +22,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use wrapper::Config;
 
-pub use compile::{Compiler, Made};
+pub use compile::{Compiler, into_object, source_of};
 pub use linker::is_linker;
+pub use loaded::members;
 
 /// For `CMAKE_<LANG>_COMPILER_LAUNCHER` and the like. It also marks the folder as ours.
 const LAUNCHER: &str = "auspex-launch";
@@ -109,11 +111,10 @@ pub fn find(gcc: &Path) -> Result<PathBuf> {
 
 /// The tools beside it whose names start with the same target, by name.
 fn siblings(gcc: &Path) -> Result<BTreeMap<String, PathBuf>> {
-    let name = Tool::at(gcc.to_owned()).name();
-    let target = name.rfind('-').map_or("", |dash| &name[..=dash]);
+    let target = Tool::at(gcc.to_owned()).prefix();
     let folder = gcc.with_file_name("");
     let entries = folder.read_dir().with_context(|| format!("cannot read '{}'", folder.display()))?;
     let named = |path: PathBuf| Some((path.file_name()?.to_str()?.to_owned(), path));
     let tools = entries.flatten().filter_map(|entry| named(entry.path()));
-    Ok(tools.filter(|(name, _)| name.starts_with(target)).collect())
+    Ok(tools.filter(|(name, _)| name.starts_with(&target)).collect())
 }

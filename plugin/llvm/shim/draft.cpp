@@ -52,9 +52,13 @@ bool auspex_host_can_emit(const AuspexHost *Host) {
 
 void auspex_write_bitcode(Module *M, Sink Append, void *To) {
   SmallString<0> Bytes;
-  raw_svector_ostream Stream(Bytes);
-  // The order of uses sways the optimiser.
-  WriteBitcodeToFile(*M, Stream, /*ShouldPreserveUseListOrder=*/true);
+  {
+    // With no symbol table: that takes parsing the module's assembly, without the folders of -I.
+    BitcodeWriter Writer(Bytes);
+    // The order of uses sways the optimiser.
+    Writer.writeModule(*M, /*ShouldPreserveUseListOrder=*/true);
+    Writer.writeStrtab();
+  }
   Append(To, Bytes.data(), Bytes.size());
 }
 

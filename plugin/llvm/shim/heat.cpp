@@ -45,6 +45,17 @@ void auspex_drop_module_flag(Module *M, const char *Name, size_t Length) {
       Flags->addOperand(Flag);
 }
 
+void auspex_drop_note(Module *M, const char *Name, const char *Text, size_t Length) {
+  NamedMDNode *Notes = M->getNamedMetadata(Name);
+  if (!Notes)
+    return;
+  SmallVector<MDNode *> All(Notes->operands());
+  Notes->clearOperands();
+  for (MDNode *Note : All)
+    if (cast<MDString>(Note->getOperand(0))->getString() != StringRef(Text, Length))
+      Notes->addOperand(Note);
+}
+
 // Of the weights on the edges from From. Negative if they have none.
 float auspex_edge_weight(BasicBlock *From, BasicBlock *To) {
   SmallVector<uint32_t> Weights;

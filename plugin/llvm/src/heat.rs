@@ -8,6 +8,7 @@ unsafe extern "C" {
     fn auspex_block_frequencies(host: &Host, function: LLVMValueRef, out: *mut f32);
     fn auspex_profiled_calls(function: LLVMValueRef) -> f64;
     fn auspex_mean_profile_count(module: LLVMModuleRef) -> f64;
+    fn auspex_drop_note(module: LLVMModuleRef, name: *const std::ffi::c_char, text: *const u8, length: usize);
     fn auspex_drop_module_flag(module: LLVMModuleRef, name: *const u8, length: usize);
     fn auspex_edge_weight(from: LLVMBasicBlockRef, to: LLVMBasicBlockRef) -> f32;
     fn auspex_mark_block(block: LLVMBasicBlockRef, level: i32);
@@ -40,6 +41,11 @@ impl<'ir> Module<'ir> {
 
     pub fn drop_flag(self, name: &str) {
         unsafe { auspex_drop_module_flag(self.raw(), name.as_ptr(), name.len()) }
+    }
+
+    /// Takes `text` from the list of the tools that made the module.
+    pub fn drop_maker(self, text: &str) {
+        unsafe { auspex_drop_note(self.raw(), c"llvm.ident".as_ptr(), text.as_ptr(), text.len()) }
     }
 
     /// Makes the program count the runs of `blocks`, and append the counts to `file` as it exits.

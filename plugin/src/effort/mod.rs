@@ -8,6 +8,7 @@ mod bench;
 pub mod goal;
 mod inlining;
 pub mod link;
+mod mistakes;
 mod offers;
 mod parity;
 mod tuning;
@@ -31,6 +32,7 @@ pub fn start(session: &mut Session, host: &Host, module: Module, pipeline: Pipel
     if is_link && pipeline.optimises() {
         link::open(session, module, pipeline.stage)?;
     }
+    mistakes::look(session, module, pipeline);
     if !pipeline.optimises() || !applies(session, module) {
         return Ok(());
     }
@@ -54,6 +56,7 @@ pub fn finish(session: &Session, module: Module) {
     if session.is_trial() {
         return;
     }
+    mistakes::unmark(module);
     if let Some(mut own) = module.attached::<Session>().as_deref().cloned() {
         own.run = Rc::default();
         module.attach(own);

@@ -17,6 +17,7 @@ function showExplorer() {
   });
   const views = {
     ...(report.sizes && sizeViews(choose, (symbol) => symbol === treemap.chosen, searchSymbols)),
+    ...(report.rival?.wins.length && { [`Where ${report.rival.name} wins`]: rivalView() }),
     ...(decisions.length && { Decisions: decisionView(choose) }),
     ...(report.advice.length && { Advice: adviceView() }),
   };
@@ -64,12 +65,16 @@ fill(byId("subject"), report.subject);
 fill(byId("alerts"), report.exceeded.map((limit) => make("p", {}, `Failed: ${limit}`)));
 if (report.sizes) {
   const total = sizeRow("All", report.sizes.total);
-  showHeadline(total);
-  fill(byId("cards"), summaryCards(total));
+  fill(byId("builds"), buildsCard());
+  if (report.images.length > 1) {
+    showHeadline(total);
+    fill(byId("cards"), summaryCards(total));
+  }
 }
 showExplorer();
 fill(byId("training"), report.training.map(learningCurve));
 fill(byId("notes"), [
+  ...report.options,
   ...report.notes,
   ...Object.entries(report.skipped).map(([file, reason]) => `Left out of both builds: ${file}: ${reason}`),
   ...(decisions.some((decision) => decision.attribution) ? [report.method] : []),

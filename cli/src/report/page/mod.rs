@@ -6,6 +6,7 @@ use super::attribution::{self, Attribution};
 use super::comparison::Row;
 use super::contents::Report;
 use super::decisions::{self, Decision};
+use super::side_by_side;
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
@@ -19,6 +20,7 @@ const SCRIPTS: &str = concat!(
     include_str!("charts.js"),
     include_str!("details.js"),
     include_str!("views.js"),
+    include_str!("builds.js"),
     include_str!("main.js"),
 );
 
@@ -49,10 +51,13 @@ fn overview(report: &Report) -> serde_json::Value {
             "classes": it.classes, "sections": it.sections, "files": it.files,
         })
     });
+    let rival = report.own_compiler.as_ref();
     json!({
         "subject": report.subject, "sizes": sizes, "regressions": regressions.collect::<Vec<_>>(),
         "tallies": report.tallies, "advice": report.advice, "training": report.training,
         "exceeded": report.exceeded_limits, "notes": report.notes, "skipped": report.skipped,
+        "images": report.images, "verdict": side_by_side::verdict(report), "rival": rival,
+        "options": report.changes_in_words(), "adopt": report.adopt,
         "features": BTreeMap::from_iter(features), "method": attribution::METHOD,
     })
 }

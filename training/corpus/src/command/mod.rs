@@ -53,6 +53,11 @@ impl Tool {
         name.trim_end_matches(".exe").trim_end_matches(is_version).to_owned()
     }
 
+    /// The target that starts its name, with the dash that follows.
+    pub fn prefix(&self) -> String {
+        self.name().trim_end_matches(|letter| letter != '-').to_owned()
+    }
+
     /// Whether it is one of `tools`, with or without a target before that.
     pub fn is_one_of(&self, tools: &[&str]) -> bool {
         tools.contains(&self.name().rsplit('-').next().unwrap_or_default())
@@ -60,6 +65,10 @@ impl Tool {
 
     pub fn is_gcc(&self) -> bool {
         self.is_one_of(&["gcc", "g++", "cc", "c++"])
+    }
+
+    pub fn is_compiler(&self) -> bool {
+        self.is_gcc() || self.is_one_of(&["clang", "clang++"])
     }
 
     pub fn command(&self, directory: &Path) -> Command {

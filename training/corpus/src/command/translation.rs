@@ -1,7 +1,7 @@
 //! Turns a recorded compiler command, perhaps GCC's, into arguments for our clang.
 
 use super::target::Targets;
-use super::{Argument, Invocation, Line};
+use super::{Argument, Invocation};
 use crate::gcc::Dialects;
 use anyhow::Result;
 use serde::Serialize;
@@ -55,20 +55,19 @@ impl Translator {
             DROPPED_BY_PREFIX.iter().chain(LTO_BY_PREFIX).any(|it| argument.first().starts_with(it))
         };
         let line = invocation.line.clone().without(is_dropped);
-        let mut translation = match self.target_of(invocation)? {
-            Some(triple) if invocation.tool.is_gcc() => {
-                self.dialects.translate(&Invocation { line, ..invocation.clone() }, &triple)?
-            }
-            triple => {
-                let target = triple.map(|triple| Argument::of(format!("--target={triple}")));
-                let arguments = Line(target.into_iter().chain(line.0).collect()).words();
-                Translation { arguments, ..Translation::default() }
-            }
+        let invocation = Invocation { line, ..invocation.clone() };
+        let Some(triple) = self.target_of(&invocation)?.filter(|_| invocation.tool.is_gcc()) else {
+            return Ok(Translation { arguments: self.as_it_is(&invocation)?, ..Translation::default() });
         };
-        if invocation.tool.name().contains("++") {
-            translation.arguments.insert(0, "--driver-mode=g++".into());
-        }
+        let mut translation = self.dialects.translate(&invocation, &triple)?;
+        translation.arguments.splice(0..0, driver_mode(&invocation));
         Ok(translation)
+    }
+
+    /// With only what the tool's name says, as a link needs it.
+    pub fn as_it_is(&self, invocation: &Invocation) -> Result<Vec<String>> {
+        let target = self.target_of(invocation)?.map(|triple| format!("--target={triple}"));
+        Ok(driver_mode(invocation).into_iter().chain(target).chain(invocation.line.words()).collect())
     }
 
     /// Whether the tool is a GCC for a target without an operating system.
@@ -87,4 +86,8 @@ impl Translator {
             false => self.targets.of(tool),
         }
     }
+}
+
+fn driver_mode(invocation: &Invocation) -> Option<String> {
+    invocation.tool.name().contains("++").then(|| "--driver-mode=g++".into())
 }

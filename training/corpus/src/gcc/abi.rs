@@ -124,6 +124,13 @@ pub fn integer_types(gcc: &Macros, clang: &Macros) -> Vec<String> {
     flags
 }
 
+/// Code tests these to learn that it has a type, whose arithmetic GCC's library would then lack.
+pub fn without_other_types(gcc: &Macros, clang: &Macros) -> Vec<String> {
+    const STARTS: [&str; 5] = ["__FLT16_", "__BFLT16_", "__ARM_FP16_", "__SIZEOF_INT128__", "__BITINT_"];
+    let promises = clang.0.keys().filter(|name| STARTS.iter().any(|start| name.starts_with(start)));
+    promises.filter(|name| gcc.text(name).is_none()).map(|name| format!("-U{name}")).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

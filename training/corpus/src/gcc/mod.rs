@@ -102,6 +102,7 @@ impl Question {
         let Some(answers) = answers else { return Ok(Dialect { common, headers: Vec::new() }) };
         common.changes.objections.extend(abi::differences(&answers.macros, &probed.macros));
         common.arguments.extend(abi::integer_types(&answers.macros, &probed.macros));
+        common.arguments.extend(abi::without_other_types(&answers.macros, &probed.macros));
         Ok(Dialect { common, headers: answers.headers_for_clang(&probed.own_headers) })
     }
 }
