@@ -85,6 +85,7 @@ find_missing() {
     need "libclang-rt-$llvm_version-dev-wasm32" "compiler-rt of $llvm for wasm32" has_compiler_rt builtins-wasm32
     need wasi-libc "wasi-libc" test -d /usr/include/wasm32-wasi
     need qemu-system-arm "qemu-system-arm" has qemu-system-arm
+    need qemu-system-misc "qemu-system-riscv32" has qemu-system-riscv32
     need picolibc-arm-none-eabi "picolibc, libgcc and GNU ld for Cortex-M" test -d /usr/lib/picolibc/arm-none-eabi
     need picolibc-riscv64-unknown-elf "picolibc, libgcc and GNU ld for RISC-V" test -d /usr/lib/picolibc/riscv64-unknown-elf
     need binutils-aarch64-linux-gnu "GNU ld for AArch64" has aarch64-linux-gnu-ld
@@ -99,7 +100,6 @@ find_missing() {
     else
         need python3-venv "Python's venv" python3 -m ensurepip --version
         need libnewlib-arm-none-eabi "newlib for Cortex-M" test -e /usr/lib/arm-none-eabi/lib/nano.specs
-        need libstdc++-arm-none-eabi-newlib "libstdc++ for Cortex-M" test -e /usr/lib/arm-none-eabi/lib/libstdc++.a
         need bear "Bear" has bear
         need meson "Meson" has meson
         need ninja-build "Ninja" has ninja

@@ -18,6 +18,14 @@ has "$said" "AUSPEX_EFORT is no setting"
 has "$said" 'AUSPEX_POLICIES="none"'
 refused "FAILED rustc" auspex doctor --rustc ./old-rustc
 
+said=$(auspex doctor --target arm-none-eabi -- -mcpu=cortex-m0)
+has "$said" "ok     target    arm-none-eabi with LTO"
+has "$said" "bytes by arm-none-eabi-gcc"
+refused "leaves code for powerpc-none-eabi as stock" auspex doctor --target powerpc-none-eabi
+tool zig 'shift; case $* in *pass-plugin*) exit 1;; esac; exec clang "$@"'
+CC="./zig cc" refused "cannot load a plugin" auspex doctor --target wasm32
+CC="./zig cc" refused "which works here" auspex doctor --target wasm32
+
 CC=gcc refused "fix: build with CC=clang-$llvm_version" auspex doctor
 refused "cannot run '$work/absent'" auspex doctor --clang ./absent
 if older=$(older_clang); then refused "the plugin needs LLVM $llvm_version" auspex doctor --clang "$older"; fi

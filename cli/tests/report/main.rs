@@ -1,6 +1,7 @@
 //! `auspex report`. Needs `cargo build --release` first, and Chromium for the page.
 
 mod advice;
+mod figures;
 mod limits;
 mod linked;
 mod page;

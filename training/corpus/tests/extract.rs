@@ -375,3 +375,44 @@ fn a_missing_tool_says_what_to_install() {
     let error = llvm_tool("llvm-no-such-tool").unwrap_err().to_string();
     assert!(error.contains("apt-get install llvm-"));
 }
+
+#[test]
+fn a_cross_gccs_headers_and_abi_are_clangs() {
+    let source = "#include <limits.h>\n#include <stdint.h>\n#include <string.h>\nenum e { A };\n\
+        _Static_assert(sizeof(enum e) == 1 && sizeof(int_fast8_t) == 4 && PATH_MAX, \"\");\n\
+        _Static_assert(_Generic((int32_t)0, long: 1) && __STDC_VERSION__ == 201710, \"\");\n\
+        #if defined __FLT16_MAX__ || !_NANO_FORMATTED_IO\n#error\n#endif\n";
+    let tree = Tree::with(&[("a.c", source)]);
+    let command = "arm-none-eabi-gcc -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=auto -specs nano.specs -Os \
+        -Wa,-a,-ad,-alms=a.lst -fno-tree-sra -fcyclomatic-complexity -DA=error:\\ x -c ../a.c";
+    let changes = tree.extract(&[("../a.c", command)]).unwrap().changes;
+    assert_eq!(Vec::from_iter(&changes.dropped), ["-fcyclomatic-complexity", "-fno-tree-sra", "-mfpu=auto"]);
+    assert!(changes.objections.is_empty(), "{changes:?}");
+    let module = &tree.modules()[0];
+    assert!(module.triple() == "thumbv7em-unknown-none-eabihf" && module.flags.contains(&"-Oz".into()));
+}
+
+#[test]
+fn an_absent_cross_gcc_is_known_by_its_name() {
+    let tree = Tree::with(&[("a.c", C)]);
+    for (compiler, triple) in [
+        ("/absent/riscv-none-elf-gcc -march=rv32imac -mabi=ilp32", "riscv32"),
+        ("/absent/aarch64-none-elf-gcc -mabi=lp64", "aarch64"),
+    ] {
+        let extraction = tree.extract(&[("../a.c", &format!("{compiler} -c ../a.c"))]).unwrap();
+        assert!(extraction.changes.objections.first().unwrap().contains("cannot ask"));
+        assert!(tree.modules()[0].triple().starts_with(triple), "{compiler}");
+    }
+}
+
+#[test]
+fn inline_assembly_finds_its_files_from_any_folder() {
+    let source = r#"__asm__(".incbin \"logo\""); void f(void) { __asm__(".include \"nop.s\""); }"#;
+    let tree = Tree::with(&[("a.c", source), ("build/logo", "text"), ("inc/nop.s", "nop\n"), ("b.c", C)]);
+    tree.extract(&[("../a.c", "cc -I../inc -c ../a.c"), ("../b.c", "cc -I../inc -c ../b.c")]).unwrap();
+    let modules = tree.modules();
+    let mut clang = Command::new(llvm_tool("clang").unwrap());
+    clang.args(&modules[0].flags).args(["-x", "ir"]).arg(&modules[0].bitcode).args(["-o", "/dev/null"]);
+    assert!(clang.status().unwrap().success());
+    assert!(modules[1].flags.iter().all(|flag| !flag.starts_with("-I")));
+}

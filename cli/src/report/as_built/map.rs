@@ -50,7 +50,9 @@ impl Map {
                     map.inputs.push(line["LOAD ".len()..].into());
                     map.words.extend(map.inputs.last().cloned());
                 }
-                (_, [_, symbol, "=", value]) if map.inputs.is_empty() && hexadecimal(value).is_some() => map.words.push(format!("--defsym={symbol}={value}")),
+                // The script's own may be among them, and does no harm twice.
+                (_, [_, symbol, "=", value]) if map.sections.is_empty() && *symbol != "." && *value != "." => map.words.push(format!("--defsym={symbol}={value}")),
+                (_, [_, symbol]) if symbol.starts_with("__wrap_") => map.words.push(symbol.replacen("__wrap_", "--wrap=", 1)),
                 _ if line.starts_with("OUTPUT(") => {
                     let (output, format) = line["OUTPUT(".len()..].rsplit_once(' ').unwrap_or_default();
                     map.words.extend(["-o".into(), output.into()]);
