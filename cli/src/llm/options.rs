@@ -3,7 +3,7 @@
 use crate::arguments::CompilerOptions;
 use anyhow::{Context, Result, ensure};
 use auspex_corpus::{Corpus, Project, Split};
-use auspex_training::llm::client::{Client, Server};
+use auspex_training::llm::client::{Client, Patience, Server};
 use auspex_training::llm::questions::{Exam, Limits};
 use auspex_training::measure::models_in;
 use std::path::PathBuf;
@@ -33,7 +33,7 @@ pub struct ExamOptions {
     /// The tokens that the model holds, prompt and reply together
     #[arg(long, value_name = "TOKENS", default_value_t = 8192)]
     context: u32,
-    /// The tokens that a reply may take [default: by the task and the prompt]
+    /// The tokens that a reply may take, reasoning included [default: by the task, the prompt and the model]
     #[arg(long, value_name = "TOKENS", value_parser = clap::value_parser!(u32).range(1..))]
     max_tokens: Option<u32>,
     /// Split even the modules that fit the context
@@ -58,6 +58,9 @@ pub struct ClientOptions {
     /// The server's name for the language model
     #[arg(long, value_name = "NAME")]
     pub model: String,
+    /// How hard a reasoning model thinks, in the server's words, such as low or high [default: the model's own]
+    #[arg(long, value_name = "LEVEL", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    reasoning_effort: Option<String>,
     /// Ask no server, and use only the replies that were kept
     #[arg(long, conflicts_with = "endpoint")]
     offline: bool,
@@ -70,6 +73,9 @@ pub struct ClientOptions {
     /// How often to repeat a request after a timeout, a broken response, 429 or 5xx
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(..=10))]
     retries: u32,
+    /// The longest pause before a retry. The run stops if the server asks for more
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u64).range(..=86_400))]
+    max_wait: u64,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
@@ -107,14 +113,18 @@ impl ExamOptions {
 }
 
 impl ClientOptions {
-    pub fn open(&self, exam: &Exam, replies_per_prompt: u32) -> Result<Client<'_>> {
+    pub fn open<'a>(&'a self, exam: &'a Exam, replies_per_prompt: u32) -> Result<Client<'a>> {
         let server = Server {
             url: self.endpoint.as_deref(),
             model: &self.model,
             timeout: Duration::from_secs(self.request_timeout),
-            retries: self.retries,
+            reasoning_effort: self.reasoning_effort.as_deref(),
+            patience: Patience {
+                retries: self.retries,
+                longest_wait: Duration::from_secs(self.max_wait),
+            },
         };
         let replies = self.replies.clone().unwrap_or_else(|| exam.output.join("replies.jsonl"));
-        Client::new(server, replies, exam.seed, replies_per_prompt)
+        Client::new(server, replies, exam, replies_per_prompt)
     }
 }

@@ -1,25 +1,24 @@
 //! Servers that fail, and replies that are wrong or hostile.
 
 use crate::server::{Response, Server, completion, say, status};
-use crate::{ask, command, forget_replies, read, workspace};
+use crate::{ONE_REQUEST, ask, command, forget_replies, read, workspace};
 use serde_json::{Value, json};
 use std::time::Duration;
 
-const ONE_REQUEST: &str = "tune --limit 1 --lists 1";
 const KEY: &str = "key-of-the-test";
 
 #[test]
 fn passing_faults_are_retried_after_the_pause_that_is_asked_for() {
     let server = Server::scripted(vec![
+        status(429, "Retry-After: 1\r\n", ""),
         status(500, "", "oops"),
-        status(429, "Retry-After: 2\r\n", ""),
-        status(503, "Retry-After: 0\r\n", ""),
         say("sink"),
     ]);
     let report = ask(&workspace(), &server, ONE_REQUEST);
-    assert_eq!(report["requests"], json!({"sent": 4, "remembered": 0, "failures": []}));
+    assert_eq!(report["requests"], json!({"sent": 3, "remembered": 0, "failures": []}));
     let requests = server.requests();
-    assert!(requests[2].time - requests[1].time >= Duration::from_secs(2));
+    // The second pause is twice the half second that the first would have been.
+    assert!(requests.windows(2).all(|pair| pair[1].time - pair[0].time >= Duration::from_secs(1)));
     assert!(requests[0].head.starts_with("POST /v1/chat/completions "));
 }
 
@@ -39,8 +38,9 @@ fn each_fault_ends_in_bounded_tries_and_is_named() {
         (status(404, "", r#"{"error": {"message": "no such model"}}"#), 1, "no such model"),
     ] {
         let server = Server::scripted(vec![response]);
-        let error =
-            workspace.fail(&(command(&server, ONE_REQUEST) + " --retries 1 --request-timeout 1"));
+        let error = workspace.fail(
+            &(command(&server, ONE_REQUEST) + " --retries 1 --request-timeout 1 --max-wait 0"),
+        );
         assert!(error.contains(named) && !error.contains('\x1b'), "{named}: {error}");
         assert_eq!(server.requests().len(), tries, "{named}");
     }

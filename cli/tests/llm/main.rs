@@ -1,7 +1,9 @@
 //! `auspex llm` against a mock server. `make llm-test` uses a real one.
 
+mod certificates;
 mod faults;
 mod server;
+mod services;
 #[allow(dead_code)]
 #[path = "../support/mod.rs"]
 mod support;
@@ -11,6 +13,7 @@ use serde_json::{Value, json};
 use server::Server;
 use support::Workspace;
 
+const ONE_REQUEST: &str = "tune --limit 1 --lists 1";
 const SOURCE: &str = "extern int sink(int);
 int total(int *values, int count) {
     int sum = 0;

@@ -1,8 +1,8 @@
 //! The model predicts the IR and the size that given passes leave.
 
 use super::client::{Client, Outcome};
-use super::endpoint::Reply;
 use super::questions::{Exam, Examiner, Piece, Prompt, Question, Task, tokens};
+use super::response::Reply;
 use super::sandbox::Sandbox;
 use super::unit::{Function, Plan, Unit, total};
 use super::{passes, text};

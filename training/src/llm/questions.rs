@@ -1,7 +1,7 @@
 //! Turns a corpus into questions: one about each module, or one about each of its functions if
 //! the module does not fit the model's context.
 
-use super::endpoint::Reply;
+use super::response::Reply;
 use super::unit::{Bench, Function, Unit};
 use crate::measure::{Compiler, Lab, Setup};
 use anyhow::Result;

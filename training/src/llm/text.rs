@@ -1,6 +1,6 @@
 //! The text of IR and of replies.
 
-use super::endpoint::Reply;
+use super::response::Reply;
 use crate::table::plain;
 use anyhow::{Result, ensure};
 
