@@ -9,17 +9,25 @@ import subprocess
 import tempfile
 import unittest
 import venv
+from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar
 
-from ctest.support.cluster import LOOPBACK, Cluster, wait_until
+from ctest.cluster.sockets import listening_addresses
+from ctest.support.cluster import HEAD, SECOND, Cluster, wait_until
 from ctest.support.processes import descendants, is_running, parent
 from ctest.support.toolchain import AUSPEX, PLUGIN, REPOSITORY, llvm_bin, llvm_tool
 
 CLANG = "clang-" + (REPOSITORY / "llvm-version.txt").read_text().strip()
 MODULES = 6
-TRAIN = "train inline --corpus corpus --from poor --budget 90 --seed 5 -o out"
+BRIEFLY = "--from poor --budget 90 --seed 5"
+TRAIN = f"train inline --corpus corpus -o models {BRIEFLY}"
 EVALUATE = "evaluate --corpus corpus --json"
+# Asks the head for a value, as a client that sends no token.
+WITHOUT_TOKEN = """
+import sys, ray._raylet
+ray._raylet.GcsClient(address=sys.argv[1]).internal_kv_get(b"key", None)
+"""
 
 scratch = tempfile.TemporaryDirectory()
 STAGE = Path(scratch.name)
@@ -43,11 +51,13 @@ def source(module: int) -> str:
 class Run:
     """One `auspex` command, in a process group of its own as under a shell."""
 
-    def __init__(self, arguments: str, **variables: str) -> None:
+    def __init__(
+        self, arguments: str, machine: Mapping[str, str] = os.environ, /, **variables: str
+    ) -> None:
         self.process = subprocess.Popen(
             [AUSPEX, *arguments.split()],
             cwd=STAGE,
-            env=os.environ | VARIABLES | {"NODE": "driver"} | variables,
+            env={**machine, **VARIABLES, "NODE": "driver", **variables},
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
@@ -63,7 +73,7 @@ class Run:
         return self
 
 
-def model(folder: str = "out") -> bytes:
+def model(folder: str = "models") -> bytes:
     return (STAGE / folder / "inline.onnx").read_bytes()
 
 
@@ -102,13 +112,13 @@ def setUpModule() -> None:
     Run("corpus build -o corpus").end(0)
     Run("make-model always -o poor").end(0)
     Run(TRAIN).end(0)
-    (STAGE / "out").rename(STAGE / "local")
+    (STAGE / "models").rename(STAGE / "local")
     assert model("local") != model("poor"), "training must change the model"
 
 
 class Case(unittest.TestCase):
     def setUp(self) -> None:
-        for folder in ["out", "held"]:
+        for folder in ["models", "held"]:
             shutil.rmtree(STAGE / folder, ignore_errors=True)
         (STAGE / "held").mkdir()
         (STAGE / "compiles").write_text("")
@@ -134,18 +144,59 @@ class TwoNodes(Case):
         if len(self.cluster.nodes) == 1 or self.cluster.nodes[-1].poll() is not None:
             self.cluster.add_node(2, VARIABLES | {"NODE": "second"})
 
-    def start(self, arguments: str, **variables: str) -> Run:
+    def on_head(self, arguments: str, **variables: str) -> Run:
         # The driver has one core, and must still fill the cluster's four.
-        variables |= self.cluster.variables | {"RAYON_NUM_THREADS": "1"}
-        run = Run(f"{arguments} --ray {self.cluster.address}", **variables)
+        run = Run(arguments, self.cluster.machine(HEAD), RAYON_NUM_THREADS="1", **variables)
         self.addCleanup(run.process.kill)
         return run
 
-    def test_both_nodes_give_the_local_model_without_the_drivers_files(self) -> None:
-        self.assert_gives_the_local_model(self.start(TRAIN))
+    def start(self, arguments: str, **variables: str) -> Run:
+        return self.on_head(f"{arguments} --ray {self.cluster.address}", **variables)
+
+    def test_the_recipe_gives_the_local_model_and_listens_only_where_it_says(self) -> None:
+        run = self.on_head(f"{self.cluster.train.removeprefix('auspex')} {BRIEFLY}")
+        # Every worker has started by then.
+        hold_part_way(4)
+        roots = [run.process.pid, self.cluster.nodes[0].pid, self.cluster.nodes[-1].pid]
+        listening = list(map(listening_addresses, roots))
+        (STAGE / "hold").unlink()
+        self.assertEqual(listening, [{HEAD}, {HEAD}, {SECOND}])
+        self.assert_gives_the_local_model(run)
         self.assertEqual(nodes_that_compiled(), {"head", "second"})
         for path in [STAGE / "corpus", AUSPEX.resolve(), PLUGIN.resolve()]:
             self.assertNotIn(str(path), "\n".join(compiles()))
+
+    def test_a_wrong_or_absent_token_is_refused(self) -> None:
+        stranger, join = self.cluster.machine("stranger"), self.cluster.join.removeprefix("auspex")
+        runs = [
+            (Run(command, stranger, **token), refusal)
+            for command in [f"{TRAIN} --ray {self.cluster.address}", join]
+            for token, refusal in [({}, "has no token"), ({"RAY_AUTH_TOKEN": "x"}, "refuses")]
+        ]
+        for run, refusal in runs:
+            self.addCleanup(run.process.kill)
+            self.assertRegex(run.end(1).messages, f"error: .*{refusal}.*~/.ray/auth_token")
+        self.assertEqual(compiles(), [])
+
+    def test_the_head_itself_refuses_a_client_without_a_token(self) -> None:
+        client = subprocess.run(
+            ["python3", "-c", WITHOUT_TOKEN, self.cluster.address],
+            env=self.cluster.machine("stranger") | {"RAY_AUTH_MODE": "disabled"},
+            capture_output=True,
+            text=True,
+            timeout=60,
+        )
+        self.assertIn("AuthenticationError", client.stderr)
+        token = Path(self.cluster.machine(HEAD)["HOME"], ".ray/auth_token")
+        self.assertEqual(token.stat().st_mode & 0o077, 0, "other users can read the token")
+
+    def test_when_a_node_is_stopped_it_leaves_nothing(self) -> None:
+        node, folder = self.cluster.nodes[-1], Path(self.cluster.folder.name)
+        processes, folders = descendants(node.pid), len(list(folder.glob("ray-*")))
+        node.terminate()
+        node.wait()
+        wait_until(lambda: not any(map(is_running, processes)), "Ray to stop", seconds=60)
+        self.assertEqual(len(list(folder.glob("ray-*"))), folders - 1)
 
     def test_killed_processes_change_nothing(self) -> None:
         run = self.start(TRAIN)
@@ -203,6 +254,7 @@ class Local(Case):
         hold_part_way(1)
         worker = Path(compiles()[0].split()[1])
         processes = descendants(run.process.pid)
+        self.assertEqual(listening_addresses(run.process.pid), {"127.0.0.1"})
         os.killpg(run.process.pid, ending)
         run.end(-ending)
         wait_until(lambda: not any(map(is_running, processes)), "Ray to stop", seconds=60)
@@ -225,6 +277,11 @@ class Mistakes(Case):
             Path(folder, tool).symlink_to(llvm_tool(tool))
         return folder
 
+    def unstarted_cluster(self) -> Cluster:
+        cluster = Cluster()
+        self.addCleanup(cluster.close)
+        return cluster
+
     def test_only_ray_needs_python(self) -> None:
         refusal = Run(f"{TRAIN} --ray local", PATH=self.tools()).end(1).messages
         self.assertIn("needs a python3 on PATH", refusal)
@@ -235,10 +292,25 @@ class Mistakes(Case):
         run = Run(f"{TRAIN} --ray local", PATH=f"{STAGE}/bare/bin:{self.tools()}")
         self.assertIn("pip install ray", run.end(1).messages)
 
-    def test_an_address_where_nothing_listens(self) -> None:
-        cluster = Cluster()
-        self.addCleanup(cluster.close)
+    def test_a_ray_without_authentication(self) -> None:
+        old = Path(tempfile.mkdtemp(dir=STAGE), "ray")
+        old.mkdir()
+        (old / "__init__.py").write_text("__version__ = '2.40.0'")
+        (old / "_raylet.py").touch()
+        cluster = self.unstarted_cluster()
+        node = cluster.start_head.removeprefix("auspex")
+        for command in [node, f"{TRAIN} --ray local", f"{TRAIN} --ray {cluster.address}"]:
+            run = Run(command, cluster.machine(HEAD), PYTHONPATH=str(old.parent))
+            self.assertIn("Ray 2.40.0 cannot authenticate", run.end(1).messages)
+        run = Run(node, cluster.machine(HEAD), PYTHONPATH=str(old.parent), RAY_AUTH_MODE="disabled")
+        self.assertIn("unset RAY_AUTH_MODE", run.end(1).messages)
+
+    def test_a_port_that_is_taken_and_where_nothing_listens(self) -> None:
+        cluster = self.unstarted_cluster()
+        machine = cluster.machine(HEAD) | {"RAY_AUTH_TOKEN": "x"}
         with socket.socket() as reserved:
-            reserved.bind((LOOPBACK, cluster.port))
-            run = Run(f"{TRAIN} --ray {cluster.address}", **cluster.variables).end(1)
-        self.assertRegex(run.messages, f"cannot use Ray at '{cluster.address}'.*refused")
+            reserved.bind((HEAD, cluster.port))
+            driver = Run(f"{TRAIN} --ray {cluster.address}", machine).end(1)
+            head = Run(cluster.start_head.removeprefix("auspex"), machine).end(1)
+        self.assertRegex(driver.messages, f"cannot use Ray at '{cluster.address}'.*refused")
+        self.assertIn(f"cannot listen on {cluster.address}", head.messages)

@@ -1,8 +1,11 @@
-"""A real Ray cluster on loopback, which calls no other host."""
+"""A real Ray cluster, started by the commands of docs/reference/cluster.md as they are written.
+
+Each of the page's machines is a loopback address with a home folder. No other host is called.
+"""
 
 import contextlib
 import os
-import secrets
+import re
 import signal
 import socket
 import subprocess
@@ -12,15 +15,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from .processes import GONE, descendants
+from .toolchain import AUSPEX, REPOSITORY
 
-LOOPBACK = "127.0.0.1"
-MANY_MACHINES = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
-# Even given 127.0.0.1, `ray start` takes the address that leads to 8.8.8.8, and listens on all.
-RAY_ON_LOOPBACK = f"""
-import ray._private.services, ray.scripts.scripts
-ray._private.services.node_ip_address_from_perspective = lambda *_: "{LOOPBACK}"
-ray.scripts.scripts.main()
-"""
+# Not 127.0.0.1, the one address on which Ray keeps to itself unaided.
+HEAD, SECOND = "127.0.0.2", "127.0.0.3"
+PAGE = REPOSITORY / "docs/reference/cluster.md"
+SCP = 'scp() { cp "$1" "$2" "$HOME/../${3%:}"; }'
 
 
 def wait_until(condition: Callable[[], object], what: str, seconds: float = 180) -> None:
@@ -31,58 +31,69 @@ def wait_until(condition: Callable[[], object], what: str, seconds: float = 180)
         time.sleep(0.05)
 
 
+def recipe(port: int) -> list[str]:
+    """The commands of the page's first block."""
+    block = PAGE.read_text().split("```")[1].removeprefix("sh")
+    for written, here in {"10.0.0.1": HEAD, "10.0.0.2": SECOND, "6379": str(port)}.items():
+        block = block.replace(written, here)
+    addresses = set(re.findall(r"\d+(?:\.\d+){3}", block))
+    assert addresses == {HEAD, SECOND}, "the recipe must stay on loopback"
+    commands = [line.partition("#")[0].strip() for line in block.strip().splitlines()]
+    assert all(it.startswith(("auspex ", "scp ")) for it in commands), "it may call other hosts"
+    return commands
+
+
 class Cluster:
     def __init__(self) -> None:
         # Short, because it holds sockets.
         self.folder = tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp")
         self.nodes: list[subprocess.Popen[bytes]] = []
-        with socket.create_server((LOOPBACK, 0)) as free:
+        with socket.create_server((HEAD, 0)) as free:
             self.port = free.getsockname()[1]
-        self.address = f"{LOOPBACK}:{self.port}"
-        # For drivers. The second keeps them on loopback.
-        self.variables = {"RAY_AUTH_TOKEN": secrets.token_hex(), MANY_MACHINES: "0"}
+        self.address = f"{HEAD}:{self.port}"
+        self.start_head, self.copy_token, self.join, self.train = recipe(self.port)
 
-    def add_node(self, cpus: int, variables: dict[str, str]) -> subprocess.Popen[bytes]:
-        """The first is the head."""
-        home = Path(self.folder.name, str(len(self.nodes)))
-        home.mkdir()
-        # Without this file, the head asks the metadata services of three clouds where it is.
+    def machine(self, name: str) -> dict[str, str]:
+        """Its whole environment, with none of the user's settings for Ray."""
+        home = Path(self.folder.name, name)
+        home.mkdir(exist_ok=True)
+        # Should Ray's API server ever start, this keeps it from asking clouds where it is.
         (home / "ray_bootstrap_config.yaml").write_text("{}")
-        settings = {
+        inherited = {key: it for key, it in os.environ.items() if not key.startswith("RAY_")}
+        return inherited | {
             "HOME": str(home),
-            "PYTHONUNBUFFERED": "1",
-            MANY_MACHINES: "1",
-            # With statistics off, the head still reports that they are off.
-            "RAY_USAGE_STATS_REPORT_URL": "",
-            "RAY_USAGE_STATS_ENABLED": "0",
+            "TMPDIR": self.folder.name,
             "RAY_worker_niceness": "0",
             # A dead node is noticed in seconds.
             "RAY_health_check_period_ms": "500",
         }
-        head = ["--head", f"--port={self.port}", "--include-dashboard=false"]
-        command = ["python3", "-c", RAY_ON_LOOPBACK, "start", "--block"]
-        command += [f"--num-cpus={cpus}", f"--temp-dir={home}"]
-        command += [f"--address={self.address}"] if self.nodes else head
-        command += ["--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0"]
-        log = home / "log"
+
+    def add_node(self, cpus: int, variables: dict[str, str]) -> subprocess.Popen[bytes]:
+        """The first is the head."""
+        command, address = (self.join, SECOND) if self.nodes else (self.start_head, HEAD)
+        environment = self.machine(address) | variables
+        if self.nodes:
+            copy = ["bash", "-c", f"{SCP}; {self.copy_token}"]
+            subprocess.run(copy, env=self.machine(HEAD), check=True)
+        log = Path(environment["HOME"], "log")
         with log.open("wb") as output:
             node = subprocess.Popen(
-                command,
-                env=os.environ | self.variables | settings | variables,
+                [AUSPEX, *command.split()[1:], f"--cpus={cpus}"],
+                env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
             )
         self.nodes.append(node)
-        wait_until(lambda: "runtime started" in log.read_text() or node.poll() is not None, "Ray")
+        wait_until(lambda: "is ready" in log.read_text() or node.poll() is not None, "Ray")
         if node.poll() is not None:
-            raise RuntimeError(f"`ray start` failed: {log.read_text()}")
+            raise RuntimeError(f"`{command}` failed: {log.read_text()}")
         return node
 
     def kill(self, node: subprocess.Popen[bytes]) -> None:
         """As a power cut would."""
         if node.poll() is None:
-            for process in [node.pid, *descendants(node.pid)]:
+            for process in [*descendants(node.pid), node.pid]:
                 with contextlib.suppress(*GONE):
                     os.kill(process, signal.SIGKILL)
             node.wait()

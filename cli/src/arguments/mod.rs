@@ -2,7 +2,7 @@
 
 mod compiler;
 pub mod listed;
-mod ray;
+pub mod ray;
 mod selection;
 mod system;
 mod tables;

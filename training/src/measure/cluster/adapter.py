@@ -10,9 +10,6 @@ import contextlib
 import hashlib
 import os
 import secrets
-import shutil
-import signal
-import socket
 import struct
 import subprocess
 import sys
@@ -25,13 +22,12 @@ from pathlib import Path
 from typing import IO, Any
 from unittest import mock
 
+import guard
+
 HEADER = "<QQQ"
 DATA, FAILED, FATAL = range(3)
 RETRIES = 3
-SECONDS_TO_REACH = 5
 SECONDS_WITHOUT_CPUS = 30
-# Ray's sockets lie deep in its folder, and their paths may have 107 bytes.
-LONGEST_TEMPORARY_FOLDER = 24
 
 Frame = tuple[int, int, bytes]
 
@@ -107,9 +103,8 @@ class Driver:
 
     def __init__(self) -> None:
         self.requests = sys.stdin.buffer
-        self.answers = os.fdopen(os.dup(1), "wb")
+        self.answers = guard.own_output()
         self.lock = threading.Lock()
-        os.dup2(2, 1)
 
     def tell(self, number: int, kind: int, body: bytes) -> None:
         with self.lock, contextlib.suppress(BrokenPipeError):
@@ -117,54 +112,33 @@ class Driver:
 
     def pass_on(self, number: int, result: Future[tuple[int, bytes]]) -> None:
         error = result.exception()
-        self.tell(number, *((FAILED, describe(error)) if error else result.result()))
-
-
-def describe(error: BaseException) -> bytes:
-    cause = getattr(error, "cause", error)
-    return (str(cause).strip() or repr(cause)).splitlines()[0].encode()
+        self.tell(number, *((FAILED, guard.describe(error)) if error else result.result()))
 
 
 def start_local_cluster(cpus: int, cleanup: contextlib.ExitStack) -> None:
-    from ray._private.node import Node
-
-    is_short = len(tempfile.gettempdir()) <= LONGEST_TEMPORARY_FOLDER
-    folder = tempfile.mkdtemp(prefix="ray-", dir=None if is_short else "/tmp")
-    cleanup.callback(end_with_local_cluster, folder)
-    # No option of `ray.init` turns these off. Even without a dashboard and usage statistics,
-    # the first asks the metadata services of three clouds where it is running.
-    unwanted = ["start_api_server", "start_monitor", "start_log_monitor"]
-    with mock.patch.multiple(Node, **dict.fromkeys(unwanted, mock.DEFAULT)):
-        connect("local", num_cpus=cpus, include_dashboard=False, _temp_dir=folder)
+    folder = guard.folder_for_node(cleanup)
+    with guard.only_what_tasks_need():
+        options = {"include_dashboard": False, "_temp_dir": folder, **guard.NO_ACCELERATORS}
+        connect("local", num_cpus=cpus, **options)
 
 
-def end_with_local_cluster(folder: str) -> None:
-    """Ray ends this process once it sees its node gone, even within `ray.shutdown`.
+def join_cluster(address: str) -> None:
+    """A driver listens too, for the workers' answers. It gets the address of its machine's node."""
+    open_sockets = ray._private.worker.connect
 
-    So the cluster is only paused while there is work left, and its node goes with this process.
-    """
-    import psutil  # Ray brings its own.
+    def on_the_nodes_address(node: Any, *arguments: Any, **options: Any) -> None:
+        guard.listen_only_on(node.node_ip_address)
+        open_sockets(node, *arguments, **options)
 
-    for process in psutil.Process().children(recursive=True):
-        with contextlib.suppress(psutil.NoSuchProcess):
-            process.suspend()
-    shutil.rmtree(folder, ignore_errors=True)
-    # Each worker has a group of its own, with the compilers below it.
-    for process in psutil.Process().children(recursive=True):
-        with contextlib.suppress(psutil.NoSuchProcess, ProcessLookupError):
-            if os.getpgid(process.pid) != os.getpid():
-                process.kill()
-    os.killpg(os.getpid(), signal.SIGKILL)
+    with guard.reaching(address), mock.patch("ray._private.worker.connect", on_the_nodes_address):
+        # Ray would wait a minute for one.
+        if not ray._private.services.find_gcs_addresses():
+            raise RuntimeError("this machine is no node of it; see `auspex node --cpus 0`")
+        connect(address)
 
 
 def connect(address: str, **options: Any) -> None:
     ray.init(address, log_to_driver=False, logging_level="ERROR", **options)
-
-
-def reach(address: str) -> None:
-    """Fails at once where Ray would keep trying."""
-    host, port = ray._private.services.canonicalize_bootstrap_address(address).rsplit(":", 1)
-    socket.create_connection((host.strip("[]"), int(port)), SECONDS_TO_REACH).close()
 
 
 def check_nodes(task: Any) -> int:
@@ -210,16 +184,10 @@ def serve(driver: Driver, auspex: str, plugin: str) -> None:
         task.remote(job).future().add_done_callback(partial(driver.pass_on, number))
 
 
-def configure(address: str) -> None:
-    """Ray reads these when it is imported."""
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    os.environ.setdefault("RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO", "0")
-    if address == "local":
-        # Despite its name, this keeps every socket on loopback, on Linux too.
-        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
-        # Otherwise Ray leaves a token in the home folder.
-        os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex()
-        os.environ.setdefault("RAY_worker_niceness", "0")
+def configure_local_cluster() -> None:
+    """No one else needs its token, so none is left in the home folder."""
+    os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex())
+    os.environ.setdefault("RAY_worker_niceness", "0")
 
 
 def main(
@@ -233,23 +201,19 @@ def main(
     if address == "local":
         start_local_cluster(int(own_cores), cleanup)
     else:
-        reach(address)
-        connect(address)
+        join_cluster(address)
     serve(driver, auspex, plugin)
 
 
 if __name__ == "__main__":
     pipes = Driver()
-    configure(sys.argv[1])
+    if sys.argv[1] == "local":
+        configure_local_cluster()
     with contextlib.ExitStack() as last:
         try:
-            import ray
-
+            ray = guard.import_ray()
             main(pipes, last, *sys.argv[1:])
         except EOFError:
             pass
-        except ImportError as error:
-            cause = f"{sys.executable} cannot import ray ({error})"
-            pipes.tell(0, FATAL, f"{cause}; run `python3 -m pip install ray`".encode())
         except Exception as error:
-            pipes.tell(0, FATAL, describe(error))
+            pipes.tell(0, FATAL, guard.describe(error))

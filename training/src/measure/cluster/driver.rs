@@ -1,7 +1,7 @@
 //! Hands jobs from many threads to the adapter, and each answer to the thread that waits for it.
 
-use super::adapter::Adapter;
 use super::frame::{Frame, Kind};
+use super::python::{Python, Script};
 use super::threads;
 use super::toolchain::Toolchain;
 use crate::measure::{Compiled, Compiler, Job};
@@ -19,7 +19,7 @@ const TIME_TO_START: Duration = Duration::from_secs(300);
 pub struct Cluster {
     /// Dropped first, which tells the adapter to stop.
     requests: Mutex<ChildStdin>,
-    adapter: Adapter,
+    adapter: Python,
     waiting: Arc<Mutex<Waiting>>,
 }
 
@@ -34,8 +34,20 @@ struct Waiting {
 impl Cluster {
     /// Returns once every node has accepted `compiler`.
     pub fn join(address: &str, compiler: &Compiler) -> Result<Cluster> {
-        let (adapter, requests, answers) =
-            Adapter::start(address, &compiler.plugin, threads::reserve_own_cores()?)?;
+        let (own_cores, auspex) =
+            (threads::reserve_own_cores()?.to_string(), std::env::current_exe()?);
+        let script = Script {
+            name: "adapter.py",
+            source: include_str!("adapter.py"),
+            arguments: &[
+                address.as_ref(),
+                own_cores.as_ref(),
+                auspex.as_ref(),
+                compiler.plugin.as_ref(),
+            ],
+            leaves_loopback: address != "local",
+        };
+        let (adapter, requests, answers) = script.start()?;
         let mut cluster =
             Cluster { requests: Mutex::new(requests), adapter, waiting: Arc::default() };
         let waiting = cluster.waiting.clone();
