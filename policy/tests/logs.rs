@@ -1,5 +1,5 @@
 use auspex_policy::inline::SCHEMA;
-use auspex_policy::log::{Decision, Log};
+use auspex_policy::log::{Decision, Header, Log};
 use auspex_policy::replay::{Replay, Site};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -55,6 +55,29 @@ proptest! {
         let replay = Replay::parse(&written(&log)).unwrap();
         for Decision { caller, callee, ordinal, decision, .. } in &log.decisions {
             prop_assert_eq!(replay.decision(Site::Call { caller, callee, ordinal: *ordinal }), Some(*decision));
+        }
+    }
+
+    #[test]
+    fn a_damaged_log_is_read_or_refused_in_one_line(
+        log in logs(),
+        at in any::<proptest::sample::Index>(),
+        damage in r#"[-0-9"\[\]{},:\n\u{feff}]{0,3}|null|1e99"#,
+    ) {
+        let text = written(&log);
+        let start = text.floor_char_boundary(at.index(text.len()));
+        let rest = &text[text.ceil_char_boundary(start + 1)..];
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, [&text[..start], &damage, rest].concat()).unwrap();
+        match <Log>::read_with(file.path(), &SCHEMA, &["retired", SCHEMA.names[1]]) {
+            Ok(read) => {
+                prop_assert_eq!(Header::read(file.path(), &SCHEMA).unwrap(), read.header);
+                prop_assert!(read.decisions.iter().flat_map(|it| &it.features).all(|it| it.len() == 2));
+            }
+            Err(error) => {
+                let error = format!("{error:#}");
+                prop_assert!(error.starts_with("cannot read the log") && !error.contains('\n'));
+            }
         }
     }
 

@@ -9,9 +9,12 @@ use crate::files::write_whole;
 use crate::format::{Format, without_byte_order_mark};
 use crate::schema::Schema;
 use crate::signature::{owned, picked, places};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 const FORMAT: Format = Format { name: "auspex-log", version: 1 };
@@ -36,8 +39,38 @@ pub struct Header {
 pub struct Log<Line = Decision> {
     /// As it was written.
     pub header: Header,
-    /// Their features are those of today's schema. One that the header does not name is 0.
+    /// Their features are those that the reader asked for. One that the header does not name is 0.
     pub decisions: Vec<Line>,
+}
+
+impl Header {
+    /// Reads no further into the log.
+    pub fn read(path: &Path, schema: &Schema) -> Result<Header> {
+        let read = || {
+            let mut lines = BufReader::new(File::open(path)?).lines();
+            let is_blank = |line: &str| without_byte_order_mark(line).trim().is_empty();
+            let first = lines.find(|line| !line.as_deref().is_ok_and(is_blank));
+            Header::parse(without_byte_order_mark(&first.context("it is empty")??), schema)
+        };
+        read().with_context(|| cannot_read(path))
+    }
+
+    fn parse(line: &str, schema: &Schema) -> Result<Header> {
+        check_version(line)?;
+        let header: Header = serde_json::from_str(line).context("its first line is no header")?;
+        ensure!(
+            header.policy == schema.policy,
+            "it has feature schema {}, not {}: it is a log of {}",
+            header.schema,
+            schema.hash(),
+            header.policy
+        );
+        let mut seen = HashSet::new();
+        if let Some(name) = header.features.iter().find(|&name| !seen.insert(name)) {
+            bail!("it names the feature {name:?} twice");
+        }
+        Ok(header)
+    }
 }
 
 impl<Line: Serialize + DeserializeOwned> Log<Line> {
@@ -66,25 +99,25 @@ impl<Line: Serialize + DeserializeOwned> Log<Line> {
         write_whole(path, &bytes)
     }
 
+    /// With today's features.
     pub fn read(path: &Path, schema: &Schema) -> Result<Self> {
-        let read = || Log::parse(&std::fs::read_to_string(path)?, schema);
-        read().with_context(|| format!("cannot read the log '{}'", path.display()))
+        Log::read_with(path, schema, schema.names)
+    }
+
+    /// With the features `names`, which need not exist today.
+    pub fn read_with(path: &Path, schema: &Schema, names: &[&str]) -> Result<Self> {
+        let read = || Log::parse_with(&std::fs::read_to_string(path)?, schema, names);
+        read().with_context(|| cannot_read(path))
     }
 
     pub fn parse(text: &str, schema: &Schema) -> Result<Self> {
+        Log::parse_with(text, schema, schema.names)
+    }
+
+    fn parse_with(text: &str, schema: &Schema, names: &[&str]) -> Result<Self> {
         let mut lines = numbered_lines(text);
-        let (_, first) = lines.next().context("it is empty")?;
-        check_version(first)?;
-        let header: Header = serde_json::from_str(first).context("its first line is no header")?;
-        ensure!(
-            header.policy == schema.policy,
-            "it has feature schema {}, not {}: it is a log of {}",
-            header.schema,
-            schema.hash(),
-            header.policy
-        );
-        let moved =
-            (header.features != schema.names).then(|| places(schema.names, &header.features));
+        let header = Header::parse(lines.next().context("it is empty")?.1, schema)?;
+        let moved = (header.features != names).then(|| places(names, &header.features));
         let parse_line = |line: &str| match &moved {
             Some(places) => parse_moved(line, places, header.features.len()),
             None => Ok(serde_json::from_str(line)?),
@@ -97,7 +130,11 @@ impl<Line: Serialize + DeserializeOwned> Log<Line> {
     }
 }
 
-/// A line whose features, of which it has `expected`, are at other `places` than today.
+fn cannot_read(path: &Path) -> String {
+    format!("cannot read the log '{}'", path.display())
+}
+
+/// A line whose features, of which it has `expected`, are at other `places` than the reader's.
 fn parse_moved<Line: DeserializeOwned>(
     line: &str,
     places: &[Option<usize>],

@@ -1,6 +1,7 @@
 //! Logs in the formats that other tools read.
 
 mod columns;
+mod features;
 mod parquet;
 mod rows;
 mod training_logger;
@@ -9,6 +10,7 @@ pub use columns::Layout;
 
 use anyhow::{Context, Result, ensure};
 use auspex_policy::files::{Output, back_up_unless_marked, create_folder};
+use features::Features;
 use rows::Row;
 use serde_json::{Value, json};
 use std::io::{BufWriter, Write};
@@ -62,14 +64,15 @@ pub fn export(
         Format::Parquet => "parquet",
     };
     let path = folder.join(format!("{}.{extension}", layout.schema.policy));
+    let features = &Features::of(logs, layout.schema)?;
     create_folder(folder)?;
     let mut output = Output::create(&path)?;
     let mut write = || {
         let mut out = BufWriter::new(&mut output);
-        let batches = logs.iter().map(|log| read(layout, log));
+        let batches = logs.iter().map(|log| read(layout, features, log));
         let count = match format {
-            Format::TrainingLogger => training_logger::write(layout, batches, &mut out)?,
-            Format::Parquet => parquet::write(layout, batches, &mut out)?,
+            Format::TrainingLogger => training_logger::write(layout, features, batches, &mut out)?,
+            Format::Parquet => parquet::write(layout, features, batches, &mut out)?,
         };
         out.flush()?;
         anyhow::Ok(count)
@@ -80,19 +83,22 @@ pub fn export(
     Ok((path, count))
 }
 
-fn read(layout: &Layout, log: &Path) -> Result<Batch> {
+fn read(layout: &Layout, features: &Features, log: &Path) -> Result<Batch> {
     let name = layout.log_name(log).unwrap_or_default();
-    Ok(Batch { rows: rows::read(layout, log, &name)?, name })
+    Ok(Batch { rows: rows::read(layout, features, log, &name)?, name })
 }
 
 /// What both formats say about themselves.
-fn description(layout: &Layout) -> Value {
+fn description(layout: &Layout, features: &Features) -> Value {
     let schema = layout.schema;
+    let is_retired = |name: &&String| !schema.names.contains(&name.as_str());
     json!({
         "version": VERSION,
         "policy": schema.policy,
-        "schema": schema.hash(),
-        "features": schema.names,
+        "schema": features.hash,
+        "current_schema": schema.hash(),
+        "features": features.names,
+        "retired": Vec::from_iter(features.names.iter().filter(is_retired)),
         "outputs": schema.outputs,
         "actions": schema.actions,
     })

@@ -1,6 +1,7 @@
 //! Writes rows as Parquet: the log's keys, and then a column for each feature.
 
 use super::columns::{Kind, Layout};
+use super::features::Features;
 use super::rows::Row;
 use super::{Batch, description};
 use anyhow::{Context, Result};
@@ -20,27 +21,29 @@ const GROUP_BYTES: usize = 32 << 20;
 /// Returns the number of rows.
 pub fn write(
     layout: &Layout,
+    features: &Features,
     batches: impl Iterator<Item = Result<Batch>>,
     out: impl Write + Send,
 ) -> Result<usize> {
-    let metadata = KeyValue::new("auspex".to_owned(), description(layout).to_string());
+    let metadata = KeyValue::new("auspex".to_owned(), description(layout, features).to_string());
     let properties = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
         .set_key_value_metadata(Some(vec![metadata]));
-    let mut file = SerializedFileWriter::new(out, schema(layout)?, Arc::new(properties.build()))?;
+    let mut file =
+        SerializedFileWriter::new(out, schema(layout, features)?, Arc::new(properties.build()))?;
     let (mut held, mut bytes) = (Vec::new(), 0);
     for batch in batches {
         for row in batch?.rows {
             bytes += size_in_memory(&row);
             held.push(row);
             if bytes >= GROUP_BYTES {
-                write_group(layout, &std::mem::take(&mut held), file.next_row_group()?)?;
+                write_group(layout, features, &std::mem::take(&mut held), file.next_row_group()?)?;
                 bytes = 0;
             }
         }
     }
     if !held.is_empty() {
-        write_group(layout, &held, file.next_row_group()?)?;
+        write_group(layout, features, &held, file.next_row_group()?)?;
     }
     Ok(file.close()?.file_metadata().num_rows() as usize)
 }
@@ -50,7 +53,7 @@ fn size_in_memory(row: &Row) -> usize {
     texts + size_of_val(&row.cells[..]) + row.features.as_deref().map_or(0, size_of_val)
 }
 
-fn schema(layout: &Layout) -> Result<Arc<Type>> {
+fn schema(layout: &Layout, features: &Features) -> Result<Arc<Type>> {
     let own = layout.columns().map(|column| {
         let physical = match column.kind {
             Kind::Text | Kind::Json => Physical::BYTE_ARRAY,
@@ -60,7 +63,7 @@ fn schema(layout: &Layout) -> Result<Arc<Type>> {
         };
         (column.name(), physical)
     });
-    let features = layout.schema.names.iter().map(|it| (format!("feature_{it}"), Physical::INT32));
+    let features = features.names.iter().map(|it| (format!("feature_{it}"), Physical::INT32));
     let field = |(name, physical): (String, Physical)| {
         let field = Type::primitive_type_builder(&name, physical)
             .with_repetition(Repetition::OPTIONAL)
@@ -73,6 +76,7 @@ fn schema(layout: &Layout) -> Result<Arc<Type>> {
 
 fn write_group<W: Write + Send>(
     layout: &Layout,
+    features: &Features,
     rows: &[Row],
     mut group: SerializedRowGroupWriter<W>,
 ) -> Result<()> {
@@ -88,7 +92,7 @@ fn write_group<W: Write + Send>(
             Kind::Real => write_column::<DoubleType, W>(&mut group, cells.map(Value::as_f64)),
         }?;
     }
-    for index in 0..layout.schema.names.len() {
+    for index in 0..features.names.len() {
         let values = rows.iter().map(|row| row.feature(index));
         write_column::<Int32Type, W>(&mut group, values)?;
     }

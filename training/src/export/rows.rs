@@ -1,6 +1,7 @@
 //! Reads a log into rows that each stand alone.
 
 use super::columns::{Column, Kind, Layout};
+use super::features::Features;
 use anyhow::{Context, Result, ensure};
 use auspex_policy::log::Log;
 use auspex_policy::signature::places;
@@ -13,7 +14,7 @@ const SHARED_KEYS: [&str; 4] = ["features", "predicted_bytes", "bytes", "at"];
 pub struct Row {
     /// One for each column, of that column's kind, or null.
     pub cells: Vec<Value>,
-    /// Each is absent where it is newer than the log.
+    /// Each is absent where the log does not name it.
     pub features: Option<Vec<Option<i32>>>,
 }
 
@@ -23,11 +24,13 @@ impl Row {
     }
 }
 
-/// Leaves out the features and the actions that no longer exist.
-pub fn read(layout: &Layout, path: &Path, name: &str) -> Result<Vec<Row>> {
-    let Log { header, decisions } = Log::<Map<String, Value>>::read(path, layout.schema)?;
+/// Leaves out the actions that no longer exist.
+pub fn read(layout: &Layout, features: &Features, path: &Path, name: &str) -> Result<Vec<Row>> {
+    let names = Vec::from_iter(features.names.iter().map(String::as_str));
+    let Log { header, decisions } =
+        Log::<Map<String, Value>>::read_with(path, layout.schema, &names)?;
     let origin = [("log", name), ("module", &header.module), ("phase", &header.phase)];
-    let logged = places(layout.schema.names, &header.features);
+    let logged = places(&names, &header.features);
     let (mut rows, mut previous) = (Vec::new(), Value::Null);
     for (number, mut line) in (1..).zip(decisions) {
         line.extend(origin.map(|(key, value)| (key.to_owned(), value.into())));
@@ -51,7 +54,7 @@ pub fn read(layout: &Layout, path: &Path, name: &str) -> Result<Vec<Row>> {
 fn row(layout: &Layout, line: &Value, logged: &[Option<usize>]) -> Result<Row> {
     let features: Option<Vec<i32>> =
         serde::Deserialize::deserialize(&line["features"]).context("'features'")?;
-    let expected = layout.schema.names.len();
+    let expected = logged.len();
     let found = features.as_ref().map_or(expected, Vec::len);
     ensure!(found == expected, "it has {found} features, not {expected}");
     let cells = layout.columns().map(|column| cell(column, line)).collect::<Result<_>>()?;

@@ -1,6 +1,7 @@
 //! Writes rows as `llvm::Logger` does: lines of JSON, each followed by any tensors as raw bytes.
 
 use super::columns::{Column, Kind, Layout};
+use super::features::Features;
 use super::rows::Row;
 use super::{Batch, description};
 use anyhow::Result;
@@ -48,14 +49,15 @@ impl Tensor {
 /// Returns the number of observations. As in MLGO, what a rule settles before features is none.
 pub fn write(
     layout: &Layout,
+    features: &Features,
     batches: impl Iterator<Item = Result<Batch>>,
     mut out: impl Write,
 ) -> Result<usize> {
-    let (tensors, reward) = (tensors(layout), reward(layout));
+    let (tensors, reward) = (tensors(layout, features), reward(layout));
     let header = Header {
         features: tensors.iter().map(|tensor| &tensor.spec).collect(),
         score: reward.as_ref().map(|tensor| &tensor.spec),
-        auspex: description(layout),
+        auspex: description(layout, features),
     };
     writeln!(out, "{}", serde_json::to_string(&header)?)?;
     let mut counts: HashMap<String, usize> = HashMap::new();
@@ -84,11 +86,17 @@ fn write_event(out: &mut impl Write, event: Value, tensors: &[Tensor], row: &Row
     Ok(writeln!(out)?)
 }
 
-fn tensors(layout: &Layout) -> Vec<Tensor> {
-    let feature = |(index, &name): (usize, &&str)| {
+fn tensors(layout: &Layout, features: &Features) -> Vec<Tensor> {
+    let feature = |(index, name): (usize, &String)| {
         Tensor::integer(name, move |row| row.feature(index).unwrap_or(0).into())
     };
-    let mut tensors = Vec::from_iter(layout.schema.names.iter().enumerate().map(feature));
+    let mut tensors = Vec::from_iter(features.names.iter().enumerate().map(feature));
+    for (index, name) in features.names.iter().enumerate() {
+        if features.partial.contains(name) {
+            let name = format!("auspex_has_feature_{name}");
+            tensors.push(Tensor::integer(name, move |row| row.feature(index).is_some().into()));
+        }
+    }
     // Places are left out, so that no learner can depend on `-g`.
     for (at, column) in layout.columns().enumerate().filter(|(_, it)| !it.key.starts_with("at/")) {
         let name = tensor_name(layout, column);
