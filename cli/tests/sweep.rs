@@ -159,7 +159,7 @@ fn a_bundle_runs_elsewhere_with_no_tools_and_is_read_back() {
     here.write("sizes/small", "12");
     here.sweep("--input '3 0 10' -- surveyed.c", 0);
     let bundle = here.path("job.tar.gz");
-    here.sweep("--bundle job.tar.gz --file sizes --input '3 0 sizes/small' -- surveyed.c", 0);
+    here.sweep("--bundle job.tar.gz --file sizes/small --file sizes --input '3 0 sizes/small' -- surveyed.c", 0);
     std::fs::rename(bundle, there.path("job.tar.gz")).unwrap();
     messages(there.run("tar", "xzf job.tar.gz"), 0);
     assert!(there.path("job/lib/libomp.so.5").symlink_metadata().unwrap().is_file());
@@ -181,9 +181,11 @@ fn a_bundle_runs_elsewhere_with_no_tools_and_is_read_back() {
 }
 
 #[test]
-fn a_bundle_over_the_limit_is_refused() {
+fn a_bundle_is_refused_as_soon_as_it_reaches_the_limit() {
     let folder = Folder::new(2);
     messages(folder.run("dd", "if=/dev/urandom of=noise bs=1M count=49"), 0);
+    // A hole, which takes no room here and would take hours to compress.
+    messages(folder.run("truncate", "--size=1T noise"), 0);
     let error = folder.sweep("--bundle job.tar.gz --file noise -- surveyed.c", 1);
     assert!(error.contains("the limit is 50 MB"), "{error}");
     assert!(!folder.path("job.tar.gz").exists());

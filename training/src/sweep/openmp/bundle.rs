@@ -5,9 +5,12 @@ use crate::sweep::build::PROGRAM;
 use anyhow::{Context, Result, bail, ensure};
 use auspex_corpus::process;
 use auspex_policy::files::{back_up, create_folder, write_whole};
+use std::fs::File;
+use std::io::{Read, Seek};
 use std::os::unix::fs::symlink;
-use std::path::{Component, Path};
-use std::process::Command;
+use std::path::{Component, Path, PathBuf};
+use std::process::{Command, Stdio};
+use walkdir::WalkDir;
 
 /// The folder that the bundled program runs in.
 pub const DATA: &str = "data";
@@ -29,11 +32,13 @@ pub fn add_data(folder: &Path, files: &[impl AsRef<Path>]) -> Result<()> {
     let data = folder.join(DATA);
     create_folder(&data)?;
     files.iter().map(AsRef::as_ref).try_for_each(|file| {
-        copy_data(file, &data).with_context(|| format!("cannot bundle '{}'", file.display()))
+        link_data(file, &data).with_context(|| format!("cannot bundle '{}'", file.display()))
     })
 }
 
-fn copy_data(file: &Path, data: &Path) -> Result<()> {
+/// Only `tar` reads the data, so that none is copied for a bundle that is then too large. Folders
+/// are made anew, as another --file must not be added to the user's own through a link.
+fn link_data(file: &Path, data: &Path) -> Result<()> {
     let original = file.canonicalize()?;
     let is_below =
         file.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
@@ -41,9 +46,24 @@ fn copy_data(file: &Path, data: &Path) -> Result<()> {
     let place = data.join(if is_below { file } else { name.as_ref() });
     ensure!(place.is_dir() || !place.exists(), "another --file has that name");
     create_folder(place.parent().unwrap_or(data))?;
-    let mut copy = Command::new("cp");
-    copy.args(["-RLT", "--no-preserve=mode"]).arg(original).arg(place);
-    process::run(&mut copy, process::TIME_LIMIT)
+    let staged = data.canonicalize()?;
+    let entries = WalkDir::new(&original).follow_links(true).into_iter();
+    for entry in entries.filter_entry(|entry| Some(entry.path()) != staged.parent()) {
+        let entry = entry?;
+        let (path, below) = (entry.path(), entry.path().strip_prefix(&original)?);
+        let link = PathBuf::from_iter(place.components().chain(below.components()));
+        if entry.file_type().is_dir() {
+            create_folder(&link)?;
+            continue;
+        }
+        ensure!(entry.file_type().is_file(), "'{}' is no file or folder", path.display());
+        File::open(path).with_context(|| format!("cannot read '{}'", path.display()))?;
+        if link.canonicalize().ok() != Some(path.canonicalize()?) {
+            ensure!(!link.exists(), "another --file has the name '{}'", below.display());
+            symlink(path, link)?;
+        }
+    }
+    Ok(())
 }
 
 fn add_libraries(folder: &Path, program: &str) -> Result<()> {
@@ -73,33 +93,52 @@ fn is_unused(bundle: &Path, name: &str) -> bool {
     listing.lines().any(|file| file == format!("{name}/{SCRIPT}")) && !listing.contains(".status\n")
 }
 
+/// Stops as soon as the archive reaches the limit, however much data is left.
+fn compress(folder: &Path, name: &str) -> Result<Vec<u8>> {
+    let mut messages = tempfile::tempfile().context("cannot create a temporary file")?;
+    let mut tar = Command::new("tar");
+    tar.args(["--create", "--gzip", "--dereference", "--hard-dereference", "--file=-"]);
+    tar.args(["--owner=0", "--group=0", "--mode=u+w,a+rX"]);
+    tar.arg("-C").arg(folder.join("..")).args(["--", name]);
+    tar.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(messages.try_clone()?);
+    let mut tar = process::spawn(&mut tar).context("cannot run tar")?;
+    let mut archive = Vec::new();
+    // Closing the pipe ends tar and gzip.
+    let read =
+        tar.stdout.take().expect("it was asked for").take(MAX_BYTES).read_to_end(&mut archive);
+    let status = tar.wait()?;
+    ensure!(
+        (read? as u64) < MAX_BYTES,
+        "the bundle is too large: the limit is {} MB, compressed; give it less data or leave out -g",
+        megabytes(MAX_BYTES)
+    );
+    if !status.success() {
+        messages.rewind()?;
+        let messages = std::io::read_to_string(messages).unwrap_or_default();
+        bail!("tar failed ({status}): {}", messages.lines().next().unwrap_or_default());
+    }
+    Ok(archive)
+}
+
+fn megabytes(bytes: u64) -> f64 {
+    bytes as f64 / 1e6
+}
+
 pub fn pack(folder: &Path, bundle: &Path) -> Result<()> {
     create_folder(&folder.join(LIBRARIES))?;
     add_libraries(folder, PROGRAM)?;
     add_libraries(folder, PROBE)?;
     let name = folder_name(bundle)?;
-    let packed = tempfile::NamedTempFile::new().context("cannot create a temporary file")?;
-    let mut tar = Command::new("tar");
-    tar.args(["--create", "--gzip", "--dereference", "--owner=0", "--group=0", "--file"]);
-    tar.arg(packed.path()).arg("-C").arg(folder.join("..")).args(["--", name]);
-    process::run(&mut tar, process::TIME_LIMIT)?;
-    let bytes = packed.path().metadata()?.len();
-    let megabytes = |bytes| bytes as f64 / 1e6;
-    ensure!(
-        bytes < MAX_BYTES,
-        "the bundle would take {:.1} MB, and the limit is {} MB; give it less data or leave out -g",
-        megabytes(bytes),
-        megabytes(MAX_BYTES)
-    );
+    let archive = compress(folder, name)?;
     if bundle.is_file() && !is_unused(bundle, name) {
         back_up(bundle)?;
     }
-    write_whole(bundle, &std::fs::read(packed.path())?)?;
+    write_whole(bundle, &archive)?;
     eprintln!(
         "wrote {} ({:.1} MB). Unpack it on the other machine and run `sh {name}/run.sh`.\n\
          Then bring that folder back for `auspex sweep -o DIR --read {name}`.",
         bundle.display(),
-        megabytes(bytes)
+        megabytes(archive.len() as u64)
     );
     Ok(())
 }
