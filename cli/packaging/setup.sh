@@ -100,6 +100,7 @@ find_missing() {
     else
         need python3-venv "Python's venv" python3 -m ensurepip --version
         need libnewlib-arm-none-eabi "newlib for Cortex-M" test -e /usr/lib/arm-none-eabi/lib/nano.specs
+        need openssl "the openssl command" has openssl
         need bear "Bear" has bear
         need meson "Meson" has meson
         need ninja-build "Ninja" has ninja

@@ -21,6 +21,7 @@ mod machine;
 mod make_model;
 mod mistakes;
 mod named_output;
+mod node;
 mod plugin;
 mod recipe;
 mod report;
@@ -61,6 +62,8 @@ enum Command {
     Train(ByPolicy<train::TimedOptions, train::size::Options>),
     /// Compare linked sizes with and without the plugin, or a model's choices with run times
     Evaluate(ByPolicy<evaluate::TimedOptions, evaluate::Options>),
+    /// Make this machine the head or a node of a cluster for --ray, until it is stopped
+    Node(node::Options),
     /// Convert logs to the format of LLVM's TrainingLogger, or to Parquet
     Export(export::Options),
     /// Let a language model propose passes, emulate them or lift assembly, judged by the compiler
@@ -147,6 +150,7 @@ fn run(command: Command) -> anyhow::Result<()> {
             Some(options) => evaluate::run_timed(options),
             None => evaluate::run(&policy.size()),
         },
+        Command::Node(options) => node::run(&options),
         Command::Export(options) => export::run(&options),
         Command::Llm(options) => llm::run(&options),
         Command::Report(options) => report::run(&options),

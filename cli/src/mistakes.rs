@@ -9,7 +9,8 @@ pub fn of_compiles(compiles: &[Invocation]) -> Option<String> {
     let is_c = |it: &&Invocation| matches!(it.language(), Some(Language::C | Language::Cpp));
     let lines = Vec::from_iter(compiles.iter().filter(is_c).map(|compile| &compile.line));
     let has_openmp = lines.iter().any(|line| line.last("-fopenmp").is_some());
-    (!lines.is_empty() && !has_openmp && !lines.iter().any(|line| line.is_for_size())).then(nothing_for_size)
+    (!lines.is_empty() && !has_openmp && !lines.iter().any(|line| line.is_for_size()))
+        .then(nothing_for_size)
 }
 
 pub fn nothing_for_size() -> String {
@@ -21,10 +22,14 @@ pub fn of_links(compiles: &[Invocation], links: &[Invocation]) -> Option<String>
         command.line.words().iter().any(|word| word.contains(option) && word.contains("auspex"))
     };
     compiles.iter().find(|it| it.line.has_lto() && loads(it, "-fpass-plugin="))?;
-    let lacks = |link: &&Invocation| !link.line.words().iter().any(|it| it.contains("load-pass-plugin"));
-    let mut lacking = links.iter().filter(|link| link.line.has_lto() || links.len() == 1).filter(lacks);
+    let lacks =
+        |link: &&Invocation| !link.line.words().iter().any(|it| it.contains("load-pass-plugin"));
+    let mut lacking =
+        links.iter().filter(|link| link.line.has_lto() || links.len() == 1).filter(lacks);
     let name = lacking.next()?.line.output().unwrap_or("a.out");
-    Some(format!("LTO objects are compiled with the plugin, but {name} is linked without it, {LINK_FIX}"))
+    Some(format!(
+        "LTO objects are compiled with the plugin, but {name} is linked without it, {LINK_FIX}"
+    ))
 }
 
 /// The plugin marks the bitcode that it compiles, and takes the mark off at the link.
@@ -32,6 +37,6 @@ pub fn of_program(name: &str, bytes: &[u8]) -> Option<String> {
     use object::{File, Object, ObjectSection};
     let comment = File::parse(bytes).ok().map(|it| it.section_by_name(".comment")?.data().ok());
     let text = comment.map_or(bytes, Option::unwrap_or_default);
-    let is_marked = text.windows(AWAITS_LINK.len()).any(|part| part == AWAITS_LINK.as_bytes());
+    let is_marked = memchr::memmem::find(text, AWAITS_LINK.as_bytes()).is_some();
     is_marked.then(|| format!("'{name}' has LTO objects that were compiled with the plugin, and was linked without it, {LINK_FIX}"))
 }

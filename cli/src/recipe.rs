@@ -25,7 +25,12 @@ pub struct Recipe {
 
 /// `None` for a command that makes none.
 pub fn object_of(compile: &Invocation) -> Option<PathBuf> {
-    let by_default = || Some(Path::new(Path::new(compile.line.inputs().next()?.first()).file_name()?).with_extension("o"));
+    let by_default = || {
+        Some(
+            Path::new(Path::new(compile.line.inputs().next()?.first()).file_name()?)
+                .with_extension("o"),
+        )
+    };
     let object = compile.line.output().map(PathBuf::from).or_else(by_default)?;
     (compile.line.mode() == Mode::Object).then(|| resolve(&compile.directory, &object))
 }
@@ -40,8 +45,10 @@ impl Recipe {
         }
         let mut recipe = Recipe::default();
         if build.join("build.ninja").exists() {
-            let listing = process::ask(Command::new("ninja").current_dir(build).args(["-t", "compdb", "-x"]));
-            let edges = listing.ok().and_then(|it| serde_json::from_str::<Vec<Edge>>(&it.output).ok());
+            let listing =
+                process::ask(Command::new("ninja").current_dir(build).args(["-t", "compdb", "-x"]));
+            let edges =
+                listing.ok().and_then(|it| serde_json::from_str::<Vec<Edge>>(&it.output).ok());
             edges.iter().flatten().for_each(|edge| recipe.read(&edge.command, &edge.directory));
         } else if build.join("CMakeCache.txt").exists() {
             for file in files_ending(build, ".dir/link.txt").unwrap_or_default() {
@@ -55,8 +62,10 @@ impl Recipe {
     /// `text` is a command, or names a file of them.
     pub fn given(text: &str, build: &Path, compiles: &[Invocation]) -> Result<Recipe> {
         let is_file = Path::new(text).exists() || !text.trim().contains(char::is_whitespace);
-        let read = || std::fs::read(text).with_context(|| format!("cannot read the commands in '{text}'"));
-        let commands = if is_file { String::from_utf8_lossy(&read()?).into_owned() } else { text.into() };
+        let read =
+            || std::fs::read(text).with_context(|| format!("cannot read the commands in '{text}'"));
+        let commands =
+            if is_file { String::from_utf8_lossy(&read()?).into_owned() } else { text.into() };
         // A command does not say where it ran, and that is where its inputs are.
         let objects = std::collections::BTreeSet::from_iter(compiles.iter().filter_map(object_of));
         let mut folders = Vec::from_iter(compiles.iter().map(|compile| &*compile.directory));
@@ -67,11 +76,22 @@ impl Recipe {
             recipe
         };
         let found = |recipe: &Recipe| {
-            let inputs = recipe.links.iter().flat_map(|link| link.line.inputs().map(|it| resolve(&link.directory, it.first().as_ref())));
+            let inputs = recipe.links.iter().flat_map(|link| {
+                link.line.inputs().map(|it| resolve(&link.directory, it.first().as_ref()))
+            });
             inputs.filter(|file| objects.contains(file) || file.exists()).count()
         };
-        let recipe = folders.into_iter().take(16).chain([build]).map(in_folder).max_by_key(found).expect("there is a folder");
-        ensure!(!recipe.links.is_empty(), "--link holds no command that links a program, or its response file is gone");
+        let recipe = folders
+            .into_iter()
+            .take(16)
+            .chain([build])
+            .map(in_folder)
+            .max_by_key(found)
+            .expect("there is a folder");
+        ensure!(
+            !recipe.links.is_empty(),
+            "--link holds no command that links a program, or its response file is gone"
+        );
         Ok(recipe)
     }
 
@@ -101,7 +121,8 @@ impl Recipe {
             let words = line.words();
             let mut words = words.iter().filter(|word| !word.starts_with("--"));
             let adds = words.next().is_some_and(|keys| keys.contains(['r', 'q']));
-            let mut files = words.filter(|it| !it.starts_with('-')).map(|it| resolve(folder, it.as_ref()));
+            let mut files =
+                words.filter(|it| !it.starts_with('-')).map(|it| resolve(folder, it.as_ref()));
             if let Some(archive) = files.next().filter(|_| adds) {
                 let members = self.archives.entry(archive).or_default();
                 let new = Vec::from_iter(files.filter(|file| !members.contains(file)));
@@ -112,7 +133,8 @@ impl Recipe {
             && line.inputs().next().is_some()
             && !line.has("-r")
         {
-            let output = |link: &Invocation| link.directory.join(link.line.output().unwrap_or("a.out"));
+            let output =
+                |link: &Invocation| link.directory.join(link.line.output().unwrap_or("a.out"));
             self.links.retain(|earlier| output(earlier) != output(&invocation));
             self.links.push(invocation);
         }
@@ -127,9 +149,12 @@ fn commands_in(line: &str) -> Vec<Vec<String>> {
         None => vec![word],
     };
     let words = Vec::from_iter(shlex::split(line).unwrap_or_default().into_iter().flat_map(spaced));
-    let is_redirection = |word: &&String| word.trim_start_matches(['1', '2', '&']).starts_with(['>', '<']);
+    let is_redirection =
+        |word: &&String| word.trim_start_matches(['1', '2', '&']).starts_with(['>', '<']);
     let commands = words.split(|word| SEPARATORS.contains(&&**word));
-    commands.map(|words| words.iter().take_while(|it| !is_redirection(it)).cloned().collect()).collect()
+    commands
+        .map(|words| words.iter().take_while(|it| !is_redirection(it)).cloned().collect())
+        .collect()
 }
 
 #[cfg(test)]

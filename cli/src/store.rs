@@ -75,7 +75,11 @@ impl Store {
     }
 
     /// A folder of these executable `files` and symbolic `links`, each by its name.
-    pub fn keep_tools(&self, files: &BTreeMap<String, String>, links: &BTreeMap<String, PathBuf>) -> Result<PathBuf> {
+    pub fn keep_tools(
+        &self,
+        files: &BTreeMap<String, String>,
+        links: &BTreeMap<String, PathBuf>,
+    ) -> Result<PathBuf> {
         let name = format!("toolchain-{}", &digest(&[&serde_json::to_vec(&(files, links))?])[..24]);
         let folder = self.0.join(name);
         self.change(|| {

@@ -45,6 +45,8 @@ def read_examples(path: Path) -> tuple[torch.Tensor, torch.Tensor, dict[str, str
     export = json.loads((table.schema.metadata or {}).get(b"auspex", "{}"))
     if (export.get("version"), export.get("policy")) != (EXPORT_VERSION, "inline"):
         sys.exit(f"{path} is not version {EXPORT_VERSION} of `auspex export` for inline")
+    # The plugin could not give a model those that only old logs have.
+    export["features"] = [it for it in export["features"] if it not in export.get("retired", [])]
     columns = [f"feature_{name}" for name in export["features"]]
     # A call that a rule settled has no features. An old log lacks only the newer ones.
     table = table.filter(pyarrow.compute.coalesce(*table.select(columns).columns).is_valid())
@@ -57,7 +59,7 @@ def read_examples(path: Path) -> tuple[torch.Tensor, torch.Tensor, dict[str, str
     # With the names, the model still runs in a release that has more features.
     metadata = {
         "auspex.version": "1",
-        "auspex.schema": export["schema"],
+        "auspex.schema": export.get("current_schema", export["schema"]),
         "auspex.names": json.dumps(export),
     }
     return compand(torch.stack(values, dim=1)), torch.tensor(labels).float().unsqueeze(1), metadata

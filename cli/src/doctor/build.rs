@@ -8,14 +8,20 @@ use std::path::Path;
 
 pub fn in_path(path: &Path) -> Result<Vec<String>> {
     if path.is_file() && path.extension().is_none_or(|it| it != "json") {
-        let bytes = std::fs::read(path).with_context(|| format!("cannot read '{}'", path.display()))?;
-        auspex_policy::sizes::Size::of(&bytes).with_context(|| format!("'{}' is no build folder or program", path.display()))?;
+        let bytes =
+            std::fs::read(path).with_context(|| format!("cannot read '{}'", path.display()))?;
+        auspex_policy::sizes::Size::of(&bytes)
+            .with_context(|| format!("'{}' is no build folder or program", path.display()))?;
         return Ok(Vec::from_iter(mistakes::of_program(&path.display().to_string(), &bytes)));
     }
     let file = database::locate(path);
-    let compiles = Vec::from_iter(database::read(&file)?.iter().flat_map(|entry| entry.invocation()));
+    let compiles =
+        Vec::from_iter(database::read(&file)?.iter().flat_map(|entry| entry.invocation()));
     let links = Recipe::of_build(&std::path::absolute(file)?.with_file_name("")).links;
-    Ok(mistakes::of_compiles(&compiles).into_iter().chain(mistakes::of_links(&compiles, &links)).collect())
+    Ok(mistakes::of_compiles(&compiles)
+        .into_iter()
+        .chain(mistakes::of_links(&compiles, &links))
+        .collect())
 }
 
 /// By `CFLAGS` and `LDFLAGS`, once they load the plugin.
@@ -25,9 +31,11 @@ pub fn in_environment() -> Vec<String> {
         let words = ["cc".to_owned()].into_iter().chain(names.iter().flat_map(|&name| words(name)));
         Vec::from_iter(Invocation::parse(&Vec::from_iter(words.chain([last.into()])), ".".as_ref()))
     };
-    let (compiles, links) = (command(&["CFLAGS"], "a.c"), command(&["CFLAGS", "LDFLAGS"], "-othe program"));
+    let (compiles, links) =
+        (command(&["CFLAGS"], "a.c"), command(&["CFLAGS", "LDFLAGS"], "-othe program"));
     // Without a level, the build's own files choose one.
-    let has_level = |it: &&Invocation| it.line.last("-O").and(it.line.last("-fpass-plugin=")).is_some();
+    let has_level =
+        |it: &&Invocation| it.line.last("-O").and(it.line.last("-fpass-plugin=")).is_some();
     let idle = compiles.first().filter(has_level).and_then(|_| mistakes::of_compiles(&compiles));
     idle.into_iter().chain(mistakes::of_links(&compiles, &links)).collect()
 }

@@ -80,7 +80,8 @@ pub fn run(options: &Options) -> Result<()> {
     let probe = plugin.as_ref().map(|it| Probe::new(it, options.places.linker(it)?)).transpose()?;
     let triple = options.target.as_deref().map(|it| it.trim_end_matches("-gcc"));
     let target = triple.map(|triple| Target { triple, flags: &options.flags });
-    let clang = check_compiler(&mut checks, options.clang.as_deref(), probe.as_ref(), target.as_ref());
+    let clang =
+        check_compiler(&mut checks, options.clang.as_deref(), probe.as_ref(), target.as_ref());
     if let (Some(plugin), Some(probe)) = (&plugin, &probe) {
         if let Some(target) = &target {
             clang.as_ref().inspect(|clang| target.check(&mut checks, probe, clang));
@@ -126,7 +127,12 @@ fn check_build(checks: &mut Checks, path: Option<&Path>) {
     }
 }
 
-fn check_compiler(checks: &mut Checks, chosen: Option<&Path>, probe: Option<&Probe>, target: Option<&Target>) -> Option<Tool> {
+fn check_compiler(
+    checks: &mut Checks,
+    chosen: Option<&Path>,
+    probe: Option<&Probe>,
+    target: Option<&Target>,
+) -> Option<Tool> {
     let build_with = format!("build with CC=clang-{LLVM} CXX=clang++-{LLVM}");
     let mut fix = match llvm_tool("clang") {
         Ok(_) => build_with.clone(),
@@ -140,13 +146,19 @@ fn check_compiler(checks: &mut Checks, chosen: Option<&Path>, probe: Option<&Pro
     };
     let clang = checks.require("compiler", find(), &fix)?;
     let version = clang.llvm_version(&["--version"], CLANG_MARKER);
-    let is_foreign = || clang.has_own_llvm().then(|| anyhow!("'{clang}' has LLVM built into it, and so cannot load a plugin"));
+    let is_foreign = || {
+        clang
+            .has_own_llvm()
+            .then(|| anyhow!("'{clang}' has LLVM built into it, and so cannot load a plugin"))
+    };
     let version = is_foreign().map_or(version, Err);
     if let Some(probe) = probe.filter(|_| version.is_err()) {
         let flags = target.map(Target::clang_flags);
         match probe.link_only(&clang, flags.as_deref()) {
             Ok(()) => fix += &format!("; or {}", link_only_fix(&clang)),
-            Err(_) if clang.is_gcc() => fix += "; for firmware, `auspex toolchain` stands in for GCC",
+            Err(_) if clang.is_gcc() => {
+                fix += "; for firmware, `auspex toolchain` stands in for GCC"
+            }
             Err(reason) => log::info!("linking its bitcode fails too: {reason:#}"),
         }
     }
@@ -170,7 +182,9 @@ fn link_only_fix(host: &Tool) -> String {
 fn check_probe(checks: &mut Checks, probe: &Probe, clang: &Tool) -> Option<()> {
     let fix = "this fails without Auspex too; on Debian, apt-get install libc6-dev binutils";
     checks.require("probe", probe.build_stock(clang), fix)?;
-    let mut fix = "install Auspex again, built on this system; clang must be one that loads plugins".to_owned();
+    let mut fix =
+        "install Auspex again, built on this system; clang must be one that loads plugins"
+            .to_owned();
     let compiled = probe.compile(clang);
     if compiled.is_err() && probe.link_only(clang, None).is_ok() {
         fix = format!("'{clang}' does not load it; {}", link_only_fix(clang));

@@ -48,14 +48,18 @@ impl<'a> Probe<'a> {
     /// Has `host` make bitcode with no plugin, and our clang link that with one.
     pub fn link_only(&self, host: &Tool, target: Option<&[String]>) -> Result<()> {
         let sources = if target.is_some() { &[FREESTANDING][..] } else { &["main.c", "sum.c"] };
-        let (flags, mut link) = (target.unwrap_or_default(), Tool::new(&llvm_tool("clang")?)?.command());
+        let (flags, mut link) =
+            (target.unwrap_or_default(), Tool::new(&llvm_tool("clang")?)?.command());
         for source in sources {
             let object = Path::new(source).with_extension("o");
-            self.run(host.command().args(flags).args(["-Oz", "-flto", "-c", source, "-o"]).arg(&object))?;
+            self.run(
+                host.command().args(flags).args(["-Oz", "-flto", "-c", source, "-o"]).arg(&object),
+            )?;
             link.arg(object);
         }
         link.args(flags).args(["-Oz", "-flto"]).args(self.link_flags());
-        let decisions = if target.is_some() { self.sized(&mut link)?.1 } else { self.build(&mut link)? };
+        let decisions =
+            if target.is_some() { self.sized(&mut link)?.1 } else { self.build(&mut link)? };
         ensure!(decisions > 0, "the plugin did not run");
         Ok(())
     }

@@ -133,8 +133,7 @@ pub fn run(options: &Options) -> Result<()> {
     let Choices { set, places } = &options.choices;
     let Frozen { plugin, mut sources } = places.freeze(&freeze::values(set)?)?;
     let flags = Flags::new(&plugin)?;
-    let linker =
-        (options.link || options.json).then(|| places.linker(&plugin)).transpose()?;
+    let linker = (options.link || options.json).then(|| places.linker(&plugin)).transpose()?;
     let linker = linker.as_deref();
     let chosen = match options {
         Options { rustc: true, .. } => flags.rustc(linker)?,

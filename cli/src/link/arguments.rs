@@ -139,7 +139,12 @@ impl Arguments {
             let named = self.files_of(argument).into_iter().flat_map(|file| file.canonicalize());
             match named.filter_map(|file| files.get(&file)).next() {
                 None => words.extend(argument.0.clone()),
-                Some(other) => words.extend(object.take().into_iter().chain(other.iter().map(|it| it.display().to_string()))),
+                Some(other) => words.extend(
+                    object
+                        .take()
+                        .into_iter()
+                        .chain(other.iter().map(|it| it.display().to_string())),
+                ),
             }
         }
         Arguments::of(words)

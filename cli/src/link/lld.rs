@@ -48,13 +48,15 @@ impl Finisher {
 
     /// Has lld write `object`, and no image.
     pub fn stop_at<'a>(object: &Path, lld: &'a mut Command) -> &'a mut Command {
-        lld.arg("--thinlto-index-only").arg(OsString::from_iter(["--lto-obj-path=".as_ref(), object.as_os_str()]));
+        lld.arg("--thinlto-index-only")
+            .arg(OsString::from_iter(["--lto-obj-path=".as_ref(), object.as_os_str()]));
         lld.arg("-o").arg(object.with_extension("unused"))
     }
 
     pub fn command<'a>(&self, object: &Path, words: impl Iterator<Item = &'a str>) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(words.map(|word| if word == Finisher::OBJECT { object } else { word.as_ref() }));
+        command
+            .args(words.map(|word| if word == Finisher::OBJECT { object } else { word.as_ref() }));
         command
     }
 }
@@ -89,7 +91,16 @@ impl Lld {
             preloaded = Some(bequeath(file)?);
         }
         let section_patterns = scripts::section_patterns(&arguments);
-        Ok(Lld { flavour, plugin, arguments, given, program, section_patterns, finisher: None, preloaded })
+        Ok(Lld {
+            flavour,
+            plugin,
+            arguments,
+            given,
+            program,
+            section_patterns,
+            finisher: None,
+            preloaded,
+        })
     }
 
     /// Without the user's arguments.

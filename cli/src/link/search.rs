@@ -51,7 +51,10 @@ pub fn best_plan(trials: &mut Trials, settings: &Settings) -> Result<Option<Plan
     let mut plans = vec![Plan::stock(), models, stock_inlining];
     // A compressor finds repeats too, and a call to shared code is new to it each time.
     if settings.minimises_compressed && settings.effort == Effort::Search {
-        let without = |names: &[&str]| Plan { as_stock: names.iter().map(|&it| it.into()).collect(), ..plans[1].clone() };
+        let without = |names: &[&str]| Plan {
+            as_stock: names.iter().map(|&it| it.into()).collect(),
+            ..plans[1].clone()
+        };
         let others = [without(&["merge"]), without(&["tune"]), without(&["merge", "tune"])];
         plans.extend(others.into_iter().take(trials.left.saturating_sub(plans.len())));
     }

@@ -65,7 +65,12 @@ impl<'a> Trials<'a> {
             Effort::Search => settings.budget() as usize,
             _ => LINKS_TO_VERIFY,
         };
-        Trials { lld, left, minimises_compressed: settings.minimises_compressed, progress: progress::bar(left, "links") }
+        Trials {
+            lld,
+            left,
+            minimises_compressed: settings.minimises_compressed,
+            progress: progress::bar(left, "links"),
+        }
     }
 
     /// On all cores. A link that gives no image has no outcome.

@@ -113,7 +113,8 @@ impl Comparison {
                 }
             }
             if program.unused_shared_bytes > 0 {
-                unclaimed.entry("shared code").or_insert_with(zero).0[stage] += program.unused_shared_bytes;
+                unclaimed.entry("shared code").or_insert_with(zero).0[stage] +=
+                    program.unused_shared_bytes;
             }
         }
         let mut symbols = join(programs);

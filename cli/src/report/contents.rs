@@ -111,7 +111,11 @@ impl Report {
         let dropped = Vec::from_iter(dropped.iter().map(String::as_str)).join(" ");
         let dropped = (!dropped.is_empty()).then(|| format!("Dropped for clang: {dropped}"));
         let replaced = replaced.iter().map(|(old, new)| format!("{old} became {new}"));
-        dropped.into_iter().chain(replaced).chain(objections.iter().map(|it| format!("Take care: {it}"))).collect()
+        dropped
+            .into_iter()
+            .chain(replaced)
+            .chain(objections.iter().map(|it| format!("Take care: {it}")))
+            .collect()
     }
 
     /// Where advice files were given for a policy, its remarks would only repeat them.

@@ -8,18 +8,33 @@ use std::path::{Path, PathBuf};
 
 /// As the driver or the front end spells it.
 pub fn is_profile(flag: &str) -> bool {
-    let starts = ["-fprofile-use", "-fprofile-instr-use", "-fprofile-instrument-use", "-fprofile-sample-use"];
+    let starts = [
+        "-fprofile-use",
+        "-fprofile-instr-use",
+        "-fprofile-instrument-use",
+        "-fprofile-sample-use",
+    ];
     starts.iter().any(|start| flag.starts_with(start))
 }
 
 /// A sentence for each list that excludes none of these sources, or none of these symbols.
-pub fn exclusions<'a>(settings: &Settings, files: &[PathBuf], mut symbols: impl Iterator<Item = &'a str>) -> Result<Vec<String>> {
+pub fn exclusions<'a>(
+    settings: &Settings,
+    files: &[PathBuf],
+    mut symbols: impl Iterator<Item = &'a str>,
+) -> Result<Vec<String>> {
     let (mut idle, patterns) = (Vec::new(), &settings.excluded_files);
-    let matched: Vec<bool> = files.iter().map(|file| patterns.matches(file)).collect::<Result<_>>().context("AUSPEX_EXCLUDE_FILES")?;
+    let matched: Vec<bool> = files
+        .iter()
+        .map(|file| patterns.matches(file))
+        .collect::<Result<_>>()
+        .context("AUSPEX_EXCLUDE_FILES")?;
     if !patterns.is_empty() && !files.is_empty() && !matched.contains(&true) {
         idle.push("AUSPEX_EXCLUDE_FILES matches no file of this build.".into());
     }
-    if settings.given.contains_key("exclude") && !symbols.any(|it| settings.excluded_functions.matches(it)) {
+    if settings.given.contains_key("exclude")
+        && !symbols.any(|it| settings.excluded_functions.matches(it))
+    {
         idle.push("AUSPEX_EXCLUDE matches no function of this build.".into());
     }
     Ok(idle)
@@ -30,12 +45,16 @@ pub fn profiles(settings: &Settings, has_clangs: bool, logs: &Path) -> Result<Ve
     let mut idle = Vec::new();
     let heat = if has_clangs { super::heat::read(logs)? } else { Vec::new() };
     if !heat.is_empty() && heat.iter().all(|(_, line)| line.by != "profile") {
-        idle.push("The compiler's profile matches no function of this build; record it again.".into());
+        idle.push(
+            "The compiler's profile matches no function of this build; record it again.".into(),
+        );
     }
     if let Some(profile) = &settings.profile {
         let texts = files_ending(logs, ".openmp.jsonl")?.into_iter().map(std::fs::read_to_string);
         let text: String = texts.collect::<Result<_, _>>()?;
-        let is_logged = |row: &timings::Row| serde_json::to_string(&row.region).is_ok_and(|it| text.contains(&it));
+        let is_logged = |row: &timings::Row| {
+            serde_json::to_string(&row.region).is_ok_and(|it| text.contains(&it))
+        };
         if !timings::read(profile)?.iter().any(is_logged) {
             idle.push("AUSPEX_PROFILE matches no parallel region of this build.".into());
         }

@@ -75,7 +75,9 @@ fn ram_bytes(file: &File) -> u64 {
         let is_copied = copied.iter().any(|range| range.contains(&section.address()));
         let is_stored = section.file_range().is_some();
         // A thread's zeroed variables take no room in the image's own memory.
-        has(SHF_ALLOC) && (is_stored || !has(SHF_TLS)) && (is_copied || has(SHF_WRITE) && !has(SHF_EXECINSTR))
+        has(SHF_ALLOC)
+            && (is_stored || !has(SHF_TLS))
+            && (is_copied || has(SHF_WRITE) && !has(SHF_EXECINSTR))
     };
     file.sections().filter(is_in_ram).fold(0, |sum, section| section.size().saturating_add(sum))
 }
@@ -83,7 +85,9 @@ fn ram_bytes(file: &File) -> u64 {
 fn copied_ranges<Header: FileHeader>(elf: &ElfFile<Header>) -> Vec<Range<u64>> {
     let endian = elf.endian();
     let loaded = elf.elf_program_headers().iter().filter(|it| it.p_type(endian) == PT_LOAD);
-    let fields = loaded.map(|it| [it.p_vaddr(endian), it.p_paddr(endian), it.p_memsz(endian)].map(Into::<u64>::into));
+    let fields = loaded.map(|it| {
+        [it.p_vaddr(endian), it.p_paddr(endian), it.p_memsz(endian)].map(Into::<u64>::into)
+    });
     let moved = fields.filter(|[runs_at, stored_at, _]| runs_at != stored_at);
     moved.map(|[start, _, bytes]| start..start.saturating_add(bytes)).collect()
 }

@@ -28,7 +28,8 @@ impl Growth {
                 number.parse().ok().filter(|it: &f64| it.is_finite()).map(Growth::Percent)
             }
             None => {
-                let (sign, amount) = text.strip_prefix('-').map_or((1, text), |amount| (-1, amount));
+                let (sign, amount) =
+                    text.strip_prefix('-').map_or((1, text), |amount| (-1, amount));
                 let bytes = parse_bytes(amount).ok().and_then(|bytes| i64::try_from(bytes).ok());
                 bytes.map(|bytes| Growth::Bytes(sign * bytes))
             }
@@ -51,10 +52,16 @@ fn parse_bytes(text: &str) -> Result<u64> {
         };
         let (amount, whole) = (amount.trim_end(), |it: &str| it.parse::<u64>().ok());
         // A point in a count of bytes may group thousands.
-        let Some((ones, fraction)) = amount.split_once('.').filter(|_| unit > 1) else { return whole(amount)?.checked_mul(unit) };
-        Some(whole(&format!("{ones}{fraction}"))?.checked_mul(unit)? / 10u64.checked_pow(fraction.len().try_into().ok()?)?)
+        let Some((ones, fraction)) = amount.split_once('.').filter(|_| unit > 1) else {
+            return whole(amount)?.checked_mul(unit);
+        };
+        Some(
+            whole(&format!("{ones}{fraction}"))?.checked_mul(unit)?
+                / 10u64.checked_pow(fraction.len().try_into().ok()?)?,
+        )
     };
-    let bytes = text.strip_prefix("0x").map_or_else(in_units, |it| u64::from_str_radix(it, 16).ok());
+    let bytes =
+        text.strip_prefix("0x").map_or_else(in_units, |it| u64::from_str_radix(it, 16).ok());
     bytes.context("expected bytes, as in 180224, 0x2c000, 176K or 1.5M")
 }
 

@@ -65,7 +65,8 @@ pub fn compare(stock: &Path, auspex: &Path, options: &Options, report: &mut Repo
 /// Whether it starts as an ELF or a WebAssembly file does.
 pub fn is_program(file: &Path) -> bool {
     let mut start = [0; 4];
-    let read = file.is_file() && File::open(file).and_then(|mut it| it.read_exact(&mut start)).is_ok();
+    let read =
+        file.is_file() && File::open(file).and_then(|mut it| it.read_exact(&mut start)).is_ok();
     read && [b"\x7fELF", b"\0asm"].contains(&&start)
 }
 
@@ -90,9 +91,11 @@ fn measure(files: &[PathBuf], journal: &Journal, report: &mut Report) -> Result<
         };
         read().with_context(|| format!("cannot read the program '{}'", file.display()))
     };
-    let (series, mistakes): (Vec<_>, Vec<_>) = files.par_iter().map(read).collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    let (series, mistakes): (Vec<_>, Vec<_>) =
+        files.par_iter().map(read).collect::<Result<Vec<_>>>()?.into_iter().unzip();
     for (file, Measured { program, .. }) in files.iter().zip(&series) {
-        let (file, first, expected) = (file.display(), files[0].display(), &series[0].program.target);
+        let (file, first, expected) =
+            (file.display(), files[0].display(), &series[0].program.target);
         let found = &program.target;
         ensure!(found == expected, "'{file}' is for {found}, but '{first}' is for {expected}");
         ensure!(

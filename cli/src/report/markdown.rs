@@ -4,7 +4,8 @@
 pub fn inert(text: &str) -> String {
     let words = Vec::from_iter(text.split(' '));
     let runs = words.chunk_by(|one, next| could_act(one) == could_act(next));
-    let shown = runs.map(|run| if could_act(run[0]) { code_span(&run.join(" ")) } else { run.join(" ") });
+    let shown =
+        runs.map(|run| if could_act(run[0]) { code_span(&run.join(" ")) } else { run.join(" ") });
     Vec::from_iter(shown).join(" ")
 }
 
@@ -14,7 +15,8 @@ fn could_act(word: &str) -> bool {
     let parts = word.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
     let has_emphasis = parts.into_iter().any(|part| part.starts_with('_') || part.ends_with('_'));
     let is_line = |text: &str| text.parse::<u32>().is_ok_and(|line| line != 100 && line != 1234);
-    let has_emoji = word.rsplit_once(':').is_some_and(|(start, _)| !start.split(':').skip(1).all(is_line));
+    let has_emoji =
+        word.rsplit_once(':').is_some_and(|(start, _)| !start.split(':').skip(1).all(is_line));
     let lower = word.to_lowercase();
     let has_link = ["://", "www.", "gh-"].iter().any(|mark| lower.contains(mark));
     !word.chars().all(is_plain) || has_emphasis || has_emoji || has_link
@@ -35,7 +37,8 @@ mod tests {
     #[test]
     fn only_what_could_act_is_quoted() {
         assert_eq!(inert("a.c:12: read_all(int) in b.c"), "a.c:12: read_all(int) in b.c");
-        for text in ["@team", "#12", "GH-12", "www.example.org", "a::b::c", "__init__", "a.c:100:"] {
+        for text in ["@team", "#12", "GH-12", "www.example.org", "a::b::c", "__init__", "a.c:100:"]
+        {
             assert_eq!(inert(text), format!("`{text}`"));
         }
     }

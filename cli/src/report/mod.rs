@@ -137,7 +137,10 @@ fn gather(options: &Options) -> Result<Report> {
             linked::compare(stock, auspex, &options.linked, &mut report)?
         }
         (Some(program), None) if linked::is_program(program) => {
-            ensure!(!options.limits.compares(), "--max-growth needs a second program to compare with");
+            ensure!(
+                !options.limits.compares(),
+                "--max-growth needs a second program to compare with"
+            );
             linked::describe(program, &mut report)?
         }
         (Some(build), None) => {

@@ -45,20 +45,31 @@ pub fn without_templates(name: &str) -> String {
 /// Whether an outliner or a merge made it of code that other functions had.
 pub fn is_shared(symbol: &str) -> bool {
     let starts = ["OUTLINED_FUNCTION_", "auspex.fragment", "auspex.save_restore", "auspex.shared."];
-    starts.iter().any(|start| symbol.starts_with(start)) || symbol.split('.').skip(1).any(|part| ["outlined", "merged"].contains(&part))
+    starts.iter().any(|start| symbol.starts_with(start))
+        || symbol.split('.').skip(1).any(|part| ["outlined", "merged"].contains(&part))
 }
 
 /// Whether it is no function by the calling convention, but a piece of its caller.
 pub fn runs_in_callers_frame(symbol: &str) -> bool {
-    let starts = ["OUTLINED_FUNCTION_", "auspex.fragment", "auspex.save_restore", "__riscv_save_", "__riscv_restore_"];
+    let starts = [
+        "OUTLINED_FUNCTION_",
+        "auspex.fragment",
+        "auspex.save_restore",
+        "__riscv_save_",
+        "__riscv_restore_",
+    ];
     starts.iter().any(|start| symbol.starts_with(start))
 }
 
 /// Without what GCC or LLVM adds to the name of a clone, a part, or a namesake under LTO.
 pub fn whole_name(mut symbol: &str) -> &str {
-    const ADDED: &str = "constprop isra part cold lto_priv localalias specialized llvm __uniq argprom argelim";
-    let is_added = |part: &str| part.parse::<u128>().is_ok() || ADDED.split(' ').any(|it| it == part);
-    while let Some((start, _)) = symbol.rsplit_once('.').filter(|it| !it.0.is_empty() && is_added(it.1)) {
+    const ADDED: &str =
+        "constprop isra part cold lto_priv localalias specialized llvm __uniq argprom argelim";
+    let is_added =
+        |part: &str| part.parse::<u128>().is_ok() || ADDED.split(' ').any(|it| it == part);
+    while let Some((start, _)) =
+        symbol.rsplit_once('.').filter(|it| !it.0.is_empty() && is_added(it.1))
+    {
         symbol = start;
     }
     symbol

@@ -32,10 +32,13 @@ pub fn from_objects(program: &mut Program, objects: &[(&str, Program)]) {
 
 /// Fills in the file of each public symbol that one of these objects defines.
 pub fn from_definitions(program: &mut Program, objects: &[(String, Program)]) {
-    let mut definitions = Vec::from_iter(objects.iter().flat_map(|(file, object)| object.symbols.iter().map(move |it| (it, file))));
+    let mut definitions = Vec::from_iter(
+        objects.iter().flat_map(|(file, object)| object.symbols.iter().map(move |it| (it, file))),
+    );
     // The last one counts, and the linker keeps the first strong one.
     definitions.sort_by_key(|(symbol, _)| (symbol.is_private, symbol.is_weak));
-    let files = HashMap::<_, _>::from_iter(definitions.iter().rev().map(|(it, file)| (&it.name, *file)));
+    let files =
+        HashMap::<_, _>::from_iter(definitions.iter().rev().map(|(it, file)| (&it.name, *file)));
     for symbol in program.symbols.iter_mut().filter(|it| it.file.is_none() && !it.is_private) {
         symbol.file = files.get(&symbol.name).map(|&file| file.clone());
     }

@@ -16,7 +16,9 @@ use auspex_policy::files::{create_folder, digest};
 use auspex_policy::settings::{self, Settings};
 use auspex_policy::{POLICIES, Policy, Trainer, numa};
 use auspex_training::ir::defined_symbols;
-use auspex_training::measure::{Builds, Lab, Linking, Setup, Size, duplicate_definition, linked_program, roots};
+use auspex_training::measure::{
+    Builds, Lab, Linking, Setup, Size, duplicate_definition, linked_program, roots,
+};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -41,7 +43,8 @@ pub struct Options {
 
 /// The settings that the user's own build would have.
 pub fn values(models: Option<&Path>, options: &Options) -> Result<Values> {
-    let mut values = freeze::values(&Vec::from_iter(options.effort.clone().map(|it| ("effort".into(), it))))?;
+    let mut values =
+        freeze::values(&Vec::from_iter(options.effort.clone().map(|it| ("effort".into(), it))))?;
     values.retain(|name, _| name == "policies" || !OWN_SETTINGS.contains(&&**name));
     values.extend(models.map(|folder| ("models".into(), folder.display().to_string())));
     Ok(values)
@@ -87,13 +90,17 @@ pub fn compare(
     let has_flag = |flag: &str| modules.iter().any(|it| it.flags.iter().any(|it| it == flag));
     let exclusions = Exclusions::of(&settings, &entries)?;
     let files = Vec::from_iter(entries.values().map(|entry| entry.file.clone()));
-    let symbols = if settings.given.contains_key("exclude") { symbols_of(&modules)? } else { Vec::new() };
-    idle::exclusions(&settings, &files, symbols.iter().map(String::as_str))?.into_iter().for_each(|it| report.warn(it));
+    let symbols =
+        if settings.given.contains_key("exclude") { symbols_of(&modules)? } else { Vec::new() };
+    idle::exclusions(&settings, &files, symbols.iter().map(String::as_str))?
+        .into_iter()
+        .for_each(|it| report.warn(it));
     if let Some(entry) = modules.first().and_then(|module| entries.get(&module.name)) {
         let (lto, values) = (options.rebuilt.lto, values(models, &options.rebuilt)?);
         report.adopt = adoption::lines(input, &entry.invocation()?, lto, &[], &values)?;
     }
-    let series = Series::new(&plugin, &settings, has_flag("-fopenmp"), options.rebuilt.lto, entries);
+    let series =
+        Series::new(&plugin, &settings, has_flag("-fopenmp"), options.rebuilt.lto, entries);
 
     let compiles = modules.len() * (series.setups.len() + usize::from(series.lto));
     let cache = options.selection.cache.clone().unwrap_or_else(|| scratch.path().join("cache"));
@@ -106,10 +113,14 @@ pub fn compare(
     }
     lab.progress.finish_and_clear();
     let has_profile = modules.iter().flat_map(|it| &it.flags).any(|flag| idle::is_profile(flag));
-    idle::profiles(&settings, has_profile, scratch.path())?.into_iter().for_each(|it| report.warn(it));
+    idle::profiles(&settings, has_profile, scratch.path())?
+        .into_iter()
+        .for_each(|it| report.warn(it));
     // Its figures would be for only some of the projects.
     let own = report.own_compiler.as_ref().map(|it| it.name.clone());
-    report.images.retain(|it| [STOCK_CLANG, AUSPEX].contains(&&*it.build) || Some(&it.build) == own.as_ref());
+    report.images.retain(|it| {
+        [STOCK_CLANG, AUSPEX].contains(&&*it.build) || Some(&it.build) == own.as_ref()
+    });
     report.add_advice(&remarks);
     if let (None, Some((module, reason))) = (&report.comparison, lab.failures().first_key_value()) {
         bail!("no module compiles; the first is {module}: {reason}");
@@ -139,7 +150,9 @@ pub fn compare(
         report.notes.push("This corpus has no source lines. Give its build folder instead.".into());
     }
     if !series.entries.is_empty() {
-        report.notes.push("For the image that the build links, give --program, --link or --map.".into());
+        report
+            .notes
+            .push("For the image that the build links, give --program, --link or --map.".into());
     }
     Ok(())
 }
@@ -147,7 +160,13 @@ pub fn compare(
 fn symbols_of(modules: &[&Module]) -> Result<Vec<String>> {
     const FILES_AT_ONCE: usize = 200;
     let of = |modules: &[&Module]| defined_symbols(modules.iter().map(|module| &*module.bitcode));
-    Ok(modules.chunks(FILES_AT_ONCE).map(of).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    Ok(modules
+        .chunks(FILES_AT_ONCE)
+        .map(of)
+        .collect::<Result<Vec<_>>>()?
+        .into_iter()
+        .flatten()
+        .collect())
 }
 
 /// With the entry of each module, which only a build folder tells.
@@ -189,7 +208,13 @@ fn plugin_setup(models: Option<&Path>, options: &Options) -> Result<Setup> {
 }
 
 impl Series {
-    fn new(plugin: &Setup, settings: &Settings, has_openmp: bool, lto: bool, entries: BTreeMap<String, Entry>) -> Series {
+    fn new(
+        plugin: &Setup,
+        settings: &Settings,
+        has_openmp: bool,
+        lto: bool,
+        entries: BTreeMap<String, Entry>,
+    ) -> Series {
         let (policies, lists) = steps(settings, has_openmp);
         let with = |list: &String| plugin.clone().setting("AUSPEX_POLICIES", list);
         let setups = [Setup::default()].into_iter().chain(lists.iter().map(with)).collect();
@@ -250,11 +275,15 @@ impl Series {
 
         let read = |stage| self.measure(&builds, stage);
         let series: Vec<_> = (0..setups.len()).into_par_iter().map(read).collect::<Result<_>>()?;
-        let own = process::unless_disk_is_full(self.by_own_compiler(lab, &builds))?.unwrap_or_else(|reason| {
-            report.notes.push(format!("The build's own compiler is not compared: {reason:#}"));
-            None
-        });
-        let is_complete = report.comparison.is_none() || report.own_compiler.as_ref().map(|it| &it.name) == own.as_ref().map(|it| &it.image.build);
+        let own = process::unless_disk_is_full(self.by_own_compiler(lab, &builds))?.unwrap_or_else(
+            |reason| {
+                report.notes.push(format!("The build's own compiler is not compared: {reason:#}"));
+                None
+            },
+        );
+        let is_complete = report.comparison.is_none()
+            || report.own_compiler.as_ref().map(|it| &it.name)
+                == own.as_ref().map(|it| &it.image.build);
         report.add_builds(own.filter(|_| is_complete).as_slice(), &series);
         let programs = Vec::from_iter(series.iter().map(|it| &it.program));
         report.add_project(Comparison::of(&programs, self.policies.clone()), journal);
@@ -263,8 +292,14 @@ impl Series {
 
     fn measure(&self, builds: &Builds, stage: usize) -> Result<Measured> {
         let native = &builds.objects[if self.lto { self.setups.len() } else { stage }];
-        let objects: Vec<_> = native.iter().map(|object| object.read()).collect::<Result<_, _>>()?;
-        measured(if stage == 0 { STOCK_CLANG } else { AUSPEX }, &builds.programs[stage], builds, &objects)
+        let objects: Vec<_> =
+            native.iter().map(|object| object.read()).collect::<Result<_, _>>()?;
+        measured(
+            if stage == 0 { STOCK_CLANG } else { AUSPEX },
+            &builds.programs[stage],
+            builds,
+            &objects,
+        )
     }
 
     /// The same modules under the same link. `None` for a corpus, and where that is stock clang.
@@ -279,7 +314,12 @@ impl Series {
             rival::compile(command, &["-fno-lto", "-w"], &object.to_string_lossy())?;
             Ok(std::fs::read(object)?)
         };
-        let objects: Vec<Vec<u8>> = commands.par_iter().map(compile).collect::<Vec<Result<_>>>().into_iter().collect::<Result<_>>()?;
+        let objects: Vec<Vec<u8>> = commands
+            .par_iter()
+            .map(compile)
+            .collect::<Vec<Result<_>>>()
+            .into_iter()
+            .collect::<Result<_>>()?;
         let roots = self.lto.then(|| roots(&objects)).transpose()?;
         let linking = roots.as_deref().map_or(Linking::Plain, |roots| Linking::Careful { roots });
         let linked = linked_program(&lab.compiler, &objects, &Setup::default(), linking)?;
@@ -292,7 +332,11 @@ impl Series {
 fn measured(build: &str, linked: &[u8], builds: &Builds, objects: &[Vec<u8>]) -> Result<Measured> {
     let mut program = Program::read(linked)?;
     program.settle_at(Size::of(linked)?);
-    let named = builds.modules.iter().zip(objects).map(|(module, object)| Ok((module.name.as_str(), Program::read(object)?)));
+    let named = builds
+        .modules
+        .iter()
+        .zip(objects)
+        .map(|(module, object)| Ok((module.name.as_str(), Program::read(object)?)));
     origins::from_objects(&mut program, &named.collect::<Result<Vec<_>>>()?);
     Measured::of(build, program, linked)
 }

@@ -28,8 +28,17 @@ impl Rival {
     pub fn of(own: &Measured, auspex: &Program) -> Rival {
         let rows = Comparison::of(&[&own.program, auspex], Vec::new()).symbols.into_iter();
         // Compilers name strings and local variables in their own ways.
-        let rows = rows.filter(|row| row.bytes.change() > 0 && (row.kind == Kind::Function || row.kind == Kind::Data && row.bytes.baseline() > 0));
-        let wins = rows.map(|row| Win { own_bytes: row.bytes.baseline(), auspex_bytes: row.bytes.auspex(), name: row.name, file: row.file });
+        let rows = rows.filter(|row| {
+            row.bytes.change() > 0
+                && (row.kind == Kind::Function
+                    || row.kind == Kind::Data && row.bytes.baseline() > 0)
+        });
+        let wins = rows.map(|row| Win {
+            own_bytes: row.bytes.baseline(),
+            auspex_bytes: row.bytes.auspex(),
+            name: row.name,
+            file: row.file,
+        });
         let mut rival = Rival { name: own.image.build.clone(), bytes: 0, wins: Vec::new() };
         rival.add(own.image.flash_bytes, wins.collect());
         rival
@@ -53,6 +62,7 @@ pub fn name_of(tool: &Tool) -> Result<Option<String>> {
 
 /// Runs a build's own command, and has it write only `object`.
 pub fn compile(invocation: &Invocation, more: &[&str], object: &str) -> Result<()> {
-    let mut command = crate::toolchain::into_object(&invocation.without_outputs()?, object).command();
+    let mut command =
+        crate::toolchain::into_object(&invocation.without_outputs()?, object).command();
     process::run(command.args(more), process::TIME_LIMIT)
 }

@@ -31,7 +31,8 @@ type Depths = Vec<Option<(i64, Option<usize>)>>;
 /// `usage` has one for each symbol.
 pub fn deepest(symbols: &[Symbol], usage: &[Usage]) -> Option<Stack> {
     let mut not_counted = BTreeSet::from_iter(usage.iter().flat_map(|it| it.gaps.clone()));
-    let (mut depths, mut is_entered): (Depths, _) = (vec![None; usage.len()], vec![false; usage.len()]);
+    let (mut depths, mut is_entered): (Depths, _) =
+        (vec![None; usage.len()], vec![false; usage.len()]);
     // By name, so that a cycle is cut at the same call in every build.
     let mut waiting = Vec::from_iter(0..usage.len());
     waiting.sort_by_key(|&it| std::cmp::Reverse(&symbols[it].name));
@@ -44,7 +45,9 @@ pub fn deepest(symbols: &[Symbol], usage: &[Usage]) -> Option<Stack> {
             let mut most = (*frame_bytes, None);
             for &(callee, in_use) in calls {
                 match depths[callee] {
-                    Some((bytes, _)) if in_use + bytes > most.0 => most = (in_use + bytes, Some(callee)),
+                    Some((bytes, _)) if in_use + bytes > most.0 => {
+                        most = (in_use + bytes, Some(callee))
+                    }
                     Some(_) => {}
                     None => _ = not_counted.insert(Gap::Recursion),
                 }
@@ -52,7 +55,9 @@ pub fn deepest(symbols: &[Symbol], usage: &[Usage]) -> Option<Stack> {
             depths[function] = Some(most);
         }
     }
-    let root = (0..usage.len()).filter(|&it| symbols[it].is_function).max_by_key(|&it| depths[it].map(|it| it.0))?;
+    let root = (0..usage.len())
+        .filter(|&it| symbols[it].is_function)
+        .max_by_key(|&it| depths[it].map(|it| it.0))?;
     let chain = std::iter::successors(Some(root), |&function| depths[function]?.1);
     let names = chain.map(|function| &*symbols[function].name).filter(|name| !is_shared(name));
     let path = names.map(|name| demangle(whole_name(name))).collect();

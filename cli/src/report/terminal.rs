@@ -58,7 +58,11 @@ fn text(words: &str) -> String {
 /// Indented, which makes them a block of code that no line of theirs can end.
 fn adoption(lines: &[String]) -> String {
     let block: String = lines.iter().map(|line| format!("    {}\n", plain(line))).collect();
-    if block.is_empty() { block } else { format!("To adopt this build, with the arguments that you usually give:\n\n{block}") }
+    if block.is_empty() {
+        block
+    } else {
+        format!("To adopt this build, with the arguments that you usually give:\n\n{block}")
+    }
 }
 
 /// `plain` deals with control characters. These would reverse or break the rest of a line.
@@ -91,7 +95,10 @@ fn position(module: &str, at: &Option<Place>) -> String {
 
 pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let header = header.iter().map(|&cell| cell.to_owned()).collect();
-    let rows = [header].into_iter().chain(rows).map(|row: Vec<String>| row.iter().map(|it| inert(it)).collect());
+    let rows = [header]
+        .into_iter()
+        .chain(rows)
+        .map(|row: Vec<String>| row.iter().map(|it| inert(it)).collect());
     let rows = Vec::from_iter(rows);
     if rows.len() == 1 { String::new() } else { table::render(&rows) }
 }
@@ -134,11 +141,17 @@ fn label_of(row: &Row) -> String {
 }
 
 /// For a report on one program.
-fn largest_of_one(Comparison { sections, files, symbols, .. }: &Comparison, top: usize) -> [String; 3] {
+fn largest_of_one(
+    Comparison { sections, files, symbols, .. }: &Comparison,
+    top: usize,
+) -> [String; 3] {
     let of = |title: &str, rows: &mut dyn Iterator<Item = (String, &Bytes)>| {
         let mut rows = Vec::from_iter(rows);
         rows.sort_by_key(|(_, bytes)| std::cmp::Reverse(bytes.auspex()));
-        table(&[title, "Bytes"], rows.into_iter().take(top).map(|(name, it)| vec![name, it.auspex().to_string()]))
+        table(
+            &[title, "Bytes"],
+            rows.into_iter().take(top).map(|(name, it)| vec![name, it.auspex().to_string()]),
+        )
     };
     [
         of("Section", &mut sections.iter().map(|(name, bytes)| (short(name), bytes))),
@@ -155,7 +168,10 @@ fn size_row(name: String, bytes: &Bytes) -> Vec<String> {
 type Changes<'a, Item> = Vec<(Item, &'a Bytes)>;
 
 /// The largest changes, and the others, which are never just one.
-fn split_largest<'a, Item>(rows: impl IntoIterator<Item = (Item, &'a Bytes)>, top: usize) -> (Changes<'a, Item>, Changes<'a, Item>) {
+fn split_largest<'a, Item>(
+    rows: impl IntoIterator<Item = (Item, &'a Bytes)>,
+    top: usize,
+) -> (Changes<'a, Item>, Changes<'a, Item>) {
     let mut rows = Vec::from_iter(rows);
     rows.sort_by_key(|(_, bytes)| -bytes.change().abs());
     let others = rows.split_off(if rows.len() > top.saturating_add(1) { top } else { rows.len() });
@@ -207,7 +223,8 @@ fn regressions(report: &Report, comparison: &Comparison, top: usize) -> [String;
     let unexplained = report.regressions.iter().filter(|regression| regression.net_bytes > 0);
     // Without logs there is nothing to add to a row of the table of symbols.
     let has_logs = report.tallies.contains_key("inline");
-    let (shown, _) = split_largest(comparison.symbols.iter().map(|row| &row.bytes).enumerate(), top);
+    let (shown, _) =
+        split_largest(comparison.symbols.iter().map(|row| &row.bytes).enumerate(), top);
     let is_news = |it: &&Regression| has_logs || shown.iter().all(|(row, _)| *row != it.row);
     let rows = unexplained.clone().filter(is_news).take(top).map(|regression| {
         let row = &comparison.symbols[regression.row];

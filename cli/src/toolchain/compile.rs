@@ -7,8 +7,8 @@ use crate::recipe::object_of;
 use anyhow::{Context, Result};
 use auspex_corpus::command::{Changes, Invocation, Language, Mode, Translator};
 use auspex_corpus::{llvm_tool, process};
-use auspex_policy::{frozen, sizes};
 use auspex_policy::patterns::Files;
+use auspex_policy::{frozen, sizes};
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
@@ -37,7 +37,8 @@ pub struct Made {
 
 /// A command for one source, whatever it was to make.
 pub fn into_object(invocation: &Invocation, object: &str) -> Invocation {
-    let line = invocation.line.clone().without(|it| it.value_of("-o").is_some() || it.first() == "-c");
+    let line =
+        invocation.line.clone().without(|it| it.value_of("-o").is_some() || it.first() == "-c");
     Invocation { line: line.with(&["-c", "-o", object]), ..invocation.clone() }
 }
 
@@ -61,7 +62,8 @@ impl Compiler {
         let is_source = inputs.next().is_some_and(|it| {
             it.forced_language.is_none() || invocation.line.mode() != Mode::Preprocess
         });
-        let is_meant = is_c && is_source && inputs.next().is_none() && invocation.line.is_for_size();
+        let is_meant =
+            is_c && is_source && inputs.next().is_none() && invocation.line.is_for_size();
         Ok(is_meant && !self.keep.matches(&source_of(invocation)).context("--keep")?)
     }
 
@@ -89,14 +91,18 @@ impl Compiler {
         // If GCC fails too, the fault is the source's.
         let is_news = output.status.success() && invocation.line.mode() != Mode::Preprocess;
         let file = invocation.line.inputs().next().map_or("", |input| input.first());
-        let kept = objection.filter(|_| is_news).map(|reason| {
-            format!("GCC compiles {file}, so Auspex does not shrink it: {reason}")
-        });
+        let kept = objection
+            .filter(|_| is_news)
+            .map(|reason| format!("GCC compiles {file}, so Auspex does not shrink it: {reason}"));
         Ok(Made { output, kept, changes })
     }
 
     /// The inner error says why GCC must do it.
-    fn by_clang(&self, invocation: &Invocation, changes: &mut Changes) -> Result<Result<Output, String>> {
+    fn by_clang(
+        &self,
+        invocation: &Invocation,
+        changes: &mut Changes,
+    ) -> Result<Result<Output, String>> {
         let translation = match self.translator.for_clang(invocation) {
             Ok(translation) => translation,
             Err(reason) => return Ok(Err(format!("{reason:#}"))),
@@ -106,7 +112,10 @@ impl Compiler {
             return Ok(Err(objection.clone()));
         }
         let mut clang = Command::new(&self.clang);
-        clang.current_dir(&invocation.directory).args(translation.arguments).args(&self.extra_flags);
+        clang
+            .current_dir(&invocation.directory)
+            .args(translation.arguments)
+            .args(&self.extra_flags);
         clang.args(["-Wunknown-attributes", "-Wignored-attributes", "-Wunknown-pragmas"]);
         clang.args(["-fno-color-diagnostics", "-fno-crash-diagnostics"]);
         match self.awaits_link(invocation)? {

@@ -28,19 +28,24 @@ pub fn is_linker(tool: &Tool) -> bool {
 
 pub fn link(config: &Config, invocation: &Invocation) -> Result<ExitStatus> {
     let mut command = invocation.command();
-    if let Some(mut link) = GnuLink::of(invocation)?.filter(|it| it.arguments.makes_static_image()) {
+    if let Some(mut link) = GnuLink::of(invocation)?.filter(|it| it.arguments.makes_static_image())
+    {
         let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
         let scripts = Scripts::of(&link.arguments);
         let added = additions(&scripts, scratch.path())?;
         let inputs = loaded::Survey::of(&link.arguments);
         if !inputs.has_clangs {
-            warn("Auspex built no object of this link; it takes only files with -Os, from a clean build");
+            warn(
+                "Auspex built no object of this link; it takes only files with -Os, from a clean build",
+            );
         } else {
             link.arguments.extend(added.clone());
             if inputs.has_bitcode {
                 match merge::link(config, &link, &scripts, scratch.path())? {
                     Ok(status) => return Ok(status),
-                    Err(reason) => warn(&format!("this link goes without LTO and Auspex: {reason}")),
+                    Err(reason) => {
+                        warn(&format!("this link goes without LTO and Auspex: {reason}"))
+                    }
                 }
             }
             let forwarder = (!is_linker(&invocation.tool)).then_some("-Xlinker");

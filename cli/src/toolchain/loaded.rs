@@ -54,7 +54,7 @@ impl Survey {
             survey.has_clangs |= bytes.starts_with(b"!<thin>");
             for (_, object) in members(&bytes).unwrap_or(vec![(String::new(), &bytes)]) {
                 let maker = section(object, ".comment").unwrap_or_default();
-                survey.has_clangs |= maker.windows(5).any(|word| word == b"clang");
+                survey.has_clangs |= memchr::memmem::find(maker, b"clang").is_some();
                 survey.has_bitcode |= section(object, BITCODE).is_some();
             }
         }
@@ -73,7 +73,9 @@ impl Loaded {
         let file = &self.file;
         match &self.member {
             None => vec![file.clone(), format!(":{file}")],
-            Some(member) => vec![file.clone(), member.clone(), format!("{file}:"), format!("{file}:{member}")],
+            Some(member) => {
+                vec![file.clone(), member.clone(), format!("{file}:"), format!("{file}:{member}")]
+            }
         }
     }
 }
@@ -85,7 +87,8 @@ pub fn by(link: &GnuLink, scratch: &Path) -> Result<Vec<Loaded>> {
     let trace = process::ask(linker.arg(scratch.join("traced")))?.output;
     let named = Vec::from_iter(link.arguments.inputs().flat_map(|file| file.canonicalize()));
     let (mut loaded, mut contents) = (Vec::new(), BTreeMap::<&str, Vec<u8>>::new());
-    for (file, member) in trace.lines().map(file_and_member).filter(|it| Path::new(it.0).is_file()) {
+    for (file, member) in trace.lines().map(file_and_member).filter(|it| Path::new(it.0).is_file())
+    {
         if !contents.contains_key(file) {
             let bytes = std::fs::read(file).with_context(|| format!("cannot read '{file}'"))?;
             contents.insert(file, bytes);
@@ -95,7 +98,8 @@ pub fn by(link: &GnuLink, scratch: &Path) -> Result<Vec<Loaded>> {
             None => vec![(String::new(), &bytes[..])],
             Some(name) => members(bytes).into_iter().flatten().filter(|it| it.0 == name).collect(),
         };
-        let is_replaceable = objects.len() == 1 && named.contains(&PathBuf::from(file).canonicalize()?);
+        let is_replaceable =
+            objects.len() == 1 && named.contains(&PathBuf::from(file).canonicalize()?);
         let objects = objects.into_iter().filter(|(_, bytes)| bytes.starts_with(b"\x7fELF"));
         loaded.extend(objects.map(|(_, bytes)| Loaded {
             file: file.into(),

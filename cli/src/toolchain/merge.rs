@@ -38,7 +38,12 @@ struct Input<'a> {
 }
 
 /// The inner error says why the objects' own code must be linked instead.
-pub fn link(config: &Config, gnu: &GnuLink, scripts: &Scripts, scratch: &Path) -> Result<Result<ExitStatus, String>> {
+pub fn link(
+    config: &Config,
+    gnu: &GnuLink,
+    scripts: &Scripts,
+    scratch: &Path,
+) -> Result<Result<ExitStatus, String>> {
     if scripts.is_incomplete {
         return Ok(Err("one of its scripts cannot be found".into()));
     }
@@ -48,7 +53,8 @@ pub fn link(config: &Config, gnu: &GnuLink, scripts: &Scripts, scratch: &Path) -
         return Ok(Err(objections.into_iter().next().unwrap_or("it loads no bitcode".into())));
     }
     let arguments = gnu.arguments.replacing(&replacements(&inputs, scratch)?, Finisher::OBJECT);
-    let mut lld = Lld::new(Flavour::Elf, config.plugin.clone(), for_lld(&inputs, scripts, scratch)?)?;
+    let mut lld =
+        Lld::new(Flavour::Elf, config.plugin.clone(), for_lld(&inputs, scripts, scratch)?)?;
     lld.section_patterns = scripts::section_patterns(&gnu.arguments);
     lld.finisher = Some(Finisher { program: gnu.program.clone(), arguments });
     let finisher = lld.finisher.as_ref().expect("it was just given one");
@@ -66,7 +72,8 @@ pub fn link(config: &Config, gnu: &GnuLink, scripts: &Scripts, scratch: &Path) -
     }
     let linked = run(&mut finisher.command(&merged, finisher.arguments.words()))?;
     let complaints = String::from_utf8_lossy(&linked.stderr);
-    let is_ours = |line: &&str| line.contains("undefined reference") || line.contains("multiple definition");
+    let is_ours =
+        |line: &&str| line.contains("undefined reference") || line.contains("multiple definition");
     if let Some(line) = complaints.lines().find(is_ours).filter(|_| !linked.status.success()) {
         return Ok(Err(line.into()));
     }
@@ -81,7 +88,12 @@ fn run(command: &mut Command) -> Result<std::process::Output> {
 }
 
 /// Writes what lld reads of each. With a sentence for each that has bitcode, and stays whole.
-fn choose<'a>(all: &'a [Loaded], scripts: &Scripts, merged: &Path, scratch: &Path) -> Result<(Vec<Input<'a>>, Vec<String>)> {
+fn choose<'a>(
+    all: &'a [Loaded],
+    scripts: &Scripts,
+    merged: &Path,
+    scratch: &Path,
+) -> Result<(Vec<Input<'a>>, Vec<String>)> {
     let disassembler = llvm_tool("llvm-dis")?;
     let read = |(number, loaded): (usize, &'a Loaded)| {
         let path = scratch.join(format!("{number}.o"));
@@ -91,12 +103,14 @@ fn choose<'a>(all: &'a [Loaded], scripts: &Scripts, merged: &Path, scratch: &Pat
             anyhow::Ok(listing.succeeded.then(|| Outline::of(&listing.output)))
         };
         let outline = loaded.bitcode().map(outline).transpose()?.flatten();
-        let object = File::parse(&*loaded.bytes).with_context(|| format!("cannot read '{}'", loaded.file))?;
+        let object = File::parse(&*loaded.bytes)
+            .with_context(|| format!("cannot read '{}'", loaded.file))?;
         Ok(Input { loaded, object, path, outline })
     };
     let mut inputs: Vec<Input> = all.par_iter().enumerate().map(read).collect::<Result<_>>()?;
     let symbols = inputs.iter().flat_map(|input| input.object.symbols());
-    let globals = symbols.filter(|it| it.is_global() && it.is_definition()).flat_map(|it| it.name());
+    let globals =
+        symbols.filter(|it| it.is_global() && it.is_definition()).flat_map(|it| it.name());
     let judge = Judge { scripts, globals: globals.collect(), merged: &merged.to_string_lossy() };
     let mut objections = Vec::new();
     for Input { loaded, object, path, outline } in &mut inputs {
@@ -114,7 +128,9 @@ fn choose<'a>(all: &'a [Loaded], scripts: &Scripts, merged: &Path, scratch: &Pat
 }
 
 fn for_lld(inputs: &[Input], scripts: &Scripts, scratch: &Path) -> Result<Vec<OsString>> {
-    let unseen = inputs.iter().flat_map(|it| it.outline.iter().flat_map(|outline| outline.unseen_references(&it.object)));
+    let unseen = inputs
+        .iter()
+        .flat_map(|it| it.outline.iter().flat_map(|outline| outline.unseen_references(&it.object)));
     let roots = BTreeSet::from_iter(unseen.chain(scripts.named.iter().map(String::as_str)));
     let mut words = Vec::from_iter(inputs.iter().map(|input| input.path.display().to_string()));
     words.extend(roots.iter().map(|root| format!("--undefined={root}")));
@@ -130,7 +146,10 @@ fn for_lld(inputs: &[Input], scripts: &Scripts, scratch: &Path) -> Result<Vec<Os
 fn replacements(inputs: &[Input], scratch: &Path) -> Result<BTreeMap<PathBuf, Option<PathBuf>>> {
     let mut taken = BTreeMap::<PathBuf, BTreeSet<&str>>::new();
     for Input { loaded, .. } in inputs.iter().filter(|input| input.outline.is_some()) {
-        taken.entry(Path::new(&loaded.file).canonicalize()?).or_default().extend(loaded.member.as_deref());
+        taken
+            .entry(Path::new(&loaded.file).canonicalize()?)
+            .or_default()
+            .extend(loaded.member.as_deref());
     }
     let replace = |(number, (file, members)): (usize, (PathBuf, BTreeSet<&str>))| {
         if members.is_empty() {

@@ -60,7 +60,8 @@ fn symbol_in(line: &str) -> Option<(String, Option<bool>)> {
         Some(quoted) => quoted.split_once('"')?,
         None => rest.split_at(rest.find(['(', ' '])?),
     };
-    let linkage = if before.is_empty() { after.strip_prefix(" = ")? } else { before.split_once(' ')?.1 };
+    let linkage =
+        if before.is_empty() { after.strip_prefix(" = ")? } else { before.split_once(' ')?.1 };
     let is_declared = before.starts_with("declare") || linkage.starts_with("extern");
     let is_weak = linkage.starts_with("weak") || linkage.starts_with("linkonce");
     Some((name.trim_start_matches("\\01").to_owned(), (!is_declared).then_some(is_weak)))
@@ -76,26 +77,39 @@ pub struct Judge<'a> {
 
 impl Judge<'_> {
     /// `None` if LTO may take it in.
-    pub fn objection(&self, loaded: &Loaded, object: &File, outline: &Outline) -> Option<&'static str> {
+    pub fn objection(
+        &self,
+        loaded: &Loaded,
+        object: &File,
+        outline: &Outline,
+    ) -> Option<&'static str> {
         let defined = || object.symbols().filter(|symbol| symbol.is_definition());
         let names = BTreeSet::from_iter(object.symbols().flat_map(|symbol| symbol.name()));
         let is_symbol = |word: &String| names.contains(&**word) || self.globals.contains(&**word);
-        let reads_files = ["incbin", "include", "section", "pushsection"].iter().any(|&it| outline.assembly_words.contains(it));
+        let reads_files = ["incbin", "include", "section", "pushsection"]
+            .iter()
+            .any(|&it| outline.assembly_words.contains(it));
         let is_as_compiled = |symbol: object::Symbol| {
             let known = symbol.name().ok().and_then(|name| outline.symbols.get(name));
             symbol.is_local() || known == Some(&Some(symbol.is_weak()))
         };
         let sources = object.symbols().filter(|it| it.kind() == SymbolKind::File).count();
-        let is_redefined = |it: object::Symbol| it.is_global() && it.name().is_ok_and(|it| self.scripts.redefined.contains(it));
+        let is_redefined = |it: object::Symbol| {
+            it.is_global() && it.name().is_ok_and(|it| self.scripts.redefined.contains(it))
+        };
         Some(match () {
             _ if !loaded.is_replaceable => "the command line does not name it alone",
             _ if self.scripts.singles_out(&loaded.names(), self.merged) => "a script names it",
             _ if outline.has_placed_symbols => "it puts symbols in sections of its own",
-            _ if self.has_special_section(object, &names) => "a script would place its sections otherwise",
+            _ if self.has_special_section(object, &names) => {
+                "a script would place its sections otherwise"
+            }
             _ if outline.has_module_assembly || reads_files => "it has assembly of its own",
             _ if outline.assembly_words.iter().any(is_symbol) => "its assembly names a symbol",
             _ if defined().any(is_redefined) => "the link redefines or wraps one of its symbols",
-            _ if sources != 1 || !defined().all(is_as_compiled) => "it was changed after its compile",
+            _ if sources != 1 || !defined().all(is_as_compiled) => {
+                "it was changed after its compile"
+            }
             _ => return None,
         })
     }
@@ -105,7 +119,9 @@ impl Judge<'_> {
             let SectionFlags::Elf { sh_flags } = section.flags() else { return false };
             sh_flags & u64::from(object::elf::SHF_ALLOC) != 0 && section.size() > 0
         };
-        let unwinds = symbols.iter().any(|it| it.contains("_personality") || it.starts_with("__aeabi_unwind"));
+        let unwinds = symbols
+            .iter()
+            .any(|it| it.contains("_personality") || it.starts_with("__aeabi_unwind"));
         let is_special = |name: &str| match name.rsplit_once('.') {
             _ if PER_SYMBOL.contains(&name) || unwinds && UNWINDING.contains(&name) => {
                 self.scripts.places(name) && !self.scripts.places(&format!("{name}.{ANY_SYMBOL}"))

@@ -16,7 +16,8 @@ const GCCS_PRAGMAS: [&str; 4] =
 fn diagnostics(messages: &str) -> Vec<String> {
     let (mut all, mut has_head) = (vec![String::new()], false);
     for line in messages.split_inclusive('\n') {
-        let is_head = !line.starts_with(' ') && (line.contains(": warning: ") || line.contains(": remark: "));
+        let is_head =
+            !line.starts_with(' ') && (line.contains(": warning: ") || line.contains(": remark: "));
         let ends_all = line.trim_end().ends_with(" generated.");
         if has_head && (is_head || line.starts_with("In file included from")) || ends_all {
             all.push(String::new());
@@ -44,8 +45,13 @@ pub fn passed_over(messages: &str) -> Option<String> {
 
 /// Without the warnings that were turned on only to be read here.
 pub fn shown(messages: &str, invocation: &Invocation) -> String {
-    let is_own = |text: &String| ["[-Wunknown-attributes]", "[-Wunknown-pragmas]"].iter().any(|it| text.contains(it));
+    let is_own = |text: &String| {
+        ["[-Wunknown-attributes]", "[-Wunknown-pragmas]"].iter().any(|it| text.contains(it))
+    };
     let is_silent = |text: &String| invocation.line.has("-w") && text.contains(": warning: ");
     let is_count = |text: &String| text.trim_end().ends_with(" generated.");
-    diagnostics(messages).into_iter().filter(|it| !is_own(it) && !is_silent(it) && !is_count(it)).collect()
+    diagnostics(messages)
+        .into_iter()
+        .filter(|it| !is_own(it) && !is_silent(it) && !is_count(it))
+        .collect()
 }

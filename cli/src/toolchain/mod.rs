@@ -113,7 +113,8 @@ pub fn find(gcc: &Path) -> Result<PathBuf> {
 fn siblings(gcc: &Path) -> Result<BTreeMap<String, PathBuf>> {
     let target = Tool::at(gcc.to_owned()).prefix();
     let folder = gcc.with_file_name("");
-    let entries = folder.read_dir().with_context(|| format!("cannot read '{}'", folder.display()))?;
+    let entries =
+        folder.read_dir().with_context(|| format!("cannot read '{}'", folder.display()))?;
     let named = |path: PathBuf| Some((path.file_name()?.to_str()?.to_owned(), path));
     let tools = entries.flatten().filter_map(|entry| named(entry.path()));
     Ok(tools.filter(|(name, _)| name.starts_with(&target)).collect())

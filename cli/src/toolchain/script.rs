@@ -29,7 +29,8 @@ fn without_comments(text: &str) -> String {
     let mut parts = text.split("/*");
     let first = parts.next().unwrap_or_default();
     // A pattern such as `lib/*.o` opens none.
-    let rest = parts.map(|part| part.split_once("*/").map_or(format!("/*{part}"), |it| format!(" {}", it.1)));
+    let rest = parts
+        .map(|part| part.split_once("*/").map_or(format!("/*{part}"), |it| format!(" {}", it.1)));
     rest.fold(first.to_owned(), |all, part| all + &part)
 }
 
@@ -41,12 +42,15 @@ fn pattern(word: &str) -> WildMatch {
 impl Scripts {
     pub fn of(arguments: &Arguments) -> Scripts {
         let texts = scripts::texts(arguments);
-        let mut all = Scripts::of_text(&texts.iter().flatten().map(|it| without_comments(it)).collect::<String>());
+        let mut all = Scripts::of_text(
+            &texts.iter().flatten().map(|it| without_comments(it)).collect::<String>(),
+        );
         all.is_incomplete = texts.is_none();
         all.replaces_default &= arguments.scripts().next().is_some();
         all.named.extend(arguments.words().flat_map(identifiers).map(String::from));
         // As in `-ureset`, and the default entry.
-        let joined = arguments.words().filter_map(|it| it.strip_prefix("-u").or(it.strip_prefix("-e")));
+        let joined =
+            arguments.words().filter_map(|it| it.strip_prefix("-u").or(it.strip_prefix("-e")));
         all.named.extend(joined.chain(["_start", "start"]).map(String::from));
         all.named.extend(arguments.values("wrap").map(|name| format!("__wrap_{name}")));
         let redefined = arguments.values("wrap defsym").flat_map(|value| identifiers(value).next());
@@ -59,12 +63,17 @@ impl Scripts {
         let words = text.split(|it: char| it.is_whitespace() || "(){},;\"=".contains(it));
         let words = BTreeSet::from_iter(words.filter(|word| word.contains(char::is_alphanumeric)));
         // `PROVIDE` yields to an object's definition.
-        let targets = text.rsplit('=').skip(1).filter_map(|before| before.rsplit([';', '{', '}']).next());
+        let targets =
+            text.rsplit('=').skip(1).filter_map(|before| before.rsplit([';', '{', '}']).next());
         let assigned = targets.filter(|target| !target.contains("PROVIDE"));
         Scripts {
             is_incomplete: false,
             replaces_default: named.contains("SECTIONS") && !named.contains("INSERT"),
-            sections: words.iter().filter(|it| it.starts_with(['.', '*'])).map(|it| pattern(it)).collect(),
+            sections: words
+                .iter()
+                .filter(|it| it.starts_with(['.', '*']))
+                .map(|it| pattern(it))
+                .collect(),
             files: words.iter().map(|word| pattern(word)).collect(),
             redefined: assigned.filter_map(|it| identifiers(it).last()).map(String::from).collect(),
             named,
@@ -108,6 +117,9 @@ mod tests {
         assert_eq!(sections.map(|it| scripts.tells_apart(it, ".text.any")), [true, false]);
         assert!(scripts.lays_out_all() && !scripts.places(".ARM.exidx"));
         assert!(["reset", "idle"].iter().all(|&name| scripts.named.contains(name)));
-        assert_eq!(["limit", "top", "hook"].map(|it| scripts.redefined.contains(it)), [true, true, false]);
+        assert_eq!(
+            ["limit", "top", "hook"].map(|it| scripts.redefined.contains(it)),
+            [true, true, false]
+        );
     }
 }

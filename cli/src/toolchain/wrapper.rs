@@ -75,7 +75,8 @@ fn run(arguments: &[OsString]) -> Result<ExitCode> {
             if is_mistake || mode != Mode::Object && !compiler.is_for_clang(&invocation)? {
                 return become_the_tool();
             }
-            let each = line.inputs().map(|source| show(compiler.compile(&alone(&invocation, source))?));
+            let each =
+                line.inputs().map(|source| show(compiler.compile(&alone(&invocation, source))?));
             let statuses = each.collect::<Result<Vec<_>>>()?;
             statuses.into_iter().find(|status| !status.success()).unwrap_or_default()
         }
@@ -87,10 +88,12 @@ fn run(arguments: &[OsString]) -> Result<ExitCode> {
 fn is_question(line: &Line) -> bool {
     let asks = |argument: &Argument| {
         let name = argument.first().trim_start_matches('-');
-        let is_listing = name.starts_with("print-") && !name.contains("memory") && !name.contains("gc-");
+        let is_listing =
+            name.starts_with("print-") && !name.contains("memory") && !name.contains("gc-");
         !argument.is_input() && (is_listing && name != "print-map" || name.starts_with("help"))
     };
-    let is_named = ["-", "-###", "--version", "-dumpversion", "-dumpmachine"].iter().any(|it| line.has(it));
+    let is_named =
+        ["-", "-###", "--version", "-dumpversion", "-dumpmachine"].iter().any(|it| line.has(it));
     is_named || line.inputs().next().is_none() || line.0.iter().any(asks)
 }
 
@@ -116,7 +119,8 @@ fn compile_and_link(config: &Config, mut invocation: Invocation) -> Result<ExitS
     let sources = invocation.line.0.iter_mut().filter(|it| it.language().is_some());
     for (number, source) in sources.enumerate() {
         let object = scratch.path().join(format!("{number}.o")).display().to_string();
-        let status = show(compiler.compile(&compile::into_object(&alone(&whole, source), &object))?)?;
+        let status =
+            show(compiler.compile(&compile::into_object(&alone(&whole, source), &object))?)?;
         if !status.success() {
             return Ok(status);
         }

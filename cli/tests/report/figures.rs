@@ -41,7 +41,8 @@ fn the_deepest_stack_is_the_sum_of_the_compilers_own_frames() {
         let library = if compiler.ends_with("gcc") { "-lgcc" } else { "" };
         workspace.run(&format!("{compiler} {flags} -nostdlib chain.o {library} -o chain"));
         let usage = String::from_utf8(workspace.read("chain.su")).unwrap();
-        let frames = usage.lines().map(|line| line.split('\t').nth(1).unwrap().parse::<i64>().unwrap());
+        let frames =
+            usage.lines().map(|line| line.split('\t').nth(1).unwrap().parse::<i64>().unwrap());
         let image = &workspace.report("chain")["images"][0];
         let stack = &image["stack"];
         assert_eq!(number(&stack["bytes"]), frames.sum::<i64>() + pushed, "{flags}");
@@ -62,19 +63,25 @@ fn what_the_stack_leaves_out_is_said() {
     let gaps = &workspace.report("a")["images"][0]["stack"]["not_counted"];
     assert_eq!(items(gaps), ["recursion", "calls_through_pointers", "variable_frames"]);
     assert_eq!(workspace.command("report a --max-size 1K").status().unwrap().code(), Some(0));
-    assert_eq!(workspace.command("report a --max-size 0x10").output().unwrap().status.code(), Some(3));
+    assert_eq!(
+        workspace.command("report a --max-size 0x10").output().unwrap().status.code(),
+        Some(3)
+    );
     assert!(workspace.fail("report a --max-growth 0").contains("second program"));
 }
 
 #[test]
 fn a_function_is_one_row_for_gcc_and_for_lto() {
     let workspace = Workspace::new("-Oz");
-    let source = |name| format!(
+    let source = |name| {
+        format!(
         "extern volatile int r; __attribute__((noinline)) static void work(int n, int k) {{ while (n--) r += k * r; }}
          __attribute__((noinline)) void {name}(void) {{ work(r, 3); work(r + 1, 3); }}"
-    );
+    )
+    };
     workspace.write("a.c", source("other") + "volatile int r;");
-    workspace.write("b.c", source("own") + "void other(void); void _start(void) { own(); other(); }");
+    workspace
+        .write("b.c", source("own") + "void other(void); void _start(void) { own(); other(); }");
     workspace.run("arm-none-eabi-gcc -mcpu=cortex-m4 -O2 -nostdlib a.c b.c -o old");
     workspace.llvm("clang", "--target=thumbv7em-none-eabi -Oz -flto -nostdlib a.c b.c -o new");
     let report = workspace.report("old new");
@@ -88,7 +95,9 @@ fn a_function_is_one_row_for_gcc_and_for_lto() {
 #[test]
 fn a_helpers_bytes_are_its_callers() {
     let workspace = Workspace::new("-Oz");
-    let function = |name: &str, body: &str| format!(".type {name},%function\n{name}: {body}\nbx lr\n.size {name},.-{name}\n");
+    let function = |name: &str, body: &str| {
+        format!(".type {name},%function\n{name}: {body}\nbx lr\n.size {name},.-{name}\n")
+    };
     for (program, first, second) in [("old", 0, 1), ("new", 1, 0)] {
         let [first, second] = [first, second].map(|it| format!("OUTLINED_FUNCTION_{it}"));
         let parts = [
@@ -98,10 +107,13 @@ fn a_helpers_bytes_are_its_callers() {
             function(&second, &format!("bl {first}")),
         ];
         workspace.write("a.s", format!(".thumb\n.globl _start\n{}", parts.concat()));
-        workspace.llvm("clang", &format!("--target=thumbv7em-none-eabi -nostdlib a.s -o {program}"));
+        workspace
+            .llvm("clang", &format!("--target=thumbv7em-none-eabi -nostdlib a.s -o {program}"));
     }
     let report = workspace.report("old new");
-    let rows = items(&report["symbols"]).into_iter().map(|it| (it["name"].as_str().unwrap(), number(&it["auspex_bytes"]), change(it)));
+    let rows = items(&report["symbols"])
+        .into_iter()
+        .map(|it| (it["name"].as_str().unwrap(), number(&it["auspex_bytes"]), change(it)));
     assert_eq!(Vec::from_iter(rows), [("_start", 10 + 8, 0), ("other", 6 + 6 + 4, 0)]);
 }
 
@@ -113,9 +125,11 @@ fn a_component_is_the_sum_of_its_modules() {
         let length = [0, 7, 14].map(|shift| (body.len() >> shift) as u8 & 127);
         [&[kind, length[0] | 128, length[1] | 128, length[2]], body].concat()
     };
-    let component = |sections: &[Vec<u8>]| [b"\0asm\x0d\0\x01\0".to_vec(), sections.concat()].concat();
+    let component =
+        |sections: &[Vec<u8>]| [b"\0asm\x0d\0\x01\0".to_vec(), sections.concat()].concat();
     let module = section(1, &workspace.read("core"));
-    workspace.write("app", component(&[section(4, &component(std::slice::from_ref(&module))), module]));
+    workspace
+        .write("app", component(&[section(4, &component(std::slice::from_ref(&module))), module]));
     let report = workspace.report("core app");
     assert_eq!(number(&report["auspex_bytes"]), 2 * number(&report["baseline_bytes"]));
     let row = having(&report["symbols"], "name", "a0_0")[0];
@@ -129,7 +143,12 @@ fn the_summary_holds_no_markup_of_the_users() {
     workspace.link_hostile_names();
     let summary = workspace.succeed("report stock auspex --logs logs --top 99").0;
     let events = Vec::from_iter(Parser::new_ext(&summary, Options::ENABLE_TABLES));
-    let acts = |it: &&Event| matches!(it, Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Emphasis | Tag::Link { .. }));
+    let acts = |it: &&Event| {
+        matches!(
+            it,
+            Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Emphasis | Tag::Link { .. })
+        )
+    };
     assert_eq!(events.iter().find(acts), None);
     assert!(events.iter().any(|it| matches!(it, Event::Code(text) if text.contains("<img"))));
 }

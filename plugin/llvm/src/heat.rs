@@ -8,7 +8,12 @@ unsafe extern "C" {
     fn auspex_block_frequencies(host: &Host, function: LLVMValueRef, out: *mut f32);
     fn auspex_profiled_calls(function: LLVMValueRef) -> f64;
     fn auspex_mean_profile_count(module: LLVMModuleRef) -> f64;
-    fn auspex_drop_note(module: LLVMModuleRef, name: *const std::ffi::c_char, text: *const u8, length: usize);
+    fn auspex_drop_note(
+        module: LLVMModuleRef,
+        name: *const std::ffi::c_char,
+        text: *const u8,
+        length: usize,
+    );
     fn auspex_drop_module_flag(module: LLVMModuleRef, name: *const u8, length: usize);
     fn auspex_edge_weight(from: LLVMBasicBlockRef, to: LLVMBasicBlockRef) -> f32;
     fn auspex_mark_block(block: LLVMBasicBlockRef, level: i32);

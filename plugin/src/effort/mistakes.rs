@@ -21,12 +21,19 @@ pub fn look(session: &Session, module: Module, pipeline: Pipeline) {
     if session.environment.orders.as_ref().is_some_and(|orders| orders.trial.is_some()) {
         return;
     }
-    let is_whole_program = pipeline.stage == Stage::FullLink && module.definitions().next().is_some();
+    let is_whole_program =
+        pipeline.stage == Stage::FullLink && module.definitions().next().is_some();
     let has_openmp = || module.function(b"__kmpc_fork_call").is_some();
-    if is_whole_program && settings.enables_size() && !module.definitions().any(is_optimised_for_size) && !has_openmp() {
+    if is_whole_program
+        && settings.enables_size()
+        && !module.definitions().any(is_optimised_for_size)
+        && !has_openmp()
+    {
         warn("nothing in this link was compiled with -Oz or -Os, as the size policies need");
     }
-    let measures_object = pipeline.stage == Stage::Compile && !pipeline.awaits_link && settings.effort != Effort::Predict;
+    let measures_object = pipeline.stage == Stage::Compile
+        && !pipeline.awaits_link
+        && settings.effort != Effort::Predict;
     if applies && measures_object && settings.minimises_compressed {
         warn("AUSPEX_MINIMISE=compressed needs LTO; this compile minimises bytes");
     }

@@ -43,7 +43,8 @@ pub fn image_contents(bytes: &[u8]) -> Result<Vec<&[u8]>> {
     let mut parts = Vec::new();
     for payload in Parser::new(0).parse_all(bytes) {
         let payload = payload.context(MALFORMED)?;
-        let is_holder = matches!(payload, Payload::ModuleSection { .. } | Payload::ComponentSection { .. });
+        let is_holder =
+            matches!(payload, Payload::ModuleSection { .. } | Payload::ComponentSection { .. });
         if let Some((1.., range)) = payload.as_section().filter(|_| !is_holder) {
             parts.push(bytes.get(range.start as usize..range.end as usize).context(MALFORMED)?);
         }
@@ -83,8 +84,9 @@ impl<'a> Module<'a> {
 
     /// An object spells out its zeroed data, which the linker leaves out.
     fn data_bytes(&self) -> u64 {
-        let is_zeroed =
-            |index| self.segment_names.get(index).is_some_and(|name: &&str| name.starts_with(".bss"));
+        let is_zeroed = |index| {
+            self.segment_names.get(index).is_some_and(|name: &&str| name.starts_with(".bss"))
+        };
         let stored = self.segment_bytes.iter().enumerate().filter(|&(index, _)| !is_zeroed(index));
         stored.map(|(_, bytes)| bytes).sum()
     }

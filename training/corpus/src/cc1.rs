@@ -151,7 +151,11 @@ pub fn back_end_flags(command: &[String], directory: &Path) -> Vec<String> {
 pub fn assembler_folders(command: &[String], directory: &Path) -> Vec<String> {
     let is_folder = |pair: &&[String]| ["-I", "-iquote", "-isystem"].contains(&&*pair[0]);
     let named = command.windows(2).filter(is_folder).map(|pair| directory.join(&pair[1]));
-    [directory.to_owned()].into_iter().chain(named).map(|it| format!("-I{}", it.display())).collect()
+    [directory.to_owned()]
+        .into_iter()
+        .chain(named)
+        .map(|it| format!("-I{}", it.display()))
+        .collect()
 }
 
 /// The trainer decides when Auspex runs, so a build that already uses it must not load it.

@@ -102,7 +102,6 @@ impl Clang {
     }
 }
 
-
 /// What the driver would do.
 struct Plan {
     kept: Vec<String>,

@@ -51,7 +51,8 @@ fn extract_with(clang: &Clang, build: &Path, output: &Path) -> Result<Extraction
     let bar = progress::bar(jobs.len(), "files");
     let outcomes: Vec<_> = jobs.par_iter().progress_with(bar).map(run).collect::<Result<_>>()?;
 
-    let (mut modules, mut by_module, mut changes) = (Vec::new(), BTreeMap::new(), Changes::default());
+    let (mut modules, mut by_module, mut changes) =
+        (Vec::new(), BTreeMap::new(), Changes::default());
     for (job, outcome) in jobs.into_iter().zip(outcomes) {
         match outcome {
             Ok(dropped) => {

@@ -386,10 +386,15 @@ fn a_cross_gccs_headers_and_abi_are_clangs() {
     let command = "arm-none-eabi-gcc -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=auto -specs nano.specs -Os \
         -Wa,-a,-ad,-alms=a.lst -fno-tree-sra -fcyclomatic-complexity -DA=error:\\ x -c ../a.c";
     let changes = tree.extract(&[("../a.c", command)]).unwrap().changes;
-    assert_eq!(Vec::from_iter(&changes.dropped), ["-fcyclomatic-complexity", "-fno-tree-sra", "-mfpu=auto"]);
+    assert_eq!(
+        Vec::from_iter(&changes.dropped),
+        ["-fcyclomatic-complexity", "-fno-tree-sra", "-mfpu=auto"]
+    );
     assert!(changes.objections.is_empty(), "{changes:?}");
     let module = &tree.modules()[0];
-    assert!(module.triple() == "thumbv7em-unknown-none-eabihf" && module.flags.contains(&"-Oz".into()));
+    assert!(
+        module.triple() == "thumbv7em-unknown-none-eabihf" && module.flags.contains(&"-Oz".into())
+    );
 }
 
 #[test]
@@ -408,11 +413,17 @@ fn an_absent_cross_gcc_is_known_by_its_name() {
 #[test]
 fn inline_assembly_finds_its_files_from_any_folder() {
     let source = r#"__asm__(".incbin \"logo\""); void f(void) { __asm__(".include \"nop.s\""); }"#;
-    let tree = Tree::with(&[("a.c", source), ("build/logo", "text"), ("inc/nop.s", "nop\n"), ("b.c", C)]);
-    tree.extract(&[("../a.c", "cc -I../inc -c ../a.c"), ("../b.c", "cc -I../inc -c ../b.c")]).unwrap();
+    let tree =
+        Tree::with(&[("a.c", source), ("build/logo", "text"), ("inc/nop.s", "nop\n"), ("b.c", C)]);
+    tree.extract(&[("../a.c", "cc -I../inc -c ../a.c"), ("../b.c", "cc -I../inc -c ../b.c")])
+        .unwrap();
     let modules = tree.modules();
     let mut clang = Command::new(llvm_tool("clang").unwrap());
-    clang.args(&modules[0].flags).args(["-x", "ir"]).arg(&modules[0].bitcode).args(["-o", "/dev/null"]);
+    clang
+        .args(&modules[0].flags)
+        .args(["-x", "ir"])
+        .arg(&modules[0].bitcode)
+        .args(["-o", "/dev/null"]);
     assert!(clang.status().unwrap().success());
     assert!(modules[1].flags.iter().all(|flag| !flag.starts_with("-I")));
 }

@@ -9,7 +9,12 @@ const WORD: &str = "(-o|-x|-I|-MF|-specs|-Xlinker|-Xassembler|--param|-mcpu=|-mf
     -f|-fno-|-Wa,|-Wl,|-Wp,|-m|--|-|@|)(cortex-m4|auto|s|c|a\\.c|nano\\.specs|-Map|-al=x|tree-sra|[ ',=;é]{0,2})";
 
 fn config(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
 }
 
 proptest! {

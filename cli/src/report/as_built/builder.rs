@@ -31,11 +31,18 @@ pub struct Builder {
 }
 
 enum Way {
-    Own { adds_lto: bool },
+    Own {
+        adds_lto: bool,
+    },
     /// As `auspex toolchain` builds.
     Wrapped(Config, Box<Compiler>),
     /// With the flags of `auspex flags`.
-    Direct { flags: Vec<String>, link_flags: Vec<String>, adds_lto: bool, translator: Box<Translator> },
+    Direct {
+        flags: Vec<String>,
+        link_flags: Vec<String>,
+        adds_lto: bool,
+        translator: Box<Translator>,
+    },
 }
 
 #[derive(Default)]
@@ -49,9 +56,18 @@ pub struct Linked {
 }
 
 /// Into a store under `scratch`.
-pub fn freeze(plugin: &Path, values: &freeze::Values, scratch: &Path, lto: bool, keep: &str) -> Result<(Config, Store)> {
+pub fn freeze(
+    plugin: &Path,
+    values: &freeze::Values,
+    scratch: &Path,
+    lto: bool,
+    keep: &str,
+) -> Result<(Config, Store)> {
     let store = Store::open(Some(&scratch.join("store")))?;
-    Ok((Config { plugin: freeze::freeze(plugin, values, &store)?.plugin, lto, keep: keep.into() }, store))
+    Ok((
+        Config { plugin: freeze::freeze(plugin, values, &store)?.plugin, lto, keep: keep.into() },
+        store,
+    ))
 }
 
 impl Builder {
@@ -59,15 +75,22 @@ impl Builder {
         Builder { name, way: Way::Own { adds_lto } }
     }
 
-    pub fn clang(name: &str, (config, store): (Config, Store), is_firmware: bool, is_logged: bool) -> Result<Builder> {
+    pub fn clang(
+        name: &str,
+        (config, store): (Config, Store),
+        is_firmware: bool,
+        is_logged: bool,
+    ) -> Result<Builder> {
         let lines = Vec::from_iter(is_logged.then(|| WITH_LINES.to_owned()));
         let way = if is_firmware {
             let mut compiler = Compiler::new(&config)?;
             compiler.extra_flags = lines;
             Way::Wrapped(config, compiler.into())
         } else {
-            let (flags, linker) = (Flags::new(&config.plugin)?, store.keep_command(&config.plugin, &link::NAMES)?);
-            let (link_flags, flags) = (flags.link(Some(&linker)), [flags.compile(), lines].concat());
+            let (flags, linker) =
+                (Flags::new(&config.plugin)?, store.keep_command(&config.plugin, &link::NAMES)?);
+            let (link_flags, flags) =
+                (flags.link(Some(&linker)), [flags.compile(), lines].concat());
             Way::Direct { flags, link_flags, adds_lto: config.lto, translator: Box::default() }
         };
         Ok(Builder { name: name.into(), way })
@@ -76,10 +99,17 @@ impl Builder {
     /// Writes only in `folder`.
     pub fn build(&self, parts: &Parts, folder: &Path, bar: &ProgressBar) -> Result<Linked> {
         let compile = |(object, compile): (&PathBuf, &Invocation)| {
-            let (object, source) = (parts.object_in(object, folder), compile.line.inputs().next().context("a compile has no source")?.first());
+            let (object, source) = (
+                parts.object_in(object, folder),
+                compile.line.inputs().next().context("a compile has no source")?.first(),
+            );
             std::fs::create_dir_all(object.with_file_name(""))?;
-            let mut linked = self.compile(compile, &object.to_string_lossy()).with_context(|| format!("cannot compile {source}"))?;
-            linked.objects.extend(Program::read(&std::fs::read(&object)?).map(|it| (source.to_owned(), it)));
+            let mut linked = self
+                .compile(compile, &object.to_string_lossy())
+                .with_context(|| format!("cannot compile {source}"))?;
+            linked
+                .objects
+                .extend(Program::read(&std::fs::read(&object)?).map(|it| (source.to_owned(), it)));
             bar.inc(1);
             Ok(linked)
         };
@@ -90,20 +120,29 @@ impl Builder {
             all.changes.add(changes);
             all.warnings.extend(warnings);
         }
-        parts.archives.iter().try_for_each(|(file, members)| self.archive(parts, file, members, folder))?;
-        self.link(&parts.link_in(folder)?, &folder.join("image"), &mut all).with_context(|| format!("cannot link {}", parts.name()))?;
+        parts
+            .archives
+            .iter()
+            .try_for_each(|(file, members)| self.archive(parts, file, members, folder))?;
+        self.link(&parts.link_in(folder)?, &folder.join("image"), &mut all)
+            .with_context(|| format!("cannot link {}", parts.name()))?;
         bar.inc(1);
         Ok(all)
     }
 
     fn compile(&self, compile: &Invocation, object: &str) -> Result<Linked> {
         let is_c = matches!(compile.language(), Some(Language::C | Language::Cpp));
-        let (invocation, mut linked) = (into_object(&compile.without_outputs()?, object), Linked::default());
+        let (invocation, mut linked) =
+            (into_object(&compile.without_outputs()?, object), Linked::default());
         match &self.way {
             Way::Wrapped(_, compiler) => {
                 let made = compiler.compile(&invocation)?;
                 let messages = String::from_utf8_lossy(&made.output.stderr);
-                ensure!(made.output.status.success(), "{}", process::first_error(&messages).unwrap_or("it fails"));
+                ensure!(
+                    made.output.status.success(),
+                    "{}",
+                    process::first_error(&messages).unwrap_or("it fails")
+                );
                 linked.changes = Changes { objections: Default::default(), ..made.changes };
                 linked.warnings.extend(made.kept);
             }
@@ -111,10 +150,13 @@ impl Builder {
                 let (mut clang, dropped) = by_clang(translator, &invocation)?;
                 linked.changes.dropped.extend(dropped);
                 let thin = invocation.line.has("-flto=thin").then_some("-flto=thin");
-                let lto = (*adds_lto || invocation.line.has_lto()).then_some(thin.unwrap_or("-flto"));
+                let lto =
+                    (*adds_lto || invocation.line.has_lto()).then_some(thin.unwrap_or("-flto"));
                 process::run(clang.args(flags).args(lto).arg("-w"), TIME_LIMIT)?;
             }
-            Way::Own { adds_lto: true } if is_c => rival::compile(compile, &["-flto", "-w"], object)?,
+            Way::Own { adds_lto: true } if is_c => {
+                rival::compile(compile, &["-flto", "-w"], object)?
+            }
             _ => rival::compile(compile, &[], object)?,
         }
         Ok(linked)
@@ -127,12 +169,15 @@ impl Builder {
         let compiler = &parts.first_source().context("it has no source")?.tool;
         let gccs = compiler.program.with_file_name(compiler.prefix() + "gcc-ar");
         let has_lto = |adds: bool| adds || parts.sources().any(|it| it.line.has_lto());
-        let needs_gccs = matches!(self.way, Way::Own { adds_lto } if has_lto(adds_lto)) && compiler.is_gcc();
+        let needs_gccs =
+            matches!(self.way, Way::Own { adds_lto } if has_lto(adds_lto)) && compiler.is_gcc();
         let mut archiver = Command::new(if needs_gccs { gccs } else { llvm_tool("llvm-ar")? });
         archiver.arg("qcs").arg(&archive);
         for (number, member) in members.iter().enumerate() {
             archiver.arg(match member {
-                Member::File(object) if parts.objects.contains_key(object) => parts.object_in(object, folder),
+                Member::File(object) if parts.objects.contains_key(object) => {
+                    parts.object_in(object, folder)
+                }
                 Member::File(object) => object.clone(),
                 Member::Bytes(name, bytes) => {
                     let own = archive.with_added_extension(number.to_string());
@@ -154,14 +199,24 @@ impl Builder {
         let (status, messages) = run(&[])?;
         linked.fits = status.success();
         let warnings = messages.lines().filter_map(|line| line.strip_prefix(WARNING));
-        linked.warnings.extend(warnings.filter(|it| !it.contains("no object of this link")).map(|it| format!("Warning: {it}")));
+        linked.warnings.extend(
+            warnings
+                .filter(|it| !it.contains("no object of this link"))
+                .map(|it| format!("Warning: {it}")),
+        );
         if !linked.fits {
             let undefined = messages.lines().find(|line| line.contains("undefined "));
             if undefined.is_some() || !OVERFLOWS.iter().any(|words| messages.contains(words)) {
-                let complaint = messages.lines().find(|line| !line.contains("warning: ") && !line.ends_with(':'));
+                let complaint = messages
+                    .lines()
+                    .find(|line| !line.contains("warning: ") && !line.ends_with(':'));
                 bail!("{}", undefined.or(complaint).unwrap_or("the linker fails"));
             }
-            run(&[if is_linker(&link.tool) { "--noinhibit-exec" } else { "-Wl,--noinhibit-exec" }])?;
+            run(&[if is_linker(&link.tool) {
+                "--noinhibit-exec"
+            } else {
+                "-Wl,--noinhibit-exec"
+            }])?;
         }
         linked.bytes = std::fs::read(image).context("the linker made no image")?;
         Ok(())
@@ -171,7 +226,10 @@ impl Builder {
         Ok(match &self.way {
             Way::Own { adds_lto } => {
                 let mut command = link.command();
-                ensure!(!adds_lto || !is_linker(&link.tool), "GCC has no LTO where ld is run directly");
+                ensure!(
+                    !adds_lto || !is_linker(&link.tool),
+                    "GCC has no LTO where ld is run directly"
+                );
                 command.args(adds_lto.then_some("-flto"));
                 command
             }
@@ -196,7 +254,9 @@ fn by_clang(translator: &Translator, invocation: &Invocation) -> Result<(Command
         None => translator.as_it_is(invocation)?,
     };
     // The build may already load a plugin of ours.
-    arguments.retain(|word| !(word.contains("pass-plugin=") || word.starts_with("-B")) || !word.contains("auspex"));
+    arguments.retain(|word| {
+        !(word.contains("pass-plugin=") || word.starts_with("-B")) || !word.contains("auspex")
+    });
     let [kept, dropped] = known_to_clang(&arguments, &invocation.directory)?;
     let mut clang = Command::new(llvm_tool("clang")?);
     clang.current_dir(&invocation.directory).args(kept);

@@ -54,32 +54,52 @@ impl Options {
 }
 
 /// Says whether it has compared. If not, the build is left to [`rebuilt`].
-pub fn compare(build: &Path, options: &super::Options, values: &Values, report: &mut Report) -> Result<bool> {
+pub fn compare(
+    build: &Path,
+    options: &super::Options,
+    values: &Values,
+    report: &mut Report,
+) -> Result<bool> {
     let own = &options.as_built;
     let file = database::locate(build);
-    if build.join("corpus_description.json").exists() || !file.is_file() || build.is_file() && build.extension().is_none_or(|it| it != "json") {
+    if build.join("corpus_description.json").exists()
+        || !file.is_file()
+        || build.is_file() && build.extension().is_none_or(|it| it != "json")
+    {
         ensure!(!own.names_a_link(), "a link is of use only with a build's compile_commands.json");
         return Ok(false);
     }
-    let compiles = Vec::from_iter(database::read(&file)?.iter().flat_map(|entry| entry.invocation()));
+    let compiles =
+        Vec::from_iter(database::read(&file)?.iter().flat_map(|entry| entry.invocation()));
     let folder = std::path::absolute(&file)?.with_file_name("");
     let recipe = match (&own.link, &own.map) {
         (Some(link), _) => Recipe::given(link, &folder, &compiles)?,
-        (_, Some(map)) => map::recipe(map, &folder, &compiles).with_context(|| format!("cannot learn the link from '{}'", map.display()))?,
+        (_, Some(map)) => map::recipe(map, &folder, &compiles)
+            .with_context(|| format!("cannot learn the link from '{}'", map.display()))?,
         _ => Recipe::of_build(&folder),
     };
     mistakes::of_links(&compiles, &recipe.links).into_iter().for_each(|it| report.warn(it));
 
     let translator = Translator::default();
     let is_firmware = |compile: &Invocation| translator.is_bare_metal_gcc(compile);
-    let mut programs = Vec::from_iter(recipe.links.iter().map(|link| Parts::of(link, &recipe, &compiles)));
-    programs.retain(|it| it.first_source().is_some_and(|first| own.names_a_link() || is_firmware(first)));
+    let mut programs =
+        Vec::from_iter(recipe.links.iter().map(|link| Parts::of(link, &recipe, &compiles)));
+    programs.retain(|it| {
+        it.first_source().is_some_and(|first| own.names_a_link() || is_firmware(first))
+    });
     if !own.names_a_link() && (programs.is_empty() || options.selection.is_narrowed()) {
         return Ok(false);
     }
     let parts = choose(programs, own.program.as_deref(), report)?;
     let is_firmware = parts.first_source().is_some_and(is_firmware);
-    match process::unless_disk_is_full(measure(build, &parts, is_firmware, options, values, report))? {
+    match process::unless_disk_is_full(measure(
+        build,
+        &parts,
+        is_firmware,
+        options,
+        values,
+        report,
+    ))? {
         Err(error) if !own.names_a_link() => {
             report.doubts.push(format!("the build's own link cannot be repeated: {error:#}"));
             report.warn(format!("The build's own link cannot be repeated: {error:#}. Build the tree once, or give --link."));
@@ -90,7 +110,10 @@ pub fn compare(build: &Path, options: &super::Options, values: &Values, report: 
 }
 
 fn choose(mut programs: Vec<Parts>, name: Option<&str>, report: &mut Report) -> Result<Parts> {
-    ensure!(!programs.is_empty(), "found no link that takes an object of compile_commands.json; for Make, give --link <(make -nB)");
+    ensure!(
+        !programs.is_empty(),
+        "found no link that takes an object of compile_commands.json; for Make, give --link <(make -nB)"
+    );
     let all = Vec::from_iter(programs.iter().map(Parts::name)).join(", ");
     programs.retain(|parts| name.is_none_or(|name| parts.output.ends_with(name)));
     programs.sort_by_key(|parts| std::cmp::Reverse(parts.objects.len()));
@@ -98,13 +121,24 @@ fn choose(mut programs: Vec<Parts>, name: Option<&str>, report: &mut Report) -> 
         bail!("the build has no program '{}'; it has {all}", name.unwrap_or_default());
     }
     if programs.len() > 1 {
-        report.doubts.push(format!("the build has several programs; choose one with --program: {all}"));
-        report.notes.push(format!("This is the largest program of {all}. --program chooses another."));
+        report
+            .doubts
+            .push(format!("the build has several programs; choose one with --program: {all}"));
+        report
+            .notes
+            .push(format!("This is the largest program of {all}. --program chooses another."));
     }
     Ok(programs.swap_remove(0))
 }
 
-fn measure(build: &Path, parts: &Parts, is_firmware: bool, options: &super::Options, values: &Values, report: &mut Report) -> Result<()> {
+fn measure(
+    build: &Path,
+    parts: &Parts,
+    is_firmware: bool,
+    options: &super::Options,
+    values: &Values,
+    report: &mut Report,
+) -> Result<()> {
     let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
     let (settings, logs) = (frozen::parse(values)?, scratch.path().join("logs"));
     let first = parts.first_source().expect("it was chosen for having one");
@@ -130,7 +164,12 @@ fn measure(build: &Path, parts: &Parts, is_firmware: bool, options: &super::Opti
         let is_last = step + 1 == lists.len();
         values.extend(is_last.then(|| ("log".into(), logs.display().to_string())));
         let config = builder::freeze(&plugin, &values, scratch.path(), adds_lto, &keep)?;
-        builders.push(Builder::clang(if is_last { AUSPEX } else { STOCK_CLANG }, config, is_firmware, is_last)?);
+        builders.push(Builder::clang(
+            if is_last { AUSPEX } else { STOCK_CLANG },
+            config,
+            is_firmware,
+            is_last,
+        )?);
     }
     let bar = progress::bar(builders.len() * (parts.objects.len() + 1), "files");
     let build_one = |(number, builder): (usize, &Builder)| {
@@ -147,12 +186,16 @@ fn measure(build: &Path, parts: &Parts, is_firmware: bool, options: &super::Opti
     let mut built: Vec<Result<_>> = builders.par_iter().enumerate().map(build_one).collect();
     bar.finish_and_clear();
     // Many projects do not link under GCC's LTO, and never claimed to.
-    if own_builds == 2 && built[0].is_ok() && let Err(error) = &built[1] {
+    if own_builds == 2
+        && built[0].is_ok()
+        && let Err(error) = &built[1]
+    {
         report.notes.push(format!("This program cannot be built {error:#}"));
         _ = built.remove(1);
     }
     let (mut own, mut linked): (Vec<_>, Vec<_>) = built.into_iter().collect::<Result<_>>()?;
-    let (series, last) = (own.split_off(own.len() - lists.len()), linked.pop().expect("there is an Auspex build"));
+    let (series, last) =
+        (own.split_off(own.len() - lists.len()), linked.pop().expect("there is an Auspex build"));
 
     let mut journal = Journal::read(&logs)?;
     journal.sort();
@@ -160,8 +203,12 @@ fn measure(build: &Path, parts: &Parts, is_firmware: bool, options: &super::Opti
     mistakes::of_compiles(&compiles).into_iter().for_each(|it| report.warn(it));
     let files = Vec::from_iter(compiles.iter().map(crate::toolchain::source_of));
     let symbols = last.objects.iter().flat_map(|(_, object)| &object.symbols).map(|it| &*it.name);
-    let has_profile = compiles.iter().any(|it| it.line.words().iter().any(|it| idle::is_profile(it)));
-    let warnings = [idle::exclusions(&settings, &files, symbols)?, idle::profiles(&settings, has_profile && !is_firmware, &logs)?];
+    let has_profile =
+        compiles.iter().any(|it| it.line.words().iter().any(|it| idle::is_profile(it)));
+    let warnings = [
+        idle::exclusions(&settings, &files, symbols)?,
+        idle::profiles(&settings, has_profile && !is_firmware, &logs)?,
+    ];
     warnings.concat().into_iter().for_each(|it| report.warn(it));
     report.doubts.extend((!last.fits).then(|| "the Auspex build does not fit its memory".into()));
     report.notes.extend(last.warnings);

@@ -11,12 +11,21 @@ const READERS: [&str; 9] = ["st", "vst", "cm", "ccm", "tst", "teq", "it", "pl", 
 /// The name without its width and its condition, and whether it had one of those.
 fn bare(name: &str) -> (&str, bool) {
     let name = name.trim_end_matches(".w").trim_end_matches(".n");
-    let stems = CONDITIONS.split(' ').filter_map(|it| Some(name.strip_suffix(it)?.trim_end_matches('.')));
-    stems.filter(|stem| CONDITIONAL.split(' ').any(|it| it == *stem)).map(|stem| (stem, true)).next().unwrap_or((name, false))
+    let stems =
+        CONDITIONS.split(' ').filter_map(|it| Some(name.strip_suffix(it)?.trim_end_matches('.')));
+    stems
+        .filter(|stem| CONDITIONAL.split(' ').any(|it| it == *stem))
+        .map(|stem| (stem, true))
+        .next()
+        .unwrap_or((name, false))
 }
 
 /// `word_at` reads a literal.
-pub fn decode(text: &Text, is_64: bool, word_at: &(dyn Fn(u64) -> Option<i64> + Sync)) -> Instruction {
+pub fn decode(
+    text: &Text,
+    is_64: bool,
+    word_at: &(dyn Fn(u64) -> Option<i64> + Sync),
+) -> Instruction {
     let (name, is_conditional) = bare(text.name);
     let first = text.operands.first().copied().unwrap_or_default();
     let instruction = match name {
@@ -28,7 +37,9 @@ pub fn decode(text: &Text, is_64: bool, word_at: &(dyn Fn(u64) -> Option<i64> + 
         "ret" | "retaa" | "retab" | "eret" => text.flowing(Flow::Return),
         "bx" | "br" | "tbb" | "tbh" => text.flowing(Flow::Jump((Operand::Unknown, 0))),
         "push" | "vpush" => text.flowing(Flow::Next).moving_sp(-list_bytes(&text.operands)),
-        "stmdb" if first == "sp!" => text.flowing(Flow::Next).moving_sp(-list_bytes(&text.operands[1..])),
+        "stmdb" if first == "sp!" => {
+            text.flowing(Flow::Next).moving_sp(-list_bytes(&text.operands[1..]))
+        }
         "pop" | "vpop" => popping(text, &text.operands),
         "ldm" if first == "sp!" => popping(text, &text.operands[1..]),
         _ if first == "pc" => {
@@ -43,7 +54,9 @@ pub fn decode(text: &Text, is_64: bool, word_at: &(dyn Fn(u64) -> Option<i64> + 
         "mov" | "movs" | "movw" if text.operands.len() == 2 => text.setting(text.operand(1)),
         "ldr" if !is_64 && text.operands.get(1) == Some(&"[pc") => {
             let address = text.comment.split(' ').next().and_then(number);
-            text.setting(address.and_then(|it| word_at(it as u64)).map_or(Operand::Unknown, Operand::Number))
+            text.setting(
+                address.and_then(|it| word_at(it as u64)).map_or(Operand::Unknown, Operand::Number),
+            )
         }
         _ if READERS.iter().any(|start| name.starts_with(start)) => text.flowing(Flow::Next),
         _ => text.setting(Operand::Unknown),
@@ -70,7 +83,11 @@ fn arithmetic(text: &Text, operation: Operation) -> Instruction {
     match text.operands[..] {
         [_, _] => text.computing(text.operand(0), operation, text.operand(1)),
         [_, _, _] => text.computing(text.operand(1), operation, text.operand(2)),
-        [_, _, _, shift] => text.computing(text.operand(1), operation, shifted(shift).map_or(Operand::Unknown, Operand::Number)),
+        [_, _, _, shift] => text.computing(
+            text.operand(1),
+            operation,
+            shifted(shift).map_or(Operand::Unknown, Operand::Number),
+        ),
         _ => text.setting(Operand::Unknown),
     }
 }

@@ -78,7 +78,9 @@ impl Register {
 
 impl Operand {
     pub fn of(text: &str) -> Operand {
-        let is_name = !text.is_empty() && text.len() <= 4 && text.chars().all(|it| it.is_ascii_alphanumeric());
+        let is_name = !text.is_empty()
+            && text.len() <= 4
+            && text.chars().all(|it| it.is_ascii_alphanumeric());
         match number(text) {
             Some(number) => Operand::Number(number),
             None if is_name => Operand::Register(Register::named(text)),
@@ -91,11 +93,15 @@ impl<'a> Text<'a> {
     pub fn parse(line: &'a str) -> Option<Text<'a>> {
         let (address, rest) = line.split_once(':')?;
         let address = u64::from_str_radix(address.trim_start(), 16).ok()?;
-        let (code, comment) = rest.split_once("@ ").or(rest.split_once("// ")).unwrap_or((rest, ""));
-        let code = code.split(" <").next().unwrap_or_default().split(" # ").next().unwrap_or_default();
-        let mut fields = code.split('\t').skip(1).filter(|it| !["notrack", "bnd", "rep"].contains(it));
+        let (code, comment) =
+            rest.split_once("@ ").or(rest.split_once("// ")).unwrap_or((rest, ""));
+        let code =
+            code.split(" <").next().unwrap_or_default().split(" # ").next().unwrap_or_default();
+        let mut fields =
+            code.split('\t').skip(1).filter(|it| !["notrack", "bnd", "rep"].contains(it));
         let name = fields.next().unwrap_or(".data").trim();
-        let operands = fields.next().into_iter().flat_map(|it| it.split(',')).map(str::trim).collect();
+        let operands =
+            fields.next().into_iter().flat_map(|it| it.split(',')).map(str::trim).collect();
         Some(Text { address, name, operands, comment })
     }
 

@@ -31,13 +31,14 @@ pub fn usage(bytes: &[u8], program: &Program) -> Result<Option<Vec<Usage>>> {
         let data = file.sections().find_map(|it| it.data_range(address, 4).ok().flatten())?;
         Some(i64::from(file.endianness().read_i32_bytes(data.try_into().ok()?)))
     };
-    let (decode, options): (&(dyn Fn(&Text) -> Instruction + Sync), &[&str]) = match file.architecture() {
-        Architecture::Arm => (&|text| arm::decode(text, false, &word_at), &[]),
-        Architecture::Aarch64 => (&|text| arm::decode(text, true, &word_at), &[]),
-        Architecture::Riscv32 | Architecture::Riscv64 => (&riscv::decode, &[]),
-        Architecture::X86_64 => (&x86::decode, &["--x86-asm-syntax=intel"]),
-        _ => return Ok(None),
-    };
+    let (decode, options): (&(dyn Fn(&Text) -> Instruction + Sync), &[&str]) =
+        match file.architecture() {
+            Architecture::Arm => (&|text| arm::decode(text, false, &word_at), &[]),
+            Architecture::Aarch64 => (&|text| arm::decode(text, true, &word_at), &[]),
+            Architecture::Riscv32 | Architecture::Riscv64 => (&riscv::decode, &[]),
+            Architecture::X86_64 => (&x86::decode, &["--x86-asm-syntax=intel"]),
+            _ => return Ok(None),
+        };
     let functions = program.symbols.iter().filter(|symbol| symbol.is_function);
     let code_bytes: u64 = functions.map(|symbol| symbol.extent.end - symbol.extent.start).sum();
     ensure!(code_bytes <= MOST_CODE_BYTES, "it has more than {} MB of code", MOST_CODE_BYTES >> 20);
@@ -48,11 +49,15 @@ pub fn usage(bytes: &[u8], program: &Program) -> Result<Option<Vec<Usage>>> {
     let mut copy = tempfile::NamedTempFile::new().context("cannot create a temporary file")?;
     copy.write_all(bytes)?;
     let mut objdump = Command::new(llvm_tool("llvm-objdump")?);
-    objdump.args(["-d", "-z", "--no-show-raw-insn", "--no-debuginfod"]).args(options).arg(copy.path());
+    objdump
+        .args(["-d", "-z", "--no-show-raw-insn", "--no-debuginfod"])
+        .args(options)
+        .arg(copy.path());
     let listing = process::output(&mut objdump).context("cannot run llvm-objdump")?;
     ensure!(listing.status.success(), "llvm-objdump cannot read it");
     let listing = String::from_utf8_lossy(&listing.stdout);
-    let mut instructions: Vec<_> = listing.par_lines().filter_map(Text::parse).map(|it| decode(&it)).collect();
+    let mut instructions: Vec<_> =
+        listing.par_lines().filter_map(Text::parse).map(|it| decode(&it)).collect();
     instructions.sort_by_key(|instruction| instruction.address);
     let return_bytes = if file.architecture() == Architecture::X86_64 { 8 } else { 0 };
     let code = Code::new(&instructions, &program.symbols, return_bytes);

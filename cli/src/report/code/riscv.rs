@@ -30,7 +30,9 @@ pub fn decode(text: &Text) -> Instruction {
             text.setting(address.map_or(Operand::Unknown, Operand::Number))
         }
         "cm.push" | "cm.pop" => text.flowing(Flow::Next).moving_sp(number(last).unwrap_or(0)),
-        "cm.popret" | "cm.popretz" => text.flowing(Flow::Return).moving_sp(number(last).unwrap_or(0)),
+        "cm.popret" | "cm.popretz" => {
+            text.flowing(Flow::Return).moving_sp(number(last).unwrap_or(0))
+        }
         _ => text.setting(Operand::Unknown),
     }
 }

@@ -73,14 +73,20 @@ impl State {
         let result = match (self.value(left), operation, self.value(right)) {
             (Some(Number(a)), Operation::Add, Some(Number(b))) => a.checked_add(b).map(Number),
             (Some(Number(a)), Operation::Subtract, Some(Number(b))) => a.checked_sub(b).map(Number),
-            (Some(Number(a)), Operation::ShiftLeft, Some(Number(b @ 0..32))) => Some(Number(a << b)),
-            (Some(Stack(a)), Operation::Add, Some(Number(b))) | (Some(Number(b)), Operation::Add, Some(Stack(a))) => a.checked_add(b).map(Stack),
+            (Some(Number(a)), Operation::ShiftLeft, Some(Number(b @ 0..32))) => {
+                Some(Number(a << b))
+            }
+            (Some(Stack(a)), Operation::Add, Some(Number(b)))
+            | (Some(Number(b)), Operation::Add, Some(Stack(a))) => a.checked_add(b).map(Stack),
             (Some(Stack(a)), Operation::Subtract, Some(Number(b))) => a.checked_sub(b).map(Stack),
             // The most that it can lose.
-            (Some(Stack(a)), Operation::And, Some(Number(mask @ -4096..0))) => a.checked_add(mask).map(Stack),
+            (Some(Stack(a)), Operation::And, Some(Number(mask @ -4096..0))) => {
+                a.checked_add(mask).map(Stack)
+            }
             _ => None,
         };
-        let result = result.filter(|it| !matches!(it, Stack(offset) if offset.unsigned_abs() > 1 << 30));
+        let result =
+            result.filter(|it| !matches!(it, Stack(offset) if offset.unsigned_abs() > 1 << 30));
         self.known.retain(|(register, _)| *register != to);
         match (to, result) {
             (SP, Some(Stack(offset))) => self.sp = offset,
@@ -93,7 +99,11 @@ impl State {
 }
 
 impl<'a> Code<'a> {
-    pub fn new(instructions: &'a [Instruction], symbols: &'a [Symbol], return_bytes: i64) -> Code<'a> {
+    pub fn new(
+        instructions: &'a [Instruction],
+        symbols: &'a [Symbol],
+        return_bytes: i64,
+    ) -> Code<'a> {
         let mut order = Vec::from_iter((0..symbols.len()).filter(|&it| symbols[it].is_function));
         order.sort_by_key(|&it| symbols[it].extent.start);
         Code { instructions, symbols, order, return_bytes }
@@ -110,7 +120,10 @@ impl<'a> Code<'a> {
 
     fn function_at(&self, address: u64) -> Option<usize> {
         let started = self.order.partition_point(|&it| self.symbols[it].extent.start <= address);
-        self.order[..started].last().copied().filter(|&it| self.symbols[it].extent.contains(&address))
+        self.order[..started]
+            .last()
+            .copied()
+            .filter(|&it| self.symbols[it].extent.contains(&address))
     }
 
     fn index_of(&self, address: u64) -> usize {
@@ -190,7 +203,9 @@ impl<'a> Walk<'a> {
             Flow::Return => self.leave(state),
             Flow::Next => match self.code.instructions.get(index + 1) {
                 // Assembly runs on from one routine into the next.
-                Some(next) if next.address == extent.end && self.nesting > 0 => self.jump(next.address, state),
+                Some(next) if next.address == extent.end && self.nesting > 0 => {
+                    self.jump(next.address, state)
+                }
                 _ => self.waiting.push_front((index + 1, state)),
             },
             Flow::Jump(target) => match state.address(target) {
@@ -199,7 +214,9 @@ impl<'a> Walk<'a> {
             },
             Flow::Call(target) => match state.address(target) {
                 // Thumb-1 has no other far jump.
-                Some(address) if is_inside(&address) && self.nesting == 0 => self.jump(address, state),
+                Some(address) if is_inside(&address) && self.nesting == 0 => {
+                    self.jump(address, state)
+                }
                 address => {
                     state.sp -= self.code.return_bytes;
                     // Last, because the callee may never return, and what follows is then another path's.
@@ -230,7 +247,8 @@ impl<'a> Walk<'a> {
             Some((address, helper)) if runs_in_callers_frame(&self.code.symbols[helper].name) => {
                 (self.nesting < MOST_NESTED_HELPERS).then_some(())?;
                 self.usage.helpers.push(helper);
-                return Walk::new(self.code, helper, self.nesting + 1, self.usage).run(address, state);
+                return Walk::new(self.code, helper, self.nesting + 1, self.usage)
+                    .run(address, state);
             }
             Some((_, callee)) => self.usage.calls.push((callee, (-state.sp).max(0))),
             None => _ = self.usage.gaps.insert(Gap::CallsThroughPointers),

@@ -27,8 +27,12 @@ pub fn decode(text: &Text) -> Instruction {
             let address = text.operands.get(1).map_or("", |it| it.trim_matches(['[', ']']));
             match Vec::from_iter(address.split(' '))[..] {
                 [base] => text.setting(Operand::of(base)),
-                [base, "+", offset] => text.computing(Operand::of(base), Operation::Add, Operand::of(offset)),
-                [base, "-", offset] => text.computing(Operand::of(base), Operation::Subtract, Operand::of(offset)),
+                [base, "+", offset] => {
+                    text.computing(Operand::of(base), Operation::Add, Operand::of(offset))
+                }
+                [base, "-", offset] => {
+                    text.computing(Operand::of(base), Operation::Subtract, Operand::of(offset))
+                }
                 _ => text.setting(Operand::Unknown),
             }
         }

@@ -21,7 +21,8 @@ impl Entry {
         let words = match (&self.arguments, &self.command) {
             (Some(arguments), _) => arguments.clone(),
             (None, command) => {
-                let command = command.as_ref().context("it has neither `command` nor `arguments`")?;
+                let command =
+                    command.as_ref().context("it has neither `command` nor `arguments`")?;
                 shlex::split(command).context("its command has an unclosed quote")?
             }
         };

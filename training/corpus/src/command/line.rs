@@ -136,7 +136,8 @@ impl Line {
     }
 
     pub fn has_lto(&self) -> bool {
-        let is_about_it = |it: &&str| ["-flto", "-fno-lto"].contains(it) || it.starts_with("-flto=");
+        let is_about_it =
+            |it: &&str| ["-flto", "-fno-lto"].contains(it) || it.starts_with("-flto=");
         self.0.iter().map(Argument::first).rfind(is_about_it).is_some_and(|it| it != "-fno-lto")
     }
 
@@ -161,7 +162,8 @@ mod tests {
 
     #[test]
     fn a_value_is_neither_an_input_nor_an_option() {
-        let line = line("-Os -I inc -D -c -specs nano.specs a.c -xassembler b.c -x none c.o -o d.c");
+        let line =
+            line("-Os -I inc -D -c -specs nano.specs a.c -xassembler b.c -x none c.o -o d.c");
         let inputs = Vec::from_iter(line.inputs().map(|it| (it.first(), it.language())));
         assert_eq!(
             inputs,

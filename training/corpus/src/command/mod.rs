@@ -81,7 +81,11 @@ impl Tool {
 impl Invocation {
     pub fn parse(words: &[String], directory: &Path) -> Result<Invocation> {
         let (tool, arguments) = Tool::split(words, directory)?;
-        Ok(Invocation { tool, line: Line::read(arguments, directory)?, directory: directory.into() })
+        Ok(Invocation {
+            tool,
+            line: Line::read(arguments, directory)?,
+            directory: directory.into(),
+        })
     }
 
     /// One that writes none of the build's files, once it is given an output.

@@ -57,7 +57,10 @@ impl Translator {
         let line = invocation.line.clone().without(is_dropped);
         let invocation = Invocation { line, ..invocation.clone() };
         let Some(triple) = self.target_of(&invocation)?.filter(|_| invocation.tool.is_gcc()) else {
-            return Ok(Translation { arguments: self.as_it_is(&invocation)?, ..Translation::default() });
+            return Ok(Translation {
+                arguments: self.as_it_is(&invocation)?,
+                ..Translation::default()
+            });
         };
         let mut translation = self.dialects.translate(&invocation, &triple)?;
         translation.arguments.splice(0..0, driver_mode(&invocation));
@@ -67,7 +70,11 @@ impl Translator {
     /// With only what the tool's name says, as a link needs it.
     pub fn as_it_is(&self, invocation: &Invocation) -> Result<Vec<String>> {
         let target = self.target_of(invocation)?.map(|triple| format!("--target={triple}"));
-        Ok(driver_mode(invocation).into_iter().chain(target).chain(invocation.line.words()).collect())
+        Ok(driver_mode(invocation)
+            .into_iter()
+            .chain(target)
+            .chain(invocation.line.words())
+            .collect())
     }
 
     /// Whether the tool is a GCC for a target without an operating system.

@@ -35,14 +35,22 @@ impl Macros {
 }
 
 /// Where the two compilers differ unless told. The user's options follow, and so override these.
-pub fn defaults(triple: &str, own: &Line, language: Language, gcc: Option<&Answers>) -> Vec<String> {
+pub fn defaults(
+    triple: &str,
+    own: &Line,
+    language: Language,
+    gcc: Option<&Answers>,
+) -> Vec<String> {
     let is_c = language == Language::C;
     let is_bare = !triple.contains("linux");
     let (is_arm, is_riscv) = (triple.starts_with("arm"), triple.starts_with("riscv"));
     let has = |name| gcc.is_some_and(|it| it.macros.text(name).is_some());
     let version = gcc.and_then(|it| it.macros.number("__GNUC__"));
     let chosen = [
-        ("-fomit-frame-pointer", own.last("-O").is_some_and(|it| it != "0") && (is_arm || is_riscv)),
+        (
+            "-fomit-frame-pointer",
+            own.last("-O").is_some_and(|it| it != "0") && (is_arm || is_riscv),
+        ),
         ("-fno-unwind-tables", is_c && is_bare),
         ("-fno-asynchronous-unwind-tables", is_c && is_bare),
         // GCC never removes a loop of C that waits for an interrupt.
@@ -91,7 +99,8 @@ pub fn differences(gcc: &Macros, clang: &Macros) -> Vec<String> {
         (Some(one), Some(other)) => one != other,
         _ => gcc.text(name) != clang.text(name),
     };
-    let has_more = |name: &&str| clang.number(name).unwrap_or(0) & !gcc.number(name).unwrap_or(0) != 0;
+    let has_more =
+        |name: &&str| clang.number(name).unwrap_or(0) & !gcc.number(name).unwrap_or(0) != 0;
     let names = SAME.split(' ').filter(differs).chain(NO_MORE.split(' ').filter(has_more));
     let describe = |name| {
         let [gcc, clang] = [gcc, clang].map(|macros| macros.text(name).unwrap_or("undefined"));
@@ -118,7 +127,10 @@ pub fn integer_types(gcc: &Macros, clang: &Macros) -> Vec<String> {
         for ending in ["_TYPE__", "_MAX__", "_MIN__", "_WIDTH__", "_C(c)"] {
             let name = format!("{family}{ending}");
             let Some(value) = gcc.text(&name) else { continue };
-            flags.extend([format!("-U{}", name.trim_end_matches("(c)")), format!("-D{name}={value}")]);
+            flags.extend([
+                format!("-U{}", name.trim_end_matches("(c)")),
+                format!("-D{name}={value}"),
+            ]);
         }
     }
     flags
@@ -126,7 +138,8 @@ pub fn integer_types(gcc: &Macros, clang: &Macros) -> Vec<String> {
 
 /// Code tests these to learn that it has a type, whose arithmetic GCC's library would then lack.
 pub fn without_other_types(gcc: &Macros, clang: &Macros) -> Vec<String> {
-    const STARTS: [&str; 5] = ["__FLT16_", "__BFLT16_", "__ARM_FP16_", "__SIZEOF_INT128__", "__BITINT_"];
+    const STARTS: [&str; 5] =
+        ["__FLT16_", "__BFLT16_", "__ARM_FP16_", "__SIZEOF_INT128__", "__BITINT_"];
     let promises = clang.0.keys().filter(|name| STARTS.iter().any(|start| name.starts_with(start)));
     promises.filter(|name| gcc.text(name).is_none()).map(|name| format!("-U{name}")).collect()
 }

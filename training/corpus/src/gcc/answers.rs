@@ -53,7 +53,9 @@ impl Answers {
         Ok(Answers {
             macros: Macros::parse(&reply.output),
             inner: Line::of(inner.unwrap_or_default().split(' ').map(String::from)),
-            headers: header_folders(&reply.messages).map(|it| question.directory.join(it)).collect(),
+            headers: header_folders(&reply.messages)
+                .map(|it| question.directory.join(it))
+                .collect(),
         })
     }
 

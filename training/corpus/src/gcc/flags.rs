@@ -112,8 +112,12 @@ mod tests {
     #[test]
     fn only_options_that_no_program_depends_on_are_harmless() {
         let listed = HashSet::from(["-ftree-sra", "-fharden-compares"].map(String::from));
-        let options = ["-fno-tree-sra", "-mtune=x", "-fharden-compares", "-fnew", "-mpic-register=r9"];
-        assert_eq!(options.map(|it| is_harmless(it, || &listed)), [true, true, false, false, false]);
+        let options =
+            ["-fno-tree-sra", "-mtune=x", "-fharden-compares", "-fnew", "-mpic-register=r9"];
+        assert_eq!(
+            options.map(|it| is_harmless(it, || &listed)),
+            [true, true, false, false, false]
+        );
     }
 
     #[test]

@@ -62,7 +62,9 @@ impl Dialects {
         let work = || question.dialect(triple).map_err(|error| format!("{error:#}"));
         let Dialect { mut common, headers } =
             self.0.get(question.clone(), work).map_err(|reason| anyhow!(reason))?;
-        common.arguments.extend(passed.into_iter().chain(LENIENCE.map(String::from)).chain(headers));
+        common
+            .arguments
+            .extend(passed.into_iter().chain(LENIENCE.map(String::from)).chain(headers));
         common.changes.dropped.extend(dropped);
         Ok(common)
     }
@@ -71,7 +73,9 @@ impl Dialects {
 impl Question {
     fn dialect(&self, triple: &str) -> Result<Dialect> {
         let (triple, mut common) = (flags::clang_triple(triple), Translation::default());
-        let answers = Answers::ask(self).map_err(|it| common.changes.objections.insert(format!("{it:#}"))).ok();
+        let answers = Answers::ask(self)
+            .map_err(|it| common.changes.objections.insert(format!("{it:#}")))
+            .ok();
         let own = Line(self.options.clone());
         let mut given = answers.as_ref().map_or(Vec::new(), |it| it.added_to(&own));
         given.extend(own.0.iter().filter(|it| !flags::is_for_the_driver(it)).cloned());
@@ -95,7 +99,10 @@ impl Question {
 
         let optimisers = std::cell::LazyCell::new(|| answers::optimiser_options(self));
         for option in lacking.iter().filter(|it| !flags::is_harmless(it, || &optimisers)) {
-            common.changes.objections.insert(format!("clang lacks {option}, which may change what code does"));
+            common
+                .changes
+                .objections
+                .insert(format!("clang lacks {option}, which may change what code does"));
         }
         common.changes.dropped.extend(lacking);
         common.arguments = probed.accepted;

@@ -9,7 +9,8 @@ use std::path::PathBuf;
 use std::process::Command;
 
 /// The warnings with which clang passes over an option.
-const IGNORING: [&str; 4] = ["is not supported", "argument unused", "ignoring '", "unknown argument"];
+const IGNORING: [&str; 4] =
+    ["is not supported", "argument unused", "ignoring '", "unknown argument"];
 
 pub struct Probed {
     pub accepted: Vec<String>,
