@@ -48,6 +48,7 @@ Maintainer: ${DEBFULLNAME:-Auspex}${DEBEMAIL:+ <$DEBEMAIL>}
 Installed-Size: $(du -sk --apparent-size root/usr | cut -f 1)
 Depends: $libraries, clang-$llvm_version
 Recommends: lld-$llvm_version, llvm-$llvm_version
+Suggests: bear, gcc-arm-none-eabi
 Section: devel
 Priority: optional
 Description: LLVM pass plugin that makes programs smaller with learned models

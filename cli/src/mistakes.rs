@@ -1,7 +1,10 @@
 //! Mistakes in a build that lose the gain without a word. Each gives one sentence.
 
+use anyhow::{Context, Result};
 use auspex_corpus::command::{Invocation, Language};
 use auspex_policy::link::AWAITS_LINK;
+use auspex_policy::patterns::Files;
+use std::path::PathBuf;
 
 const LINK_FIX: &str = "which loses most of the gain; add $(auspex flags --link) to the link.";
 
@@ -15,6 +18,14 @@ pub fn of_compiles(compiles: &[Invocation]) -> Option<String> {
 
 pub fn nothing_for_size() -> String {
     "No file is compiled with -Oz or -Os, as the size policies need.".into()
+}
+
+/// `files` are all of the build's sources.
+pub fn of_list(name: &str, list: &Files, files: &[PathBuf]) -> Result<Option<String>> {
+    let matched: Result<Vec<bool>> = files.iter().map(|file| list.matches(file)).collect();
+    let is_idle =
+        !list.is_empty() && !files.is_empty() && !matched.context(name.to_owned())?.contains(&true);
+    Ok(is_idle.then(|| format!("{name} matches no file of this build.")))
 }
 
 pub fn of_links(compiles: &[Invocation], links: &[Invocation]) -> Option<String> {

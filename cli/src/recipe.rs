@@ -128,8 +128,9 @@ impl Recipe {
                 let new = Vec::from_iter(files.filter(|file| !members.contains(file)));
                 members.extend(new);
             }
-        } else if (tool.is_compiler() || is_linker(tool) || tool.is_one_of(&["ld.lld"]))
-            && line.mode() == Mode::Link
+        } else if (tool.is_compiler() && line.mode() == Mode::Link
+            || is_linker(tool)
+            || tool.is_one_of(&["ld.lld"]))
             && line.inputs().next().is_some()
             && !line.has("-r")
         {

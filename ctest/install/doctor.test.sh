@@ -26,6 +26,12 @@ tool zig 'shift; case $* in *pass-plugin*) exit 1;; esac; exec clang "$@"'
 CC="./zig cc" refused "cannot load a plugin" auspex doctor --target wasm32
 CC="./zig cc" refused "which works here" auspex doctor --target wasm32
 
+has "$(CFLAGS="-Oz -flto $(auspex flags)" auspex doctor --target wasm32)" "warn   build     LTO objects are compiled with"
+echo '[{"directory": ".", "file": "frames.c", "command": "cc -O2 -c frames.c"}]' >compile_commands.json
+said=$(AUSPEX_EXCLUDE_FILES=absent.c auspex doctor . --target wasm32)
+has "$said" "warn   build     No file is compiled with -Oz or -Os"
+has "$said" "AUSPEX_EXCLUDE_FILES matches no file"
+
 CC=gcc refused "fix: build with CC=clang-$llvm_version" auspex doctor
 refused "cannot run '$work/absent'" auspex doctor --clang ./absent
 if older=$(older_clang); then refused "the plugin needs LLVM $llvm_version" auspex doctor --clang "$older"; fi

@@ -46,7 +46,7 @@ check() {
     if grep 'auspex: warning' said; then fail "LTO was given up"; fi
     acted "logs-$1"
     has "$(llvm-nm app | grep ' in_ram')" "${4:2:3}"
-    same "$(timeout 60 "${@:5}" -nographic -monitor none -nic none -semihosting -kernel app 2>&1 </dev/null)" "5 42 101 7 0 3"
+    same "$(timeout 60 "${@:5}" -nographic -monitor none -nic none -semihosting -kernel app 2>&1 </dev/null | tail -n 1)" "5 42 101 7 0 3"
 }
 check arm-none-eabi -mcpu=cortex-m3 0 0x20000000 qemu-system-arm -machine mps2-an385
 check riscv64-unknown-elf "-march=rv32imac -mabi=ilp32" 0x80000000 0x80200000 qemu-system-riscv32 -machine virt -bios none

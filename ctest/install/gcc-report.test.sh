@@ -3,15 +3,16 @@ source "$(dirname "$0")/user.sh"
 
 cd examples/gcc
 unset CC CXX
-# flash REPORT: the bytes of each build, on one line.
+# The bytes of each build in a report, on one line.
 flash() { python3 -c 'import json, sys; print(*(it["flash_bytes"] for it in json.load(sys.stdin)["images"]))'; }
 tree() { find .. -type f -exec sha256sum {} + | sort; }
 
 quietly bear -- make
 gcc=$(bytes build/firmware.elf) before=$(tree)
-said=$(auspex report . --link <(make -nB))
+# Even with a toolchain on PATH, GCC's figure is GCC's.
+said=$(PATH=$(auspex toolchain arm-none-eabi-gcc):$PATH auspex report . --link <(make -nB))
 has "$said" "Dropped for clang: -Werror -fno-tree-loop-distribute-patterns"
-has "$said" "| arm-none-eabi-gcc |"
+has "$said" "$gcc bytes"
 read -r own _ ours < <(auspex report . --map build/firmware.map --json | flash)
 same "$own" "$gcc"
 has "$said" "and Auspex $ours:"

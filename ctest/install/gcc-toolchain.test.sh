@@ -37,7 +37,7 @@ by "GCC compiles a.c" "" 'int f(int x) { int g(void) { return x; } return g(); }
 by "scalar_storage_order" -w 'struct __attribute__((scalar_storage_order("big-endian"))) s { int x; } s;'
 by "GCC optimize" "" $'#pragma GCC optimize "O0"\nint x;'
 by "lacks -msingle-pic-base" -msingle-pic-base 'int x;'
-by "__atomic_load_4" "" '_Atomic int x; int f(void) { return x; }'
+by "__atomic_load" "" '_Atomic int x; int f(void) { return x; }'
 echo 'int f(void) { return absent; }' >a.c
 refused "'absent' undeclared" env LC_ALL=C "$plain/arm-none-eabi-gcc" -Os -c a.c
 echo 'int x;' >a.c

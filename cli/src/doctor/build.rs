@@ -4,6 +4,7 @@ use crate::mistakes;
 use crate::recipe::Recipe;
 use anyhow::{Context, Result};
 use auspex_corpus::command::{Invocation, database};
+use auspex_policy::settings::Settings;
 use std::path::Path;
 
 pub fn in_path(path: &Path) -> Result<Vec<String>> {
@@ -18,9 +19,13 @@ pub fn in_path(path: &Path) -> Result<Vec<String>> {
     let compiles =
         Vec::from_iter(database::read(&file)?.iter().flat_map(|entry| entry.invocation()));
     let links = Recipe::of_build(&std::path::absolute(file)?.with_file_name("")).links;
-    Ok(mistakes::of_compiles(&compiles)
+    let files = Vec::from_iter(compiles.iter().map(crate::toolchain::source_of));
+    // The check of the settings reports any that is bad.
+    let excluded = Settings::from_environment().unwrap_or_default().excluded_files;
+    let idle = mistakes::of_list("AUSPEX_EXCLUDE_FILES", &excluded, &files)?;
+    Ok([mistakes::of_compiles(&compiles), mistakes::of_links(&compiles, &links), idle]
         .into_iter()
-        .chain(mistakes::of_links(&compiles, &links))
+        .flatten()
         .collect())
 }
 

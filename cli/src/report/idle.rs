@@ -1,6 +1,7 @@
 //! Lists and profiles that match nothing in a whole build. No single compile can know that.
 
-use anyhow::{Context, Result};
+use crate::mistakes;
+use anyhow::Result;
 use auspex_policy::settings::Settings;
 use auspex_policy::timings;
 use auspex_training::folders::files_ending;
@@ -23,15 +24,8 @@ pub fn exclusions<'a>(
     files: &[PathBuf],
     mut symbols: impl Iterator<Item = &'a str>,
 ) -> Result<Vec<String>> {
-    let (mut idle, patterns) = (Vec::new(), &settings.excluded_files);
-    let matched: Vec<bool> = files
-        .iter()
-        .map(|file| patterns.matches(file))
-        .collect::<Result<_>>()
-        .context("AUSPEX_EXCLUDE_FILES")?;
-    if !patterns.is_empty() && !files.is_empty() && !matched.contains(&true) {
-        idle.push("AUSPEX_EXCLUDE_FILES matches no file of this build.".into());
-    }
+    let mut idle =
+        Vec::from_iter(mistakes::of_list("AUSPEX_EXCLUDE_FILES", &settings.excluded_files, files)?);
     if settings.given.contains_key("exclude")
         && !symbols.any(|it| settings.excluded_functions.matches(it))
     {

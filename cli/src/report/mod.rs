@@ -48,7 +48,7 @@ const PAGE: Kind = Kind { name: "a page", endings: &[".html", ".htm"], start: b"
 const EXAMPLES: &str = "\
 Examples:
   auspex report build --html report.html    # builds with and without Auspex
-  auspex report . --link <(make -nB) --lto    # GCC, clang and Auspex, as the Makefile links them
+  auspex report . --link build.log --lto    # GCC, clang and Auspex, as the build links them
   auspex report app.elf --max-size 176K
   auspex report stock/app auspex/app --logs logs --max-growth 0    # exits with 3 if it grew
   auspex report --training models --html curve.html";

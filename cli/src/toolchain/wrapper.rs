@@ -4,7 +4,7 @@
 use super::compile::{self, Compiler, Made};
 use super::linker::{self, is_linker};
 use anyhow::{Context, Result};
-use auspex_corpus::command::{Argument, Invocation, Line, Mode, Tool};
+use auspex_corpus::command::{Argument, Invocation, Line, Mode, Tool, UNWRAPPED};
 use auspex_corpus::process;
 use auspex_policy::diagnostics;
 use serde::{Deserialize, Serialize};
@@ -32,6 +32,7 @@ impl Config {
         let Invocation { tool, line, directory } = invocation;
         let own = Tool { program: std::env::current_exe()?, variables: tool.variables.clone() };
         let mut command = own.command(directory);
+        command.env_remove(UNWRAPPED);
         command.arg0(NAME).arg(serde_json::to_string(self)?).arg(&tool.program).args(line.words());
         Ok(command)
     }
@@ -56,6 +57,9 @@ fn run(arguments: &[OsString]) -> Result<ExitCode> {
         process::announce(command.args(given));
         Err(command.exec()).with_context(|| format!("cannot run '{}'", tool.display()))
     };
+    if std::env::var_os(UNWRAPPED).is_some() {
+        return become_the_tool();
+    }
     let words = arguments[1..].iter().map(|word| word.to_str().map(String::from));
     let Some(words) = words.collect::<Option<Vec<_>>>() else {
         warn("GCC keeps a command that is not UTF-8");

@@ -62,7 +62,10 @@ fn what_the_stack_leaves_out_is_said() {
     workspace.run("arm-none-eabi-gcc -mcpu=cortex-m4 -Os -nostdlib a.c -o a");
     let gaps = &workspace.report("a")["images"][0]["stack"]["not_counted"];
     assert_eq!(items(gaps), ["recursion", "calls_through_pointers", "variable_frames"]);
-    assert_eq!(workspace.command("report a --max-size 1K").status().unwrap().code(), Some(0));
+    assert_eq!(
+        workspace.command("report a --max-size 1K").output().unwrap().status.code(),
+        Some(0)
+    );
     assert_eq!(
         workspace.command("report a --max-size 0x10").output().unwrap().status.code(),
         Some(3)
@@ -83,7 +86,10 @@ fn a_function_is_one_row_for_gcc_and_for_lto() {
     workspace
         .write("b.c", source("own") + "void other(void); void _start(void) { own(); other(); }");
     workspace.run("arm-none-eabi-gcc -mcpu=cortex-m4 -O2 -nostdlib a.c b.c -o old");
-    workspace.llvm("clang", "--target=thumbv7em-none-eabi -Oz -flto -nostdlib a.c b.c -o new");
+    workspace.llvm(
+        "clang",
+        "--target=thumbv7em-none-eabi -Oz -flto -fuse-ld=lld -nostdlib a.c b.c -o new",
+    );
     let report = workspace.report("old new");
     let functions = having(&report["symbols"], "kind", "function");
     let mut names = Vec::from_iter(functions.iter().map(|row| row["name"].as_str().unwrap()));
@@ -107,8 +113,10 @@ fn a_helpers_bytes_are_its_callers() {
             function(&second, &format!("bl {first}")),
         ];
         workspace.write("a.s", format!(".thumb\n.globl _start\n{}", parts.concat()));
-        workspace
-            .llvm("clang", &format!("--target=thumbv7em-none-eabi -nostdlib a.s -o {program}"));
+        workspace.llvm(
+            "clang",
+            &format!("--target=thumbv7em-none-eabi -fuse-ld=lld -nostdlib a.s -o {program}"),
+        );
     }
     let report = workspace.report("old new");
     let rows = items(&report["symbols"])

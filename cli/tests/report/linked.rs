@@ -122,7 +122,7 @@ fn names_stay_text() {
         assert_eq!(having(&report["symbols"], "name", name).len(), 1, "{name:?}");
     }
     let (summary, _) = workspace.succeed("report stock auspex --logs logs --top 999");
-    assert!(summary.contains(r"| \u{1b}[2Jred\u{202e}\| in <i>.c "), "{summary}");
+    assert!(summary.contains(r"| `\u{1b}[2Jred\u{202e}\|` in `<i>.c` "), "{summary}");
     assert!(!summary.contains(['\x1b', '\u{202e}']));
 }
 
@@ -143,7 +143,7 @@ fn damaged_files_and_mistakes_are_named() {
         workspace.write(file, whole);
     }
     for (arguments, named) in [
-        ("stock", "name both"),
+        ("build/part0.c", "no build folder, corpus or program"),
         ("absent", "absent/compile_commands.json"),
         ("stock absent", "'absent'"),
         ("firmware auspex", "'firmware' is for Arm"),

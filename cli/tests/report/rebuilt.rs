@@ -105,7 +105,7 @@ fn growth_past_a_limit_has_its_own_exit_status() {
         ("stock auspex --max-growth 0.5% --html page.html".into(), 3),
         ("auspex stock --max-growth -0.5%".into(), 0),
         ("auspex stock --max-growth -90%".into(), 3),
-        ("stock auspex --max-growth 1k".into(), 2),
+        ("stock auspex --max-growth 1q".into(), 2),
     ] {
         let output = workspace.command(&format!("report {arguments}")).output().unwrap();
         assert_eq!(output.status.code(), Some(status), "{arguments}");
@@ -119,5 +119,23 @@ fn growth_past_a_limit_has_its_own_exit_status() {
         drop(reader);
         let mut unread = workspace.command(&format!("report stock auspex --max-growth 0{page}"));
         assert_eq!(unread.stdout(writer).output().unwrap().status.code(), Some(3));
+    }
+}
+
+#[test]
+fn a_profile_of_another_program_is_named() {
+    let workspace = Workspace::new("-Oz");
+    let database = String::from_utf8(workspace.read("build/compile_commands.json")).unwrap();
+    workspace.write(
+        "build/compile_commands.json",
+        database.replace(
+            "cc -Oz",
+            "clang --target=x86_64-linux-gnu -Oz -g -fprofile-sample-use=a.prof",
+        ),
+    );
+    for (function, is_named) in [("absent", true), ("b0_0", false)] {
+        workspace.write("build/a.prof", format!("{function}:900:9\n 0: 900\n"));
+        let (_, warnings) = workspace.succeed("report build");
+        assert_eq!(warnings.contains("profile matches no function"), is_named, "{warnings}");
     }
 }

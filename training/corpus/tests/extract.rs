@@ -378,7 +378,7 @@ fn a_missing_tool_says_what_to_install() {
 
 #[test]
 fn a_cross_gccs_headers_and_abi_are_clangs() {
-    let source = "#include <limits.h>\n#include <stdint.h>\n#include <string.h>\nenum e { A };\n\
+    let source = "#include <limits.h>\n#include <stdint.h>\n#include <string.h>\nenum e { ONE };\n\
         _Static_assert(sizeof(enum e) == 1 && sizeof(int_fast8_t) == 4 && PATH_MAX, \"\");\n\
         _Static_assert(_Generic((int32_t)0, long: 1) && __STDC_VERSION__ == 201710, \"\");\n\
         #if defined __FLT16_MAX__ || !_NANO_FORMATTED_IO\n#error\n#endif\n";

@@ -18,6 +18,7 @@ use crate::recipe::Recipe;
 use anyhow::{Context, Result, bail, ensure};
 use auspex_corpus::command::{Invocation, Language, Translator, database};
 use auspex_corpus::{process, progress};
+use auspex_policy::patterns::Files;
 use auspex_policy::{frozen, numa};
 use builder::{Builder, Linked};
 use parts::Parts;
@@ -210,6 +211,9 @@ fn measure(
         idle::profiles(&settings, has_profile && !is_firmware, &logs)?,
     ];
     warnings.concat().into_iter().for_each(|it| report.warn(it));
+    mistakes::of_list("--keep", &Files::parse(&keep)?, &files)?
+        .into_iter()
+        .for_each(|it| report.warn(it));
     report.doubts.extend((!last.fits).then(|| "the Auspex build does not fit its memory".into()));
     report.notes.extend(last.warnings);
     report.flags.add(last.changes);

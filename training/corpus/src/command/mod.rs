@@ -13,7 +13,10 @@ use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const LAUNCHERS: &[&str] = &["ccache", "sccache", "distcc", "icecc", "buildcache", "env"];
+const LAUNCHERS: &[&str] =
+    &["ccache", "sccache", "distcc", "icecc", "buildcache", "env", "auspex-launch"];
+/// Tells a wrapper of `auspex toolchain` that the tool behind it is meant.
+pub const UNWRAPPED: &str = "AUSPEX_UNWRAPPED";
 
 /// A compiler or a linker, as a command starts it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -73,7 +76,7 @@ impl Tool {
 
     pub fn command(&self, directory: &Path) -> Command {
         let mut command = Command::new(&self.program);
-        command.envs(self.variables.iter().cloned()).current_dir(directory);
+        command.envs(self.variables.iter().cloned()).env(UNWRAPPED, "1").current_dir(directory);
         command
     }
 }

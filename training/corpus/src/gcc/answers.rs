@@ -32,15 +32,22 @@ pub fn header_folders(messages: &str) -> impl Iterator<Item = PathBuf> {
 
 /// Empty if GCC does not say.
 pub fn optimiser_options(question: &Question) -> HashSet<String> {
-    let mut gcc = question.tool.command(&question.directory);
-    let help = process::ask(gcc.arg("--help=optimizers")).map(|it| it.output).unwrap_or_default();
+    let ask = || {
+        let scratch = tempfile::tempdir()?;
+        process::ask(question.tool.command(scratch.path()).arg("--help=optimizers"))
+    };
+    let help = ask().map(|reply| reply.output).unwrap_or_default();
     let names = help.lines().filter_map(|line| line.trim_start().split([' ', '=', '<']).next());
     names.filter(|name| name.starts_with("-f")).map(String::from).collect()
 }
 
 impl Answers {
     pub fn ask(question: &Question) -> Result<Answers> {
-        let mut gcc = question.tool.command(&question.directory);
+        // In an empty folder, in case a wrapper writes in its own, unless an option may name a path.
+        let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
+        let names_paths = question.options.iter().any(flags::is_for_the_driver);
+        let mut gcc =
+            question.tool.command(if names_paths { &question.directory } else { scratch.path() });
         let options = question.options.iter().filter(|it| flags::sways_answers(it));
         let name = question.tool.program.display();
         let cannot = || format!("cannot ask '{name}' for its headers and its ABI");
