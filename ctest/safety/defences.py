@@ -91,9 +91,11 @@ def as_written(routines: Routines) -> dict[str, str]:
     """Each function's text, with what LLVM's own outliner took from it put back."""
 
     def restored(instruction: Instruction) -> str:
-        if not instruction.target.startswith(OUTLINED) or instruction.target not in routines:
+        # With function sections, a relocation names the section.
+        target = instruction.target.removeprefix(".text.")
+        if not target.startswith(OUTLINED) or target not in routines:
             return f"{instruction}\n"
-        text = routines[instruction.target].text
+        text = routines[target].text
         is_jump = instruction.text.startswith(("b ", "b.w", "jmp"))
         return "outlined\n" + (text if is_jump else re.sub(r"retq?\n\Z", "", text))
 
