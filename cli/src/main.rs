@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod ablate;
+mod archives;
 mod arguments;
 mod bisect;
 mod compressed;

@@ -31,22 +31,22 @@ int by_assembly(void) {
 }
 C
 
-# check TARGET FLAGS FLASH RAM QEMU...
+# check TARGET FLAGS FLASH RAM ARCHIVE_KEYS QEMU...
 check() {
     local flags="$2 -Os -g -ffunction-sections --specs=picolibc.specs" tools script
     tools=$(auspex toolchain "$1-gcc" --lto)
     # picolibc's script has ALIGN_WITH_INPUT, which lld refuses.
-    script=$(sed 's/\*(.data .data.\*)/*ram.o(.text*) &/; s/\*(.text .text.\* /EXCLUDE_FILE(*ram.o) &/' "/usr/lib/picolibc/$1/lib/picolibc.ld")
-    echo "__flash = $3; __ram = $4; $script" >app.ld
+    script=$(sed 's/\*(.data .data.\*)/*[r]am.o(.text*) &/; s/\*(.text .text.\* /EXCLUDE_FILE(*[r]am.o) &/' "/usr/lib/picolibc/$1/lib/picolibc.ld")
+    echo "/* INCLUDE old.ld */ __flash = $3; __ram = $4; $script" >app.ld
     "$tools/$1-gcc" $flags -c ./*.c
-    rm -f libparts.a && "$tools/$1-ar" rcs libparts.a unloaded.o counted.o
+    rm -f libparts.a && "$tools/$1-ar" "$5" libparts.a unloaded.o counted.o
     AUSPEX_TRACE=info AUSPEX_LOG=logs-$1 "$tools/$1-gcc" $flags --oslib=semihost --crt0=semihost -T app.ld \
         -Wl,--wrap=wrapped main.o table.o ram.o wrapped.o assembly.o -L. -lparts -o app 2>said
     same "$(sed -n 's/.*\] \(.*\) stays out of LTO.*/\1/p' said | xargs)" "table.o ram.o wrapped.o assembly.o"
     if grep 'auspex: warning' said; then fail "LTO was given up"; fi
     acted "logs-$1"
     has "$(llvm-nm app | grep ' in_ram')" "${4:2:3}"
-    same "$(timeout 60 "${@:5}" -nographic -monitor none -nic none -semihosting -kernel app 2>&1 </dev/null | tail -n 1)" "5 42 101 7 0 3"
+    same "$(timeout 60 "${@:6}" -nographic -monitor none -nic none -semihosting -kernel app 2>&1 </dev/null | tail -n 1)" "5 42 101 7 0 3"
 }
-check arm-none-eabi -mcpu=cortex-m3 0 0x20000000 qemu-system-arm -machine mps2-an385
-check riscv64-unknown-elf "-march=rv32imac -mabi=ilp32" 0x80000000 0x80200000 qemu-system-riscv32 -machine virt -bios none
+check arm-none-eabi -mcpu=cortex-m3 0 0x20000000 rcs qemu-system-arm -machine mps2-an385
+check riscv64-unknown-elf "-march=rv32imac -mabi=ilp32" 0x80000000 0x80200000 rcsT qemu-system-riscv32 -machine virt -bios none

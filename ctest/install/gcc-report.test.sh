@@ -32,6 +32,10 @@ done
 refused "it has firmware.elf" auspex report build --program other
 refused "no command that links" auspex report build --link "echo nothing"
 
+# GCC's LTO drops a vector table that is not marked as used, which is no win.
+sed -i 's/, used)) static/))/' ../firmware/startup.c && sed -i /ENTRY/d ../firmware/mps2.ld
+has "$(auspex report build --lto)" "-flto is not compared, because it drops vectors"
+
 # An image that outgrows its flash is still measured, and passes no limit.
 sed -i 's/256K/512/' ../firmware/mps2.ld
 refused "does not fit" auspex report build --max-size 1M

@@ -19,6 +19,9 @@ smaller lto/firmware.elf gcc/firmware.elf
 search=$(auspex toolchain arm-none-eabi-gcc --lto --set effort=search --set budget=6 --set minimise=compressed)
 same "$(PATH=$search:$PATH boot BUILD=search)" "$expected"
 test -s search/firmware.elf.auspex-plan.json
+# The script has no place for clang's unwind index, and is only the default one.
+sed -i 's/-T \.\./-Wl,-dT,../' Makefile && sed -i /DISCARD/d ../firmware/mps2.ld && rm plain/firmware.elf
+same "$(PATH=$plain:$PATH boot BUILD=plain)" "$expected"
 rm gcc/firmware.elf
 has "$(PATH=$plain:$PATH boot BUILD=gcc)" "Auspex built no object of this link"
 cd "$work"
@@ -26,11 +29,15 @@ cd "$work"
 # by TEXT FLAGS SOURCE: which compiler made the object, and what was said.
 by() {
     echo "$3" >a.c
-    said=$("$plain/arm-none-eabi-gcc" -mcpu=cortex-m0 -Os -Werror $2 -c a.c 2>&1)
+    said=$("$plain/arm-none-eabi-gcc" ${target--mcpu=cortex-m0} -Os -Werror $2 -c a.c 2>&1)
     has "$(llvm-readelf -p .comment a.o) $said" "$1"
 }
 by "clang version" "-fno-tree-sra -Wa,-alms=a.lst" '__attribute__((externally_visible)) int f(void) { return 1; }'
 same "$said" ""
+for unit in -mcpu=cortex-m4 "-mcpu=cortex-m7 -mfpu=fpv5-sp-d16" -march=armv7e-m+fp -march=armv8-m.main+fp+dsp; do
+    target=$unit by "clang version" -mfloat-abi=hard 'float f(float x) { return x * x; }'
+    has "$(llvm-objdump -d a.o)" $'vmul.f32\ts0, s0, s0'
+done
 by "GCC: " -O2 'int f(void) { return 1; }'
 same "$said" ""
 by "GCC compiles a.c" "" 'int f(int x) { int g(void) { return x; } return g(); }'

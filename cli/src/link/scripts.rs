@@ -1,9 +1,10 @@
 //! The words of a link's scripts that could pick a function's section by its name.
 //!
-//! No script is parsed. Every word counts, and so does every text file that a word names, so the
+//! No script is parsed. Every word outside a comment counts, and so does every text file that a word names, so the
 //! list errs towards too many.
 
 use super::arguments::Arguments;
+use anyhow::{Context, Result};
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
@@ -20,36 +21,57 @@ fn is_pattern(word: &str) -> bool {
     word.starts_with(".text") || word.contains(['*', '?', '['])
 }
 
-/// `None` if a script cannot be found.
-pub fn section_patterns(arguments: &Arguments) -> Option<Vec<String>> {
-    let texts = texts(arguments)?;
-    let patterns = texts.iter().flat_map(|text| words(text)).filter(|word| is_pattern(word));
-    Some(BTreeSet::from_iter(patterns).into_iter().map(String::from).collect())
+/// Within a word, as in `lib/*.o`, `/*` opens none.
+fn without_comments(mut text: &str) -> String {
+    let mut kept = String::new();
+    while let Some((before, rest)) = text.split_once("/*") {
+        kept += before;
+        let is_opening = !kept.ends_with(|it: char| !it.is_whitespace() && !";(){},".contains(it));
+        let after = rest.split_once("*/").filter(|_| is_opening).map(|(_, after)| after);
+        kept += if after.is_some() { " " } else { "/*" };
+        text = after.unwrap_or(rest);
+    }
+    kept + text
 }
 
 /// `None` if a script cannot be found.
-pub fn texts(arguments: &Arguments) -> Option<Vec<String>> {
-    let find = |name: &str| arguments.find(name);
-    let mut waiting: Vec<PathBuf> = arguments.scripts().map(find).collect::<Option<_>>()?;
+pub fn section_patterns(arguments: &Arguments) -> Option<Vec<String>> {
+    let text = text(arguments).ok()?;
+    let patterns = BTreeSet::from_iter(words(&text).filter(|word| is_pattern(word)));
+    Some(patterns.into_iter().map(String::from).collect())
+}
+
+/// That of all the scripts, without comments.
+pub fn text(arguments: &Arguments) -> Result<String> {
+    let missing = |name: &str| format!("the script '{name}' cannot be found");
+    let named = arguments.scripts().map(|name| arguments.find(name).with_context(|| missing(name)));
+    let mut waiting: Vec<PathBuf> = named.collect::<Result<_>>()?;
     waiting.extend(arguments.inputs());
-    let (mut seen, mut texts) = (BTreeSet::new(), Vec::new());
+    let (mut seen, mut folders, mut all) = (BTreeSet::new(), Vec::<PathBuf>::new(), String::new());
     while let Some(file) = waiting.pop() {
         if !seen.insert(file.clone()) {
             continue;
         }
-        let text = script_in(&file).ok()?;
-        let mut previous = "";
+        let text = script_in(&file).with_context(|| format!("cannot read '{}'", file.display()))?;
+        let (text, mut previous) = (without_comments(&text), "");
         for word in words(&text) {
+            let find = || {
+                arguments
+                    .find(word)
+                    .or_else(|| folders.iter().map(|it| it.join(word)).find(|it| it.is_file()))
+            };
             match word {
-                _ if previous == "INCLUDE" => waiting.push(find(word)?),
+                _ if previous == "SEARCH_DIR" => folders.push(word.into()),
+                _ if previous == "INCLUDE" => waiting.push(find().with_context(|| missing(word))?),
                 _ if is_pattern(word) => {}
-                _ => waiting.extend(find(word)),
+                _ => waiting.extend(find()),
             }
             previous = word;
         }
-        texts.push(text);
+        all += &text;
+        all.push('\n');
     }
-    Some(texts)
+    Ok(all)
 }
 
 /// Empty for a file of code.
@@ -61,4 +83,13 @@ fn script_in(file: &Path) -> std::io::Result<String> {
     }
     file.read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_pattern_opens_no_comment() {
+        let text = "/* INCLUDE old.ld */*lib/*.o(.text);/* a */ b /* open";
+        assert_eq!(super::without_comments(text), " *lib/*.o(.text);  b /* open");
+    }
 }

@@ -2,11 +2,20 @@
 
 /// Puts each run of words that could act in a code span. Control characters are left to the caller.
 pub fn inert(text: &str) -> String {
-    let words = Vec::from_iter(text.split(' '));
-    let runs = words.chunk_by(|one, next| could_act(one) == could_act(next));
-    let shown =
-        runs.map(|run| if could_act(run[0]) { code_span(&run.join(" ")) } else { run.join(" ") });
-    Vec::from_iter(shown).join(" ")
+    // A span goes on to the end of its brackets, so that a list of parameters stays whole.
+    let mark = |open: &mut usize, word| {
+        let acts = *open > 0 || could_act(word);
+        let count = |letters: [char; 2]| str::matches(word, letters).count();
+        *open =
+            if acts { (*open + count(['(', '<'])).saturating_sub(count([')', '>'])) } else { 0 };
+        Some((word, acts))
+    };
+    let words = Vec::from_iter(text.split(' ').scan(0, mark));
+    let show = |run: &[(&str, bool)]| {
+        let text = Vec::from_iter(run.iter().map(|(word, _)| *word)).join(" ");
+        if run[0].1 { code_span(&text) } else { text }
+    };
+    Vec::from_iter(words.chunk_by(|one, next| one.1 == next.1).map(show)).join(" ")
 }
 
 fn could_act(word: &str) -> bool {
@@ -37,8 +46,15 @@ mod tests {
     #[test]
     fn only_what_could_act_is_quoted() {
         assert_eq!(inert("a.c:12: read_all(int) in b.c"), "a.c:12: read_all(int) in b.c");
-        for text in ["@team", "#12", "GH-12", "www.example.org", "a::b::c", "__init__", "a.c:100:"]
-        {
+        for text in [
+            "@team",
+            "#12",
+            "GH-12",
+            "www.example.org",
+            "a::b::c(long long)",
+            "__init__",
+            "a.c:100:",
+        ] {
             assert_eq!(inert(text), format!("`{text}`"));
         }
     }

@@ -2,6 +2,7 @@
 
 use super::comparison::{Comparison, Kind};
 use super::image::Measured;
+use super::names::whole_name;
 use super::program::Program;
 use anyhow::Result;
 use auspex_corpus::command::{Invocation, Tool};
@@ -27,11 +28,12 @@ pub struct Win {
 impl Rival {
     pub fn of(own: &Measured, auspex: &Program) -> Rival {
         let rows = Comparison::of(&[&own.program, auspex], Vec::new()).symbols.into_iter();
-        // Compilers name strings and local variables in their own ways.
+        // Compilers name strings, local variables, lambdas and initialisers in their own ways.
         let rows = rows.filter(|row| {
-            row.bytes.change() > 0
-                && (row.kind == Kind::Function
-                    || row.kind == Kind::Data && row.bytes.baseline() > 0)
+            let is_plain =
+                !["_Z", "_GLOBAL__", "__cxx_global"].iter().any(|it| row.symbol.starts_with(it));
+            let is_known = row.bytes.baseline() > 0 || row.kind == Kind::Function && is_plain;
+            row.kind != Kind::Remainder && row.bytes.change() > 0 && is_known
         });
         let wins = rows.map(|row| Win {
             own_bytes: row.bytes.baseline(),
@@ -50,6 +52,15 @@ impl Rival {
         self.wins.extend(wins);
         self.wins.sort_by_key(|win| std::cmp::Reverse(win.auspex_bytes - win.own_bytes));
     }
+}
+
+/// LTO drops a vector table that only a script keeps, and with it most of the program.
+pub fn lost_start(plain: &Measured, with_lto: &Measured) -> Option<String> {
+    let first = plain.program.symbols.iter().min_by_key(|symbol| symbol.extent.start)?;
+    let (name, symbols) = (whole_name(&first.name), &with_lto.program.symbols);
+    let is_lost = symbols.is_empty()
+        || !first.is_function && symbols.iter().all(|it| whole_name(&it.name) != name);
+    is_lost.then(|| format!("{} is not compared, because it drops {name}.", with_lto.image.build))
 }
 
 /// `None` for the clang that stock's build uses.

@@ -32,11 +32,11 @@ pub fn link(config: &Config, invocation: &Invocation) -> Result<ExitStatus> {
     {
         let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
         let scripts = Scripts::of(&link.arguments);
-        let added = additions(&scripts, scratch.path())?;
+        let added = additions(&link.arguments, &scripts, scratch.path())?;
         let inputs = loaded::Survey::of(&link.arguments);
         if !inputs.has_clangs {
             warn(
-                "Auspex built no object of this link; it takes only files with -Os, from a clean build",
+                "Auspex built no object of this link; it takes only files with -Os that GCC need not keep, from a clean build",
             );
         } else {
             link.arguments.extend(added.clone());
@@ -57,12 +57,18 @@ pub fn link(config: &Config, invocation: &Invocation) -> Result<ExitStatus> {
     command.status().context("cannot run the linker")
 }
 
-fn additions(scripts: &Scripts, scratch: &Path) -> Result<Vec<String>> {
+fn additions(arguments: &Arguments, scripts: &Scripts, scratch: &Path) -> Result<Vec<String>> {
     let mut words = Vec::from(STACK_IS_DATA.map(String::from));
     if scripts.lays_out_all() && !scripts.places(".ARM.exidx.text.any") {
         let script = scratch.join("unwind-index.ld");
         std::fs::write(&script, WITHOUT_UNWIND_INDEX)?;
-        words.extend(["-T".into(), script.display().to_string()]);
+        // Any `-T` takes the place of the script that `-dT` names.
+        let default = arguments
+            .values("dT default-script")
+            .last()
+            .filter(|_| arguments.scripts().count() == 1);
+        let all = default.map(String::from).into_iter().chain([script.display().to_string()]);
+        words.extend(all.flat_map(|script| ["-T".into(), script]));
     }
     Ok(words)
 }

@@ -1,10 +1,10 @@
 //! The objects that GNU ld loads for a link, by its own account.
 
 use super::linker::GnuLink;
+use crate::archives::{members, thin_members};
 use crate::link::arguments::Arguments;
 use anyhow::{Context, Result};
 use auspex_corpus::process;
-use object::read::archive::ArchiveFile;
 use object::{File, Object, ObjectSection};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -13,13 +13,13 @@ use std::process::Command;
 /// An object that was compiled for LTO has its bitcode there, beside its code.
 const BITCODE: &str = ".llvm.lto";
 
-/// A name and its contents.
-pub type Member<'a> = (String, &'a [u8]);
-
 pub struct Loaded {
-    /// The object itself, or its archive, as the linker spells it.
+    /// The object itself, or its archive.
     pub file: String,
+    /// In a thin archive, its resolved path.
     pub member: Option<String>,
+    /// The file that the linker says it read.
+    spelling: String,
     pub bytes: Vec<u8>,
     /// The command line names its file, and no other input has its name.
     pub is_replaceable: bool,
@@ -36,22 +36,20 @@ fn section<'a>(object: &'a [u8], name: &str) -> Option<&'a [u8]> {
     File::parse(object).ok()?.section_by_name(name)?.data().ok()
 }
 
-/// `None` for anything but a whole archive.
-pub fn members(archive: &[u8]) -> Option<Vec<Member<'_>>> {
-    let parsed = ArchiveFile::parse(archive).ok().filter(|it| !it.is_thin())?;
-    let named = parsed.members().map(|member| {
-        let member = member.ok()?;
-        Some((String::from_utf8_lossy(member.name()).into_owned(), member.data(archive).ok()?))
-    });
-    named.collect()
+/// Each member, with its archive.
+fn in_thin_archives(arguments: &Arguments) -> BTreeMap<PathBuf, PathBuf> {
+    let of = |archive: PathBuf| {
+        let members = thin_members(&archive, &std::fs::read(&archive).ok()?)?;
+        Some(members.into_iter().map(move |member| (member, archive.clone())))
+    };
+    arguments.inputs().filter_map(of).flatten().collect()
 }
 
 impl Survey {
     pub fn of(arguments: &Arguments) -> Survey {
         let mut survey = Survey::default();
-        for bytes in arguments.inputs().flat_map(std::fs::read) {
-            // The members of a thin archive are elsewhere, and may be anyone's.
-            survey.has_clangs |= bytes.starts_with(b"!<thin>");
+        let files = arguments.inputs().chain(in_thin_archives(arguments).into_keys());
+        for bytes in files.flat_map(std::fs::read) {
             for (_, object) in members(&bytes).unwrap_or(vec![(String::new(), &bytes)]) {
                 let maker = section(object, ".comment").unwrap_or_default();
                 survey.has_clangs |= memchr::memmem::find(maker, b"clang").is_some();
@@ -74,7 +72,13 @@ impl Loaded {
         match &self.member {
             None => vec![file.clone(), format!(":{file}")],
             Some(member) => {
-                vec![file.clone(), member.clone(), format!("{file}:"), format!("{file}:{member}")]
+                vec![
+                    file.clone(),
+                    self.spelling.clone(),
+                    member.clone(),
+                    format!("{file}:"),
+                    format!("{file}:{member}"),
+                ]
             }
         }
     }
@@ -86,6 +90,7 @@ pub fn by(link: &GnuLink, scratch: &Path) -> Result<Vec<Loaded>> {
     linker.args(link.arguments.for_trial()).args(["--trace", "--trace", "--noinhibit-exec", "-o"]);
     let trace = process::ask(linker.arg(scratch.join("traced")))?.output;
     let named = Vec::from_iter(link.arguments.inputs().flat_map(|file| file.canonicalize()));
+    let thin = in_thin_archives(&link.arguments);
     let (mut loaded, mut contents) = (Vec::new(), BTreeMap::<&str, Vec<u8>>::new());
     for (file, member) in trace.lines().map(file_and_member).filter(|it| Path::new(it.0).is_file())
     {
@@ -98,12 +103,20 @@ pub fn by(link: &GnuLink, scratch: &Path) -> Result<Vec<Loaded>> {
             None => vec![(String::new(), &bytes[..])],
             Some(name) => members(bytes).into_iter().flatten().filter(|it| it.0 == name).collect(),
         };
-        let is_replaceable =
-            objects.len() == 1 && named.contains(&PathBuf::from(file).canonicalize()?);
+        // The linker names only the member of a thin archive.
+        let path = Path::new(file).canonicalize()?;
+        let archive = thin.get(&path).filter(|_| !named.contains(&path));
+        let is_replaceable = objects.len() == 1 && (named.contains(&path) || archive.is_some());
+        let (spelling, text) = (file, |path: &Path| path.display().to_string());
+        let (file, member) = match archive {
+            Some(archive) => (text(archive), Some(text(&path))),
+            None => (file.to_owned(), member.map(String::from)),
+        };
         let objects = objects.into_iter().filter(|(_, bytes)| bytes.starts_with(b"\x7fELF"));
         loaded.extend(objects.map(|(_, bytes)| Loaded {
-            file: file.into(),
-            member: member.map(String::from),
+            file: file.clone(),
+            member: member.clone(),
+            spelling: spelling.into(),
             bytes: bytes.to_vec(),
             is_replaceable,
         }));

@@ -12,6 +12,7 @@ use super::loaded::{self, Loaded};
 use super::mergeable::{Judge, Outline};
 use super::script::Scripts;
 use super::wrapper::Config;
+use crate::archives;
 use crate::link::lld::{Finisher, Flavour, Lld, quoted, response};
 use crate::link::{self, scripts};
 use anyhow::{Context, Result, bail};
@@ -44,8 +45,8 @@ pub fn link(
     scripts: &Scripts,
     scratch: &Path,
 ) -> Result<Result<ExitStatus, String>> {
-    if scripts.is_incomplete {
-        return Ok(Err("one of its scripts cannot be found".into()));
+    if let Some(fault) = &scripts.fault {
+        return Ok(Err(fault.clone()));
     }
     let (loaded, merged) = (loaded::by(gnu, scratch)?, scratch.join(MERGED));
     let (inputs, objections) = choose(&loaded, scripts, &merged, scratch)?;
@@ -158,9 +159,15 @@ fn replacements(inputs: &[Input], scratch: &Path) -> Result<BTreeMap<PathBuf, Op
         // Under the whole of its path, which a script's pattern may match.
         let copy = scratch.join(number.to_string()).join(file.strip_prefix("/")?);
         std::fs::create_dir_all(copy.with_file_name(""))?;
-        std::fs::write(&copy, std::fs::read(&file)?)?;
-        let mut archiver = Command::new(llvm_tool("llvm-ar")?);
-        process::run(archiver.arg("ds").arg(&copy).args(members), process::TIME_LIMIT)?;
+        let (bytes, mut archiver) = (std::fs::read(&file)?, Command::new(llvm_tool("llvm-ar")?));
+        if let Some(all) = archives::thin_members(&file, &bytes) {
+            let left = all.iter().filter(|it| !members.contains(&*it.to_string_lossy()));
+            archiver.arg("qcsT").arg(&copy).args(left);
+        } else {
+            std::fs::write(&copy, bytes)?;
+            archiver.arg("ds").arg(&copy).args(members);
+        }
+        process::run(&mut archiver, process::TIME_LIMIT)?;
         Ok((file, Some(copy)))
     };
     taken.into_iter().enumerate().map(replace).collect()

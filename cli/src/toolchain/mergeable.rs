@@ -102,7 +102,7 @@ impl Judge<'_> {
             _ if self.scripts.singles_out(&loaded.names(), self.merged) => "a script names it",
             _ if outline.has_placed_symbols => "it puts symbols in sections of its own",
             _ if self.has_special_section(object, &names) => {
-                "a script would place its sections otherwise"
+                "a script keeps its sections, or would place them otherwise"
             }
             _ if outline.has_module_assembly || reads_files => "it has assembly of its own",
             _ if outline.assembly_words.iter().any(is_symbol) => "its assembly names a symbol",
@@ -123,6 +123,11 @@ impl Judge<'_> {
             .iter()
             .any(|it| it.contains("_personality") || it.starts_with("__aeabi_unwind"));
         let is_special = |name: &str| match name.rsplit_once('.') {
+            _ if PER_SYMBOL.iter().any(|start| name.starts_with(start))
+                && self.scripts.keeps(name) =>
+            {
+                true
+            }
             _ if PER_SYMBOL.contains(&name) || unwinds && UNWINDING.contains(&name) => {
                 self.scripts.places(name) && !self.scripts.places(&format!("{name}.{ANY_SYMBOL}"))
             }

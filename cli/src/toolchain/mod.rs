@@ -24,7 +24,6 @@ use wrapper::Config;
 
 pub use compile::{Compiler, into_object, source_of};
 pub use linker::is_linker;
-pub use loaded::members;
 
 /// For `CMAKE_<LANG>_COMPILER_LAUNCHER` and the like. It also marks the folder as ours.
 const LAUNCHER: &str = "auspex-launch";

@@ -4,16 +4,17 @@
 
 use crate::link::arguments::Arguments;
 use crate::link::scripts;
+use glob::Pattern;
 use std::collections::BTreeSet;
-use wildmatch::WildMatch;
 
 #[derive(Default)]
 pub struct Scripts {
-    /// A script was named and not found.
-    pub is_incomplete: bool,
+    /// Why they could not be read.
+    pub fault: Option<String>,
     replaces_default: bool,
-    sections: Vec<WildMatch>,
-    files: Vec<WildMatch>,
+    sections: Vec<Pattern>,
+    kept: Vec<Pattern>,
+    files: Vec<Pattern>,
     /// The symbols that the linker may refer to.
     pub named: BTreeSet<String>,
     /// Those that it defines or wraps, whatever an object says.
@@ -25,27 +26,34 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
     text.split(move |letter| !is_part(letter)).filter(|word| !word.is_empty())
 }
 
-fn without_comments(text: &str) -> String {
-    let mut parts = text.split("/*");
-    let first = parts.next().unwrap_or_default();
-    // A pattern such as `lib/*.o` opens none.
-    let rest = parts
-        .map(|part| part.split_once("*/").map_or(format!("/*{part}"), |it| format!(" {}", it.1)));
-    rest.fold(first.to_owned(), |all, part| all + &part)
+fn patterns<'a>(words: impl Iterator<Item = &'a str>) -> Vec<Pattern> {
+    // Two stars are as one to the linker, and an open bracket is a letter.
+    let of = |word: &str| {
+        Pattern::new(&word.replace("**", "*")).or_else(|_| Pattern::new(&Pattern::escape(word)))
+    };
+    BTreeSet::from_iter(words).into_iter().flat_map(of).collect()
 }
 
-/// Anything may stand for a class of letters.
-fn pattern(word: &str) -> WildMatch {
-    WildMatch::new(&word.split_once('[').map_or(word.to_owned(), |(start, _)| format!("{start}*")))
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|it: char| it.is_whitespace() || "(){},;\"=".contains(it))
+        .filter(|it| !it.is_empty())
+}
+
+/// Up to the bracket that closes the first one.
+fn bracketed(text: &str) -> &str {
+    let mut depth = 0;
+    let closes = |letter| {
+        depth += i32::from(letter == '(') - i32::from(letter == ')');
+        letter == ')' && depth == 0
+    };
+    text.split(closes).next().unwrap_or_default()
 }
 
 impl Scripts {
     pub fn of(arguments: &Arguments) -> Scripts {
-        let texts = scripts::texts(arguments);
-        let mut all = Scripts::of_text(
-            &texts.iter().flatten().map(|it| without_comments(it)).collect::<String>(),
-        );
-        all.is_incomplete = texts.is_none();
+        let text = scripts::text(arguments);
+        let mut all = Scripts::of_text(text.as_deref().unwrap_or_default());
+        all.fault = text.err().map(|error| format!("{error:#}"));
         all.replaces_default &= arguments.scripts().next().is_some();
         all.named.extend(arguments.words().flat_map(identifiers).map(String::from));
         // As in `-ureset`, and the default entry.
@@ -60,21 +68,18 @@ impl Scripts {
 
     fn of_text(text: &str) -> Scripts {
         let named = BTreeSet::from_iter(identifiers(text).map(String::from));
-        let words = text.split(|it: char| it.is_whitespace() || "(){},;\"=".contains(it));
-        let words = BTreeSet::from_iter(words.filter(|word| word.contains(char::is_alphanumeric)));
+        let names = || words(text).filter(|word| word.contains(char::is_alphanumeric));
+        let kept = text.split("KEEP").skip(1).map(bracketed).flat_map(words);
         // `PROVIDE` yields to an object's definition.
         let targets =
             text.rsplit('=').skip(1).filter_map(|before| before.rsplit([';', '{', '}']).next());
         let assigned = targets.filter(|target| !target.contains("PROVIDE"));
         Scripts {
-            is_incomplete: false,
+            fault: None,
             replaces_default: named.contains("SECTIONS") && !named.contains("INSERT"),
-            sections: words
-                .iter()
-                .filter(|it| it.starts_with(['.', '*']))
-                .map(|it| pattern(it))
-                .collect(),
-            files: words.iter().map(|word| pattern(word)).collect(),
+            sections: patterns(names().filter(|word| word.starts_with(['.', '*']))),
+            kept: patterns(kept.filter(|word| word.starts_with('.'))),
+            files: patterns(names()),
             redefined: assigned.filter_map(|it| identifiers(it).last()).map(String::from).collect(),
             named,
         }
@@ -82,11 +87,16 @@ impl Scripts {
 
     /// Whether the linker's own script has no say.
     pub fn lays_out_all(&self) -> bool {
-        self.replaces_default && !self.is_incomplete
+        self.replaces_default
     }
 
     pub fn places(&self, section: &str) -> bool {
         self.sections.iter().any(|pattern| pattern.matches(section))
+    }
+
+    /// Even if nothing refers to it.
+    pub fn keeps(&self, section: &str) -> bool {
+        self.kept.iter().any(|pattern| pattern.matches(section))
     }
 
     pub fn tells_apart(&self, one: &str, other: &str) -> bool {
@@ -95,7 +105,7 @@ impl Scripts {
 
     /// Whether a pattern fits one of a file's `names`, or else the `other` file's, but not both.
     pub fn singles_out(&self, names: &[String], other: &str) -> bool {
-        let fits = |pattern: &WildMatch| names.iter().any(|name| pattern.matches(name));
+        let fits = |pattern: &Pattern| names.iter().any(|name| pattern.matches(name));
         self.files.iter().any(|pattern| fits(pattern) != pattern.matches(other))
     }
 }
@@ -104,17 +114,18 @@ impl Scripts {
 mod tests {
     use super::*;
 
-    const TEXT: &str = "/* *main.o is unused */ ENTRY(reset) limit = 4; PROVIDE(hook = idle);
-        SECTIONS { .text : { *ram?.o(.text*) *libhal.a:(.text*) KEEP(*(.text.cmd_*)) *(.text*) }
+    const TEXT: &str = "ENTRY(reset) limit = 4; PROVIDE(hook = idle);
+        SECTIONS { .text : { *[rR]am?.o(.text*) *libhal.a:(.text*) KEEP(*(.text.cmd_*)) *(.text*) }
         top = .; }";
 
     #[test]
     fn files_sections_and_symbols_are_seen() {
-        let scripts = Scripts::of_text(&without_comments(TEXT));
+        let scripts = Scripts::of_text(TEXT);
         let files = ["src/ram1.o", "lib/libhal.a:", "src/main.o"];
         assert_eq!(files.map(|it| scripts.singles_out(&[it.into()], "/a.o")), [true, true, false]);
         let sections = [".text.cmd_ls", ".text.main"];
         assert_eq!(sections.map(|it| scripts.tells_apart(it, ".text.any")), [true, false]);
+        assert_eq!(sections.map(|it| scripts.keeps(it)), [true, false]);
         assert!(scripts.lays_out_all() && !scripts.places(".ARM.exidx"));
         assert!(["reset", "idle"].iter().all(|&name| scripts.named.contains(name)));
         assert_eq!(

@@ -124,7 +124,7 @@ impl Builder {
             .archives
             .iter()
             .try_for_each(|(file, members)| self.archive(parts, file, members, folder))?;
-        self.link(&parts.link_in(folder)?, &folder.join("image"), &mut all)
+        self.link(parts, folder, &mut all)
             .with_context(|| format!("cannot link {}", parts.name()))?;
         bar.inc(1);
         Ok(all)
@@ -191,10 +191,14 @@ impl Builder {
         process::run(&mut archiver, TIME_LIMIT)
     }
 
-    fn link(&self, link: &Invocation, image: &Path, linked: &mut Linked) -> Result<()> {
+    fn link(&self, parts: &Parts, folder: &Path, linked: &mut Linked) -> Result<()> {
+        let (link, image) = (&parts.link_in(folder)?, &folder.join("image"));
         let run = |more: &[&str]| {
             let line = link.line.clone().with(more).with(&["-o", &image.to_string_lossy()]);
-            process::capture(&mut self.linker(&Invocation { line, ..link.clone() })?, LINK_LIMIT)
+            process::capture(
+                &mut self.linker(parts, &Invocation { line, ..link.clone() })?,
+                LINK_LIMIT,
+            )
         };
         let (status, messages) = run(&[])?;
         linked.fits = status.success();
@@ -207,9 +211,12 @@ impl Builder {
         if !linked.fits {
             let undefined = messages.lines().find(|line| line.contains("undefined "));
             if undefined.is_some() || !OVERFLOWS.iter().any(|words| messages.contains(words)) {
-                let complaint = messages
-                    .lines()
-                    .find(|line| !line.contains("warning: ") && !line.ends_with(':'));
+                let complaint = messages.lines().find(|line| {
+                    !line.contains("warning: ")
+                        && !line.contains("note: ")
+                        && !line.starts_with(' ')
+                        && !line.ends_with(':')
+                });
                 bail!("{}", undefined.or(complaint).unwrap_or("the linker fails"));
             }
             run(&[if is_linker(&link.tool) {
@@ -222,15 +229,23 @@ impl Builder {
         Ok(())
     }
 
-    fn linker(&self, link: &Invocation) -> Result<Command> {
+    fn linker(&self, parts: &Parts, link: &Invocation) -> Result<Command> {
         Ok(match &self.way {
-            Way::Own { adds_lto } => {
+            Way::Own { adds_lto: false } => link.command(),
+            // Only the driver can run GCC's LTO, and it needs a compile's options for the target.
+            Way::Own { .. } if is_linker(&link.tool) => {
+                let Invocation { tool, line, .. } =
+                    parts.first_source().context("it has no source")?;
+                let mut command = tool.command(&link.directory);
+                command
+                    .args(line.words().iter().filter(|it| it.starts_with("-m")))
+                    .args(["-flto", "-nostdlib"]);
+                command.args(link.line.words().iter().flat_map(|word| ["-Xlinker", word]));
+                command
+            }
+            Way::Own { .. } => {
                 let mut command = link.command();
-                ensure!(
-                    !adds_lto || !is_linker(&link.tool),
-                    "GCC has no LTO where ld is run directly"
-                );
-                command.args(adds_lto.then_some("-flto"));
+                command.arg("-flto");
                 command
             }
             Way::Wrapped(config, _) => config.command(link)?,

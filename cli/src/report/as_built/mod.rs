@@ -186,13 +186,16 @@ fn measure(
     };
     let mut built: Vec<Result<_>> = builders.par_iter().enumerate().map(build_one).collect();
     bar.finish_and_clear();
-    // Many projects do not link under GCC's LTO, and never claimed to.
-    if own_builds == 2
-        && built[0].is_ok()
-        && let Err(error) = &built[1]
-    {
-        report.notes.push(format!("This program cannot be built {error:#}"));
-        _ = built.remove(1);
+    // Many projects do not survive GCC's LTO, and never claimed to.
+    if let [Ok((plain, _)), with_lto] = &built[..own_builds] {
+        let fault = match with_lto {
+            Err(error) => Some(format!("This program cannot be built {error:#}")),
+            Ok((it, _)) => rival::lost_start(plain, it),
+        };
+        if let Some(sentence) = fault {
+            report.notes.push(sentence);
+            _ = built.remove(1);
+        }
     }
     let (mut own, mut linked): (Vec<_>, Vec<_>) = built.into_iter().collect::<Result<_>>()?;
     let (series, last) =

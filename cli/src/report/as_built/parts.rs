@@ -1,8 +1,9 @@
 //! The compiles and archives that go into one link.
 
+use crate::archives::{members, thin_members};
 use crate::link::arguments::Arguments;
 use crate::recipe::{Recipe, object_of};
-use crate::toolchain::{is_linker, members};
+use crate::toolchain::is_linker;
 use anyhow::Result;
 use auspex_corpus::command::{Argument, Invocation, Language, Line, database::resolve};
 use std::collections::BTreeMap;
@@ -169,6 +170,9 @@ fn with_files_changed(
 /// A member is a compile's if that compile's object has its name and, where it still exists, its bytes.
 fn members_on_disk(archive: &Path, made: &BTreeMap<PathBuf, &Invocation>) -> Option<Vec<Member>> {
     let bytes = std::fs::read(archive).ok()?;
+    if let Some(files) = thin_members(archive, &bytes) {
+        return Some(files.into_iter().map(Member::File).collect());
+    }
     let member = |(name, bytes): (String, &[u8])| {
         let namesakes = Vec::from_iter(made.keys().filter(|object| object.ends_with(&name)));
         let same = namesakes.iter().find(|it| std::fs::read(it).is_ok_and(|held| held == bytes));

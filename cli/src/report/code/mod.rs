@@ -20,6 +20,8 @@ use std::io::Write;
 use std::process::Command;
 use walk::Code;
 
+type Decode<'a> = dyn Fn(&Text) -> Instruction + Sync + 'a;
+
 /// It would take minutes to read more.
 const MOST_CODE_BYTES: u64 = 8 << 20;
 
@@ -31,14 +33,13 @@ pub fn usage(bytes: &[u8], program: &Program) -> Result<Option<Vec<Usage>>> {
         let data = file.sections().find_map(|it| it.data_range(address, 4).ok().flatten())?;
         Some(i64::from(file.endianness().read_i32_bytes(data.try_into().ok()?)))
     };
-    let (decode, options): (&(dyn Fn(&Text) -> Instruction + Sync), &[&str]) =
-        match file.architecture() {
-            Architecture::Arm => (&|text| arm::decode(text, false, &word_at), &[]),
-            Architecture::Aarch64 => (&|text| arm::decode(text, true, &word_at), &[]),
-            Architecture::Riscv32 | Architecture::Riscv64 => (&riscv::decode, &[]),
-            Architecture::X86_64 => (&x86::decode, &["--x86-asm-syntax=intel"]),
-            _ => return Ok(None),
-        };
+    let (decode, options): (&Decode, &[&str]) = match file.architecture() {
+        Architecture::Arm => (&|text| arm::decode(text, false, &word_at), &[]),
+        Architecture::Aarch64 => (&|text| arm::decode(text, true, &word_at), &[]),
+        Architecture::Riscv32 | Architecture::Riscv64 => (&riscv::decode, &[]),
+        Architecture::X86_64 => (&x86::decode, &["--x86-asm-syntax=intel"]),
+        _ => return Ok(None),
+    };
     let functions = program.symbols.iter().filter(|symbol| symbol.is_function);
     let code_bytes: u64 = functions.map(|symbol| symbol.extent.end - symbol.extent.start).sum();
     ensure!(code_bytes <= MOST_CODE_BYTES, "it has more than {} MB of code", MOST_CODE_BYTES >> 20);

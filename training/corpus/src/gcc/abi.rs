@@ -99,9 +99,19 @@ pub fn differences(gcc: &Macros, clang: &Macros) -> Vec<String> {
         (Some(one), Some(other)) => one != other,
         _ => gcc.text(name) != clang.text(name),
     };
+    // GCC announces conversions of half precision only where it has that type.
+    const HALF_PRECISION: u64 = 2;
+    let bits = |macros: &Macros, name| macros.number(name).unwrap_or(0);
+    let excused =
+        |name| if name == "__ARM_FP" && bits(gcc, name) != 0 { HALF_PRECISION } else { 0 };
     let has_more =
-        |name: &&str| clang.number(name).unwrap_or(0) & !gcc.number(name).unwrap_or(0) != 0;
+        |&name: &&'static str| bits(clang, name) & !bits(gcc, name) & !excused(name) != 0;
     let names = SAME.split(' ').filter(differs).chain(NO_MORE.split(' ').filter(has_more));
+    // Without a unit clang passes floats in core registers, whatever ABI it is asked for.
+    let lacks_unit = gcc.text("__ARM_PCS_VFP").is_some()
+        && bits(clang, "__ARM_FP") == 0
+        && bits(gcc, "__ARM_FP") != 0;
+    let names = names.chain(lacks_unit.then_some("__ARM_FP"));
     let describe = |name| {
         let [gcc, clang] = [gcc, clang].map(|macros| macros.text(name).unwrap_or("undefined"));
         format!("the target would differ: {name} is {gcc} in GCC, and {clang} in clang")
@@ -151,6 +161,7 @@ mod tests {
     #[test]
     fn clang_may_assume_fewer_instructions_but_no_others() {
         let with = |bits: &str| Macros::parse(&format!("#define __ARM_FP {bits}\n"));
+        assert!(differences(&with("4"), &with("0x6")).is_empty());
         assert!(differences(&with("14"), &with("0x6")).is_empty());
         assert_eq!(
             differences(&with("4"), &with("0xe")),

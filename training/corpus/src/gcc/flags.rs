@@ -32,9 +32,9 @@ const NOT_THE_SAME: &str = "-fprofile-* -ftest-coverage --coverage -p -pg -fsani
 const HARMLESS: &str = "-g* -mtune=* -mfpu=auto -mabi=lp64 -misa-spec=* -mthumb-interwork \
     -mno-thumb-interwork -mslow-flash-data -msched-prolog -mno-sched-prolog -mfix-cortex-m3-ldrd \
     -mno-fix-cortex-m3-ldrd -masm-syntax-unified -mbranch-cost=* -mshorten-memrefs -mexplicit-relocs \
-    -mno-explicit-relocs -mriscv-attribute -mno-riscv-attribute -mdiv -mfdiv -mplt -mno-plt \
+    -mno-explicit-relocs -mriscv-attribute -mno-riscv-attribute -mdiv -mno-div -mfdiv -mplt -mno-plt \
     -mmemcpy -mno-memcpy -malign-data=* -mpoke-function-name -mlittle-endian -fprofile-use* \
-    -fprofile-correction -fauto-profile* -fbranch-probabilities -fwhole-program \
+    -finline-limit* -fprofile-correction -fauto-profile* -fbranch-probabilities -fwhole-program \
     -fstrict-volatile-bitfields -fno-enforce-eh-specs -ftrack-macro-expansion* -fmessage-length=* \
     -fno-canonical-system-headers -fno-gnu-unique -fno-working-directory -fworking-directory";
 /// Of the options that GCC lists as its optimiser's, those that a program can depend on.
@@ -76,11 +76,26 @@ pub fn for_clang(option: &str, triple: &str) -> Option<Vec<String>> {
         "-Os" => &["-Oz"],
         "-fsingle-precision-constant" => &["-Xclang=-cl-single-precision-constant"],
         "-mabi=lp64" if triple.starts_with("aarch64") => &[],
+        _ if unit_of(option).is_some() => {
+            let parts = option.split('+').filter(|part| !part.starts_with("fp"));
+            return Some(vec![Vec::from_iter(parts).join("+")]);
+        }
         _ if option.ends_with(".small-multiply") => &[option.trim_end_matches(".small-multiply")],
         _ if is_in(NOT_THE_SAME, option) => &[],
         _ => return None,
     };
     Some(words.iter().map(|&word| word.to_owned()).collect())
+}
+
+/// The floating-point unit in a Cortex-M's `-march`, whose suffixes mean other units to clang.
+pub fn unit_of(option: &str) -> Option<&'static str> {
+    let mut parts = option.strip_prefix("-march=")?.split('+');
+    Some(match (parts.next()?, parts.rfind(|part| part.starts_with("fp"))?) {
+        ("armv7e-m", "fp") => "-mfpu=fpv4-sp-d16",
+        ("armv7e-m", "fpv5") | ("armv8-m.main", "fp") => "-mfpu=fpv5-sp-d16",
+        ("armv7e-m" | "armv8-m.main", "fp.dp") => "-mfpu=fpv5-d16",
+        _ => return None,
+    })
 }
 
 /// `optimisers` gives the names in `gcc --help=optimizers`.

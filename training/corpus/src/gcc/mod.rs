@@ -82,6 +82,7 @@ impl Question {
 
         let mut tried = vec![format!("--target={triple}")];
         tried.extend(abi::defaults(&triple, &own, self.language, answers.as_ref()));
+        tried.extend(given.iter().filter_map(|it| flags::unit_of(it.first())).map(String::from));
         let mut lacking = Vec::new();
         for option in given.iter().map(|argument| argument.words.join("=")) {
             match flags::for_clang(&option, &triple) {

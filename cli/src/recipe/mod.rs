@@ -2,6 +2,8 @@
 //!
 //! They are read from shell commands: Ninja's, CMake's, or a log. None of those is run by a shell.
 
+mod shell;
+
 use crate::toolchain::is_linker;
 use anyhow::{Context, Result, ensure};
 use auspex_corpus::command::database::resolve;
@@ -10,11 +12,9 @@ use auspex_corpus::process;
 use auspex_policy::format::without_byte_order_mark;
 use auspex_training::folders::files_ending;
 use serde::Deserialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-const SEPARATORS: [&str; 4] = ["&&", "||", ";", "|"];
 
 #[derive(Default)]
 pub struct Recipe {
@@ -67,7 +67,7 @@ impl Recipe {
         let commands =
             if is_file { String::from_utf8_lossy(&read()?).into_owned() } else { text.into() };
         // A command does not say where it ran, and that is where its inputs are.
-        let objects = std::collections::BTreeSet::from_iter(compiles.iter().filter_map(object_of));
+        let objects = BTreeSet::from_iter(compiles.iter().filter_map(object_of));
         let mut folders = Vec::from_iter(compiles.iter().map(|compile| &*compile.directory));
         folders.dedup();
         let in_folder = |folder: &Path| {
@@ -88,6 +88,11 @@ impl Recipe {
             .map(in_folder)
             .max_by_key(found)
             .expect("there is a folder");
+        let needs_shell = |link: &Invocation| link.line.has(shell::SUBSTITUTION);
+        ensure!(
+            !recipe.links.iter().any(needs_shell),
+            "the link takes its inputs from $(...), which is not run here; give --map, or the expanded command"
+        );
         ensure!(
             !recipe.links.is_empty(),
             "--link holds no command that links a program, or its response file is gone"
@@ -105,7 +110,7 @@ impl Recipe {
                 entered.pop();
             }
             let mut folder = entered.last().expect("the start stays").clone();
-            for words in commands_in(line) {
+            for words in shell::commands_in(line) {
                 match &words[..] {
                     [cd, other] if cd == "cd" => folder.push(other),
                     _ => self.add(&words, &folder),
@@ -115,7 +120,7 @@ impl Recipe {
     }
 
     fn add(&mut self, words: &[String], folder: &Path) {
-        let Ok(invocation) = Invocation::parse(words, folder) else { return };
+        let Ok(invocation) = Invocation::parse(&expanded(words, folder), folder) else { return };
         let (tool, line) = (&invocation.tool, &invocation.line);
         if tool.is_one_of(&["ar"]) {
             let words = line.words();
@@ -142,20 +147,21 @@ impl Recipe {
     }
 }
 
-/// Without their redirections, and the count that Ninja prints first.
-fn commands_in(line: &str) -> Vec<Vec<String>> {
-    let line = line.strip_prefix('[').and_then(|it| it.split_once("] ")).map_or(line, |it| it.1);
-    let spaced = |word: String| match word.strip_suffix(';').filter(|it| !it.is_empty()) {
-        Some(start) => vec![start.to_owned(), ";".into()],
-        None => vec![word],
+/// With the files that each pattern names, as a shell would have it.
+fn expanded(words: &[String], folder: &Path) -> Vec<String> {
+    let start = glob::Pattern::escape(&folder.to_string_lossy());
+    let of = |word: &String| {
+        let pattern =
+            (word.contains('*') && !word.starts_with('-')).then(|| Path::new(&start).join(word));
+        let files = pattern
+            .and_then(|it| glob::glob(&it.to_string_lossy()).ok())
+            .into_iter()
+            .flatten()
+            .flatten();
+        let files = Vec::from_iter(files.map(|file| file.display().to_string()));
+        if files.is_empty() { vec![word.clone()] } else { files }
     };
-    let words = Vec::from_iter(shlex::split(line).unwrap_or_default().into_iter().flat_map(spaced));
-    let is_redirection =
-        |word: &&String| word.trim_start_matches(['1', '2', '&']).starts_with(['>', '<']);
-    let commands = words.split(|word| SEPARATORS.contains(&&**word));
-    commands
-        .map(|words| words.iter().take_while(|it| !is_redirection(it)).cloned().collect())
-        .collect()
+    words.iter().flat_map(of).collect()
 }
 
 #[cfg(test)]
