@@ -29,13 +29,13 @@ cd "$work"
 # by TEXT FLAGS SOURCE: which compiler made the object, and what was said.
 by() {
     echo "$3" >a.c
-    said=$("$plain/arm-none-eabi-gcc" ${target--mcpu=cortex-m0} -Os -Werror $2 -c a.c 2>&1)
+    said=$("$plain/arm-none-eabi-gcc" ${processor--mcpu=cortex-m0} -Os -Werror $2 -c a.c 2>&1)
     has "$(llvm-readelf -p .comment a.o) $said" "$1"
 }
 by "clang version" "-fno-tree-sra -Wa,-alms=a.lst" '__attribute__((externally_visible)) int f(void) { return 1; }'
 same "$said" ""
 for unit in -mcpu=cortex-m4 "-mcpu=cortex-m7 -mfpu=fpv5-sp-d16" -march=armv7e-m+fp -march=armv8-m.main+fp+dsp; do
-    target=$unit by "clang version" -mfloat-abi=hard 'float f(float x) { return x * x; }'
+    processor=$unit by "clang version" -mfloat-abi=hard 'float f(float x) { return x * x; }'
     has "$(llvm-objdump -d a.o)" $'vmul.f32\ts0, s0, s0'
 done
 by "GCC: " -O2 'int f(void) { return 1; }'
