@@ -51,7 +51,7 @@ class Options(unittest.TestCase):
             (page.name, call)
             for page in PAGES.values()
             for text in [*page.spans(), *(block.script for block in page.blocks)]
-            for call in CALL.findall(text.replace("\\\n", ""))
+            for call in CALL.findall(re.sub(r"<\([^)]*\)", "FILE", text.replace("\\\n", "")))
         ]
         self.assertGreater(len(calls), len(pages_in("docs/")))
         self.assertEqual([(*it, word) for it in calls for word in unknown_words(it[1])], [])
