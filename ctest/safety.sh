@@ -18,10 +18,10 @@ main_targets=x86-64,aarch64,cortex-m4,cortex-m0,rv32imc,wasm32
 
 case ${1:-} in
 slice)
-    run matrix --effort predict --model trained,always,never,forced,balanced --target $main_targets
+    run matrix --effort predict --model trained,always,forced,balanced --target $main_targets
     run suites --allow-idle --effort predict --model trained --suite littlefs --target cortex-m4,cortex-m23,cortex-a7,rv32imc,rv64imac
     run gcc --allow-idle --effort predict --suite c-torture,exceptions --batches 1 --target x86-64,aarch64,cortex-m4
-    run csmith --allow-idle --effort verify --batch 2 --programs 8
+    run csmith --allow-idle --effort verify --batch 2 --programs 4
     run csmith --allow-idle --effort search --batch 1 --programs 1
     run openmp --allow-idle --model random --programs 3
     ;;

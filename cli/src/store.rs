@@ -6,8 +6,11 @@ use auspex_policy::files::{create_folder, digest, write_whole};
 use auspex_policy::frozen::{FROZEN_PLUGIN, MANIFEST, folder_name};
 use std::collections::BTreeMap;
 use std::fs::{self, File, Permissions};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::io::Read;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
+
+const PIECE_BYTES: usize = 1 << 16;
 
 pub struct Store(PathBuf);
 
@@ -62,7 +65,10 @@ impl Store {
         let links = || names.iter().map(|name| folder.join(name));
         let runs =
             |file: &Path| file.metadata().is_ok_and(|it| it.permissions().mode() & 0o100 != 0);
-        if !links().all(|link| holds(&link, &code) && runs(&link)) {
+        // The names are normally of one file, which need be read only once.
+        let mut files = Vec::from_iter(links());
+        files.dedup_by(|one, other| is_same_file(one, other));
+        if !files.iter().all(|link| holds(link, &code) && runs(link)) {
             self.change(|| {
                 create_folder(&folder)?;
                 links().try_for_each(|link| {
@@ -130,8 +136,19 @@ fn hard_link(code: &[u8], shared: &Path, link: &Path) -> Result<()> {
     fs::hard_link(shared, link).with_context(|| format!("cannot link '{}'", link.display()))
 }
 
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    let identity = |file: &Path| file.metadata().ok().map(|it| (it.dev(), it.ino()));
+    identity(one).is_some_and(|one| Some(one) == identity(other))
+}
+
 fn holds(file: &Path, bytes: &[u8]) -> bool {
-    fs::read(file).is_ok_and(|held| held == bytes)
+    // Piece by piece, because fresh memory for a whole command costs more than reading it.
+    let mut held = vec![0; PIECE_BYTES];
+    let Ok(mut file) = File::open(file) else { return false };
+    let is_next = |piece: &[u8]| {
+        file.read_exact(&mut held[..piece.len()]).is_ok() && held[..piece.len()] == *piece
+    };
+    bytes.chunks(PIECE_BYTES).all(is_next) && file.read(&mut [0]).is_ok_and(|more| more == 0)
 }
 
 fn put(file: &Path, bytes: &[u8]) -> Result<()> {

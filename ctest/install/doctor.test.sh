@@ -23,12 +23,11 @@ has "$said" "ok     target    arm-none-eabi with LTO"
 has "$said" "bytes by arm-none-eabi-gcc"
 refused "leaves code for powerpc-none-eabi as stock" auspex doctor --target powerpc-none-eabi
 tool zig 'shift; case $* in *pass-plugin*) exit 1;; esac; exec clang "$@"'
-CC="./zig cc" refused "cannot load a plugin" auspex doctor --target wasm32
-CC="./zig cc" refused "which works here" auspex doctor --target wasm32
-
-has "$(CFLAGS="-Oz -flto $(auspex flags)" auspex doctor --target wasm32)" "warn   build     LTO objects are compiled with"
 echo '[{"directory": ".", "file": "frames.c", "command": "cc -O2 -c frames.c"}]' >compile_commands.json
-said=$(AUSPEX_EXCLUDE_FILES=absent.c auspex doctor . --target wasm32)
+said=$(CC="./zig cc" CFLAGS="-Oz -flto $(auspex flags)" AUSPEX_EXCLUDE_FILES=absent.c auspex doctor . --target wasm32 2>&1) || true
+has "$said" "cannot load a plugin"
+has "$said" "which works here"
+has "$said" "warn   build     LTO objects are compiled with"
 has "$said" "warn   build     No file is compiled with -Oz or -Os"
 has "$said" "AUSPEX_EXCLUDE_FILES matches no file"
 

@@ -36,7 +36,7 @@ by "clang version" "-fno-tree-sra -Wa,-alms=a.lst" '__attribute__((externally_vi
 same "$said" ""
 for unit in -mcpu=cortex-m4 "-mcpu=cortex-m7 -mfpu=fpv5-sp-d16" -march=armv7e-m+fp -march=armv8-m.main+fp+dsp; do
     processor=$unit by "clang version" -mfloat-abi=hard 'float f(float x) { return x * x; }'
-    has "$(llvm-objdump -d a.o)" $'vmul.f32\ts0, s0, s0'
+    has "$(llvm-objdump -d --mattr=+fp-armv8 a.o)" $'vmul.f32\ts0, s0, s0'
 done
 by "GCC: " -O2 'int f(void) { return 1; }'
 same "$said" ""

@@ -118,6 +118,15 @@ mod tests {
         SECTIONS { .text : { *[rR]am?.o(.text*) *libhal.a:(.text*) KEEP(*(.text.cmd_*)) *(.text*) }
         top = .; }";
 
+    proptest::proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn nothing_after_a_pattern_hides_it(noise in "([()\\[\\]{}*?=;\"!é -]|KEEP|PROVIDE|\\.text){0,16}") {
+            let scripts = Scripts::of_text(&format!("{TEXT} {noise}"));
+            assert!(scripts.singles_out(&["ram1.o".into()], "/a.o") && scripts.keeps(".text.cmd_ls"));
+        }
+    }
+
     #[test]
     fn files_sections_and_symbols_are_seen() {
         let scripts = Scripts::of_text(TEXT);

@@ -10,7 +10,11 @@ const CHAIN: &str = "volatile int port; int filled[25] = {1}, zeroed[50];
       switch (i) { case 0: port++; case 1: port *= 3; case 2: port--; break; case 3: port = 9;
         case 4: port = leaf(i) + leaf(port); case 5: port ^= i; case 6: port += i; }
       return port; }
-    APART int wide(int i) { volatile int a[1500]; a[i] = cases(i); return a[port]; }
+    APART int wide(int i) { volatile int a[1500]; a[i] = cases(i);
+    #ifdef __ARM_PCS_VFP
+      __asm__ volatile(\"\" ::: \"d8\", \"d9\");
+    #endif
+      return a[port]; }
     void _start(void) { for (;;) port = wide(port) + leaf(1); }";
 
 impl Workspace {
@@ -28,7 +32,7 @@ fn the_deepest_stack_is_the_sum_of_the_compilers_own_frames() {
     let clang = auspex_corpus::llvm_tool("clang").unwrap().display().to_string();
     // Clang's figures for x86-64 leave out the address that each of three calls pushes.
     for (compiler, pushed) in [
-        ("arm-none-eabi-gcc -mcpu=cortex-m4".to_owned(), 0),
+        ("arm-none-eabi-gcc -mcpu=cortex-m33 -mfloat-abi=hard".to_owned(), 0),
         ("arm-none-eabi-gcc -mcpu=cortex-m7 -O0".into(), 0),
         ("riscv64-unknown-elf-gcc -march=rv32imac -mabi=ilp32 -msave-restore".into(), 0),
         (format!("{clang} -fuse-ld=lld --target=thumbv6m-none-eabi"), 0),

@@ -34,7 +34,10 @@ pub fn usage(bytes: &[u8], program: &Program) -> Result<Option<Vec<Usage>>> {
         Some(i64::from(file.endianness().read_i32_bytes(data.try_into().ok()?)))
     };
     let (decode, options): (&Decode, &[&str]) = match file.architecture() {
-        Architecture::Arm => (&|text| arm::decode(text, false, &word_at), &[]),
+        // It does not learn every floating-point unit from the file.
+        Architecture::Arm => {
+            (&|text| arm::decode(text, false, &word_at), &["--mattr=+fp-armv8,+dsp"])
+        }
         Architecture::Aarch64 => (&|text| arm::decode(text, true, &word_at), &[]),
         Architecture::Riscv32 | Architecture::Riscv64 => (&riscv::decode, &[]),
         Architecture::X86_64 => (&x86::decode, &["--x86-asm-syntax=intel"]),

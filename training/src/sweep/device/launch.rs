@@ -222,6 +222,15 @@ mod tests {
         assert_eq!([64, 128, 60].map(|group| launches[0].sides(group)), [[8, 8], [16, 8], [6, 10]]);
     }
 
+    proptest::proptest! {
+        #![proptest_config(crate::llm::seeded())]
+        #[test]
+        fn any_expression_gives_a_size_or_one_line(size in "([n()+*/%,-]|[0-9]{1,20}|group|é| ){0,9}") {
+            let run = || Launch::all_in(&format!("// {MARKER} f[n](in int[{size}])"))?[0].at(4, 2).map(drop);
+            assert!(run().map_or_else(|error| format!("{error:#}").lines().count() == 1, |()| true));
+        }
+    }
+
     #[test]
     fn a_mistake_is_named_with_its_line() {
         for (launch, named) in [
