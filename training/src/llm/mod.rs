@@ -24,7 +24,7 @@ pub mod winners;
 
 /// The same few cases in every run of a property test.
 #[cfg(test)]
-pub(crate) fn seeded() -> proptest::test_runner::Config {
+fn seeded() -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
     Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

@@ -208,6 +208,7 @@ impl Run<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use proptest::test_runner::{Config, RngSeed};
 
     #[test]
     fn a_launch_gives_sizes_and_contents() {
@@ -223,7 +224,7 @@ mod tests {
     }
 
     proptest::proptest! {
-        #![proptest_config(crate::llm::seeded())]
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
         #[test]
         fn any_expression_gives_a_size_or_one_line(size in "([n()+*/%,-]|[0-9]{1,20}|group|é| ){0,9}") {
             let run = || Launch::all_in(&format!("// {MARKER} f[n](in int[{size}])"))?[0].at(4, 2).map(drop);
