@@ -38,6 +38,11 @@ impl Format {
     }
 }
 
+/// For users' text in an error.
+pub fn on_one_line(text: &str) -> String {
+    text.replace('\r', "\\r").replace('\n', "\\n")
+}
+
 /// Editors on Windows add one.
 pub fn without_byte_order_mark(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')

@@ -1,9 +1,10 @@
 //! The plugin's settings, from `AUSPEX_*` variables and from the parameters of a named pass.
 
+use crate::format::on_one_line;
 use crate::policies::{POLICIES, Policy, Trainer};
 use crate::scales::Scales;
 use crate::{lists, patterns};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -135,7 +136,7 @@ impl Settings {
     /// Overrides settings from `name=value;name=value`, as in `auspex-inline<log=logs>`.
     pub fn with_parameters(mut self, parameters: &str) -> Result<Settings> {
         for parameter in parameters.split(';').filter(|parameter| !parameter.is_empty()) {
-            let context = || format!("pass parameter '{parameter}'");
+            let context = || format!("pass parameter '{}'", on_one_line(parameter));
             let pair = parameter.split_once('=').filter(|(_, value)| !value.is_empty());
             let (name, value) = pair.context("expected name=value").with_context(context)?;
             self.set(name, value.as_ref()).with_context(context)?;
@@ -182,6 +183,10 @@ impl Settings {
     }
 
     pub(crate) fn set(&mut self, name: &str, value: &OsStr) -> Result<()> {
+        self.read(name, value).map_err(|error| anyhow!(on_one_line(&format!("{error:#}"))))
+    }
+
+    fn read(&mut self, name: &str, value: &OsStr) -> Result<()> {
         role(name)?;
         let text = value.to_string_lossy();
         let text = text.trim_start_matches('\u{feff}').trim();

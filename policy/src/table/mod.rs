@@ -5,6 +5,7 @@ mod update;
 
 pub use update::Update;
 
+use crate::format::on_one_line;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use csv::{Reader, ReaderBuilder, StringRecord};
 use numbers::{Marks, could_be_thousands};
@@ -44,7 +45,9 @@ pub fn parse<T>(
         if record.iter().all(str::is_empty) || column_names(&record) == header {
             continue;
         }
-        let row = if fits(&record, header.len(), separator) {
+        let row = if is_left_open(&text, &record, separator) {
+            Err(anyhow!("it opens a quote that is never closed"))
+        } else if fits(&record, header.len(), separator) {
             parse_row(&Cells { header: &header, record: &record, separator, marks: &marks })
         } else {
             Err(anyhow!("it has {} cells, and the header has {}", record.len(), header.len()))
@@ -54,6 +57,15 @@ pub fn parse<T>(
         unclear = unclear.or_else(|| Some(marks.borrow_mut().unclear.take()?.context(place())));
     }
     unclear.filter(|_| !marks.borrow().is_point_decimal(separator)).map_or(Ok(rows), Err)
+}
+
+/// The csv crate takes all later rows for a part of that cell.
+fn is_left_open(text: &str, record: &StringRecord, separator: u8) -> bool {
+    let position = record.position().expect("a record that was read has a position");
+    let rest = || &text.as_bytes()[position.byte() as usize..];
+    record.iter().next_back().is_some_and(|cell| cell.contains('\n'))
+        && reader(rest(), separator).records().count() == 1
+        && rest().iter().filter(|&&byte| byte == b'"').count() % 2 == 1
 }
 
 /// The csv crate counts rows by their line feeds.
@@ -139,7 +151,10 @@ impl Cells<'_> {
 
     /// The error for a cell that is not what `expected` describes.
     pub fn mistake(&self, column: &str, expected: &str) -> anyhow::Error {
-        anyhow!("column '{column}' has '{}', which is not {expected}", self.text(column))
+        anyhow!(
+            "column '{column}' has '{}', which is not {expected}",
+            on_one_line(self.text(column))
+        )
     }
 }
 
@@ -151,6 +166,14 @@ mod tests {
         parse(bytes, &["ir_file", "ns"], |cells| {
             Ok((cells.required_text("ir_file")?.to_owned(), cells.number("ns")?))
         })
+    }
+
+    #[test]
+    fn an_open_quote_swallows_no_rows() {
+        let count = |text: &str| parse(text.as_bytes(), &["a"], |_| Ok(())).map(|rows| rows.len());
+        assert_eq!(count("a,note\n1,x\n2,\"two\nlines\"\n").unwrap(), 2);
+        let error = count("a,note\n1,\"open\n2,x\n3,y\n").unwrap_err();
+        assert_eq!(format!("{error:#}"), "row 2: it opens a quote that is never closed");
     }
 
     #[test]
