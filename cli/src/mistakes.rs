@@ -1,7 +1,7 @@
 //! Mistakes in a build that lose the gain without a word. Each gives one sentence.
 
 use anyhow::{Context, Result};
-use auspex_corpus::command::{Invocation, Language};
+use auspex_corpus::command::Invocation;
 use auspex_policy::link::AWAITS_LINK;
 use auspex_policy::patterns::Files;
 use std::path::PathBuf;
@@ -9,8 +9,8 @@ use std::path::PathBuf;
 const LINK_FIX: &str = "which loses most of the gain; add $(auspex flags --link) to the link.";
 
 pub fn of_compiles(compiles: &[Invocation]) -> Option<String> {
-    let is_c = |it: &&Invocation| matches!(it.language(), Some(Language::C | Language::Cpp));
-    let lines = Vec::from_iter(compiles.iter().filter(is_c).map(|compile| &compile.line));
+    let lines =
+        Vec::from_iter(compiles.iter().filter(|it| it.is_c_or_cpp()).map(|compile| &compile.line));
     let has_openmp = lines.iter().any(|line| line.last("-fopenmp").is_some());
     (!lines.is_empty() && !has_openmp && !lines.iter().any(|line| line.is_for_size()))
         .then(nothing_for_size)

@@ -65,7 +65,6 @@ impl FromArgMatches for RayOption {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     #[test]
     fn an_address_has_a_host_and_a_port() {
@@ -83,7 +82,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn any_text_is_one_plain_word_for_ray_or_an_error(text in "(?s).{0,4}(:[0-9]{0,6})?") {

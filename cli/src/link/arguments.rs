@@ -19,7 +19,6 @@ const INPUTS_WITH_VALUE: &str =
 const OPAQUE: &str = "mllvm z";
 
 /// An option with its value, or an input.
-#[derive(Clone)]
 struct Argument(Vec<String>);
 
 /// With the response files read.

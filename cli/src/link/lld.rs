@@ -43,6 +43,8 @@ pub struct Finisher {
 }
 
 impl Finisher {
+    /// That object's name, which is in no user's script.
+    pub const OBJECT_FILE: &str = "auspex-lto.o";
     /// Stands for that object among the arguments.
     pub const OBJECT: &str = "\0object";
 

@@ -110,7 +110,7 @@ impl<'a> Trials<'a> {
             command.arg("--icf=none");
         }
         if let Some(finisher) = &self.lld.finisher {
-            let object = scratch.path().join("auspex-lto.o");
+            let object = scratch.path().join(Finisher::OBJECT_FILE);
             process::capture(Finisher::stop_at(&object, &mut command), FOR_EVER)?;
             command = finisher.command(&object, finisher.arguments.for_trial());
         }

@@ -5,9 +5,10 @@ use super::stack::{self, Stack};
 use super::{code, shared_code};
 use crate::compressed;
 use anyhow::Result;
+use auspex_policy::sizes;
 use object::elf::{PT_LOAD, SHF_ALLOC, SHF_EXECINSTR, SHF_TLS, SHF_WRITE};
 use object::read::elf::{ElfFile, FileHeader, ProgramHeader};
-use object::{File, Object, ObjectSection, SectionFlags};
+use object::{File, Object, ObjectSection};
 use serde::Serialize;
 use std::ops::Range;
 
@@ -70,8 +71,7 @@ fn ram_bytes(file: &File) -> u64 {
         _ => Vec::new(),
     };
     let is_in_ram = |section: &object::Section| {
-        let SectionFlags::Elf { sh_flags } = section.flags() else { return false };
-        let has = |flag: u32| sh_flags & u64::from(flag) != 0;
+        let has = |flag| sizes::has_flag(section, flag);
         let is_copied = copied.iter().any(|range| range.contains(&section.address()));
         let is_stored = section.file_range().is_some();
         // A thread's zeroed variables take no room in the image's own memory.

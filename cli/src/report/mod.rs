@@ -146,7 +146,7 @@ fn gather(options: &Options) -> Result<Report> {
         (Some(build), None) => {
             let values = rebuilt::values(folder.as_deref(), &options.rebuilt)?;
             if !as_built::compare(build, options, &values, &mut report)? {
-                rebuilt::compare(build, folder.as_deref(), options, &mut report)?
+                rebuilt::compare(build, folder.as_deref(), options, &values, &mut report)?
             }
         }
         (None, _) => {}

@@ -6,8 +6,7 @@ use anyhow::{Context, Result, ensure};
 use auspex_policy::sizes::{self, Size};
 use object::elf::{SHF_ALLOC, SHF_EXECINSTR, SHF_WRITE, STV_DEFAULT};
 use object::{
-    Architecture, File, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionFlags, SymbolFlags,
-    SymbolKind,
+    Architecture, File, Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolFlags, SymbolKind,
 };
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -205,8 +204,7 @@ fn precedence(symbol: &Symbol) -> impl Ord {
 
 /// `None` unless `size` counts it as text or data. Like `size`, this takes all that is read-only.
 fn class_of(section: &object::Section, name: &str) -> Option<Class> {
-    let SectionFlags::Elf { sh_flags } = section.flags() else { return None };
-    let has = |flag: u32| sh_flags & u64::from(flag) != 0;
+    let has = |flag| sizes::has_flag(section, flag);
     let is_stored = section.file_range().is_some();
     (has(SHF_ALLOC) && (is_stored || has(SHF_EXECINSTR) || !has(SHF_WRITE))).then(|| {
         if has(SHF_EXECINSTR) {

@@ -79,6 +79,7 @@ pub fn compare(
     input: &Path,
     models: Option<&Path>,
     options: &super::Options,
+    values: &Values,
     report: &mut Report,
 ) -> Result<()> {
     let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
@@ -96,8 +97,8 @@ pub fn compare(
         .into_iter()
         .for_each(|it| report.warn(it));
     if let Some(entry) = modules.first().and_then(|module| entries.get(&module.name)) {
-        let (lto, values) = (options.rebuilt.lto, values(models, &options.rebuilt)?);
-        report.adopt = adoption::lines(input, &entry.invocation()?, lto, &[], &values)?;
+        report.adopt =
+            adoption::lines(input, &entry.invocation()?, options.rebuilt.lto, &[], values)?;
     }
     let series =
         Series::new(&plugin, &settings, has_flag("-fopenmp"), options.rebuilt.lto, entries);

@@ -1,11 +1,11 @@
 //! One source of a GCC build: by clang and Auspex where that is safe, and by GCC otherwise.
 
 use super::messages::{passed_over, shown};
-use super::wrapper::Config;
+use super::wrapper::{Config, output_of};
 use crate::flags::Flags;
 use crate::recipe::object_of;
 use anyhow::{Context, Result};
-use auspex_corpus::command::{Changes, Invocation, Language, Mode, Translator};
+use auspex_corpus::command::{Changes, Invocation, Mode, Translator};
 use auspex_corpus::{llvm_tool, process};
 use auspex_policy::patterns::Files;
 use auspex_policy::{frozen, sizes};
@@ -56,7 +56,7 @@ impl Compiler {
 
     /// Code that is built for speed or for debugging has nothing to gain.
     pub fn is_for_clang(&self, invocation: &Invocation) -> Result<bool> {
-        let is_c = matches!(invocation.language(), Some(Language::C | Language::Cpp));
+        let is_c = invocation.is_c_or_cpp();
         let mut inputs = invocation.line.inputs();
         // A linker script that goes through the preprocessor is C only by `-x`.
         let is_source = inputs.next().is_some_and(|it| {
@@ -68,7 +68,7 @@ impl Compiler {
     }
 
     /// Whether its object carries bitcode for the link.
-    pub fn awaits_link(&self, invocation: &Invocation) -> Result<bool> {
+    fn awaits_link(&self, invocation: &Invocation) -> Result<bool> {
         let line = &invocation.line;
         let is_asked = line.has_lto() || self.config.lto && !line.has("-fno-lto");
         let is_excluded = self.excluded.matches(&source_of(invocation))?;
@@ -87,7 +87,7 @@ impl Compiler {
         let mut gcc = invocation.command();
         // Only GCC's own link could read its bitcode.
         gcc.args(invocation.line.has_lto().then_some("-fno-lto"));
-        let output = run(&mut gcc)?;
+        let output = output_of(&mut gcc)?;
         // If GCC fails too, the fault is the source's.
         let is_news = output.status.success() && invocation.line.mode() != Mode::Preprocess;
         let file = invocation.line.inputs().next().map_or("", |input| input.first());
@@ -122,7 +122,7 @@ impl Compiler {
             true => clang.args(["-flto", "-ffat-lto-objects"]),
             false => clang.args(Flags::new(&self.config.plugin)?.compile()),
         };
-        let mut output = run(&mut clang)?;
+        let mut output = output_of(&mut clang)?;
         let messages = String::from_utf8_lossy(&output.stderr).into_owned();
         if !output.status.success() {
             let error = process::first_error(&messages).unwrap_or("clang fails");
@@ -143,11 +143,6 @@ impl Compiler {
 
 pub fn source_of(invocation: &Invocation) -> PathBuf {
     invocation.directory.join(invocation.line.inputs().next().map_or("", |input| input.first()))
-}
-
-fn run(command: &mut Command) -> Result<Output> {
-    process::announce(command);
-    command.output().with_context(|| format!("cannot run '{}'", command.get_program().display()))
 }
 
 /// One that the object needs, and that a GCC link would not find.

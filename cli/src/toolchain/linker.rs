@@ -27,34 +27,36 @@ pub fn is_linker(tool: &Tool) -> bool {
 }
 
 pub fn link(config: &Config, invocation: &Invocation) -> Result<ExitStatus> {
-    let mut command = invocation.command();
-    if let Some(mut link) = GnuLink::of(invocation)?.filter(|it| it.arguments.makes_static_image())
-    {
-        let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
-        let scripts = Scripts::of(&link.arguments);
-        let added = additions(&link.arguments, &scripts, scratch.path())?;
-        let inputs = loaded::Survey::of(&link.arguments);
-        if !inputs.has_clangs {
-            warn(
-                "Auspex built no object of this link; it takes only files with -Os that GCC need not keep, from a clean build",
-            );
-        } else {
-            link.arguments.extend(added.clone());
-            if inputs.has_bitcode {
-                match merge::link(config, &link, &scripts, scratch.path())? {
-                    Ok(status) => return Ok(status),
-                    Err(reason) => {
-                        warn(&format!("this link goes without LTO and Auspex: {reason}"))
-                    }
-                }
-            }
-            let forwarder = (!is_linker(&invocation.tool)).then_some("-Xlinker");
-            command.args(added.iter().flat_map(|word| forwarder.into_iter().chain([&**word])));
-        }
+    let as_given = |added: &[String]| {
+        let mut command = invocation.command();
+        let forwarder = (!is_linker(&invocation.tool)).then_some("-Xlinker");
+        command.args(added.iter().flat_map(|word| forwarder.into_iter().chain([&**word])));
         process::announce(&command);
-        return command.status().context("cannot run the linker");
+        command.status().context("cannot run the linker")
+    };
+    let Some(mut link) = GnuLink::of(invocation)?.filter(|it| it.arguments.makes_static_image())
+    else {
+        return as_given(&[]);
+    };
+    let inputs = loaded::Survey::of(&link.arguments);
+    if !inputs.has_clangs {
+        warn(
+            "Auspex built no object of this link; it takes only files with -Os that GCC need not \
+             keep, from a clean build",
+        );
+        return as_given(&[]);
     }
-    command.status().context("cannot run the linker")
+    let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
+    let scripts = Scripts::of(&link.arguments);
+    let added = additions(&link.arguments, &scripts, scratch.path())?;
+    if inputs.has_bitcode {
+        link.arguments.extend(added.clone());
+        match merge::link(config, &link, &scripts, scratch.path())? {
+            Ok(status) => return Ok(status),
+            Err(reason) => warn(&format!("this link goes without LTO and Auspex: {reason}")),
+        }
+    }
+    as_given(&added)
 }
 
 fn additions(arguments: &Arguments, scripts: &Scripts, scratch: &Path) -> Result<Vec<String>> {

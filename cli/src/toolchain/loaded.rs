@@ -6,7 +6,7 @@ use crate::link::arguments::Arguments;
 use anyhow::{Context, Result};
 use auspex_corpus::process;
 use object::{File, Object, ObjectSection};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -48,8 +48,13 @@ fn in_thin_archives(arguments: &Arguments) -> BTreeMap<PathBuf, PathBuf> {
 impl Survey {
     pub fn of(arguments: &Arguments) -> Survey {
         let mut survey = Survey::default();
-        let files = arguments.inputs().chain(in_thin_archives(arguments).into_keys());
-        for bytes in files.flat_map(std::fs::read) {
+        // GCC names each of its libraries several times.
+        let mut waiting = BTreeSet::from_iter(arguments.inputs());
+        let mut seen = BTreeSet::new();
+        while let Some(file) = waiting.pop_first() {
+            let Ok(bytes) = std::fs::read(&file) else { continue };
+            let held = thin_members(&file, &bytes).into_iter().flatten();
+            waiting.extend(held.filter(|member| seen.insert(member.clone())));
             for (_, object) in members(&bytes).unwrap_or(vec![(String::new(), &bytes)]) {
                 let maker = section(object, ".comment").unwrap_or_default();
                 survey.has_clangs |= memchr::memmem::find(maker, b"clang").is_some();

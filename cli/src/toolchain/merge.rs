@@ -11,7 +11,7 @@ use super::linker::GnuLink;
 use super::loaded::{self, Loaded};
 use super::mergeable::{Judge, Outline};
 use super::script::Scripts;
-use super::wrapper::Config;
+use super::wrapper::{Config, output_of};
 use crate::archives;
 use crate::link::lld::{Finisher, Flavour, Lld, quoted, response};
 use crate::link::{self, scripts};
@@ -25,9 +25,6 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-
-/// Its name is in no user's script.
-const MERGED: &str = "auspex-lto.o";
 
 struct Input<'a> {
     loaded: &'a Loaded,
@@ -48,7 +45,7 @@ pub fn link(
     if let Some(fault) = &scripts.fault {
         return Ok(Err(fault.clone()));
     }
-    let (loaded, merged) = (loaded::by(gnu, scratch)?, scratch.join(MERGED));
+    let (loaded, merged) = (loaded::by(gnu, scratch)?, scratch.join(Finisher::OBJECT_FILE));
     let (inputs, objections) = choose(&loaded, scripts, &merged, scratch)?;
     if inputs.iter().all(|input| input.outline.is_none()) {
         return Ok(Err(objections.into_iter().next().unwrap_or("it loads no bitcode".into())));
@@ -62,7 +59,7 @@ pub fn link(
 
     let settings = frozen::settings_of(&config.plugin)?;
     let plan = link::choose_plan(&lld, &settings, &gnu.arguments.output())?;
-    let compiled = run(Finisher::stop_at(&merged, &mut lld.real_command(plan.as_ref())?))?;
+    let compiled = output_of(Finisher::stop_at(&merged, &mut lld.real_command(plan.as_ref())?))?;
     let messages = String::from_utf8_lossy(&compiled.stderr);
     if !compiled.status.success() {
         let error = process::first_error(&messages).unwrap_or("lld fails");
@@ -71,7 +68,7 @@ pub fn link(
         }
         return Ok(Err(error.into()));
     }
-    let linked = run(&mut finisher.command(&merged, finisher.arguments.words()))?;
+    let linked = output_of(&mut finisher.command(&merged, finisher.arguments.words()))?;
     let complaints = String::from_utf8_lossy(&linked.stderr);
     let is_ours =
         |line: &&str| line.contains("undefined reference") || line.contains("multiple definition");
@@ -81,11 +78,6 @@ pub fn link(
     std::io::stdout().write_all(&linked.stdout)?;
     eprint!("{messages}{complaints}");
     Ok(Ok(linked.status))
-}
-
-fn run(command: &mut Command) -> Result<std::process::Output> {
-    process::announce(command);
-    command.output().with_context(|| format!("cannot run '{}'", command.get_program().display()))
 }
 
 /// Writes what lld reads of each. With a sentence for each that has bitcode, and stays whole.

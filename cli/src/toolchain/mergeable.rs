@@ -6,7 +6,9 @@
 
 use super::loaded::Loaded;
 use super::script::{Scripts, identifiers};
-use object::{File, Object, ObjectSection, ObjectSymbol, SectionFlags, SymbolKind};
+use auspex_policy::sizes::has_flag;
+use object::elf::SHF_ALLOC;
+use object::{File, Object, ObjectSection, ObjectSymbol, SymbolKind};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Those that LLVM puts code and data in by itself. Under LTO each symbol has a section of its own,
@@ -115,10 +117,7 @@ impl Judge<'_> {
     }
 
     fn has_special_section(&self, object: &File, symbols: &BTreeSet<&str>) -> bool {
-        let is_loaded = |section: &object::Section| {
-            let SectionFlags::Elf { sh_flags } = section.flags() else { return false };
-            sh_flags & u64::from(object::elf::SHF_ALLOC) != 0 && section.size() > 0
-        };
+        let is_loaded = |it: &object::Section| has_flag(it, SHF_ALLOC) && it.size() > 0;
         let unwinds = symbols
             .iter()
             .any(|it| it.contains("_personality") || it.starts_with("__aeabi_unwind"));

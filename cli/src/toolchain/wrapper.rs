@@ -12,7 +12,7 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, ExitCode, ExitStatus};
+use std::process::{Command, ExitCode, ExitStatus, Output};
 
 pub const NAME: &str = "auspex-wrapper";
 pub const WARNING: &str = "auspex: warning: ";
@@ -40,6 +40,12 @@ impl Config {
 
 pub fn warn(text: &str) {
     eprintln!("{WARNING}{text}");
+}
+
+/// For a tool whose messages are passed on, a plugin's diagnostics among them.
+pub(super) fn output_of(command: &mut Command) -> Result<Output> {
+    process::announce(command);
+    command.output().with_context(|| format!("cannot run '{}'", command.get_program().display()))
 }
 
 /// `None` where this process is the ordinary command.

@@ -34,26 +34,23 @@ double auspex_mean_profile_count(Module *M) {
   return Summary && Summary->getNumCounts() ? double(Summary->getTotalCount()) / Summary->getNumCounts() : 0;
 }
 
-void auspex_drop_module_flag(Module *M, const char *Name, size_t Length) {
-  NamedMDNode *Flags = M->getModuleFlagsMetadata();
-  if (!Flags)
+// Drops each entry whose operand at Index is this text.
+static void dropEntries(NamedMDNode *List, unsigned Index, StringRef Text) {
+  if (!List)
     return;
-  SmallVector<MDNode *> All(Flags->operands());
-  Flags->clearOperands();
-  for (MDNode *Flag : All)
-    if (cast<MDString>(Flag->getOperand(1))->getString() != StringRef(Name, Length))
-      Flags->addOperand(Flag);
+  SmallVector<MDNode *> All(List->operands());
+  List->clearOperands();
+  for (MDNode *Entry : All)
+    if (cast<MDString>(Entry->getOperand(Index))->getString() != Text)
+      List->addOperand(Entry);
+}
+
+void auspex_drop_module_flag(Module *M, const char *Name, size_t Length) {
+  dropEntries(M->getModuleFlagsMetadata(), 1, StringRef(Name, Length));
 }
 
 void auspex_drop_note(Module *M, const char *Name, const char *Text, size_t Length) {
-  NamedMDNode *Notes = M->getNamedMetadata(Name);
-  if (!Notes)
-    return;
-  SmallVector<MDNode *> All(Notes->operands());
-  Notes->clearOperands();
-  for (MDNode *Note : All)
-    if (cast<MDString>(Note->getOperand(0))->getString() != StringRef(Text, Length))
-      Notes->addOperand(Note);
+  dropEntries(M->getNamedMetadata(Name), 0, StringRef(Text, Length));
 }
 
 // Of the weights on the edges from From. Negative if they have none.

@@ -12,10 +12,10 @@ use std::io::Write;
 
 /// Once the module's functions have the attributes that they will be built under.
 pub fn look(session: &Session, module: Module, pipeline: Pipeline) {
-    let (settings, applies) = (session.settings(), super::applies(session, module));
-    module.drop_maker(AWAITS_LINK);
+    let (settings, applies) = (session.settings(), || super::applies(session, module));
+    unmark(module);
     // At the other efforts the bitcode must be stock's.
-    if pipeline.awaits_link && applies && !settings.leaves_all_to_the_link() {
+    if pipeline.awaits_link && !settings.leaves_all_to_the_link() && applies() {
         module.add_note("llvm.ident", AWAITS_LINK.as_bytes());
     }
     if session.environment.orders.as_ref().is_some_and(|orders| orders.trial.is_some()) {
@@ -34,7 +34,7 @@ pub fn look(session: &Session, module: Module, pipeline: Pipeline) {
     let measures_object = pipeline.stage == Stage::Compile
         && !pipeline.awaits_link
         && settings.effort != Effort::Predict;
-    if applies && measures_object && settings.minimises_compressed {
+    if measures_object && settings.minimises_compressed && applies() {
         warn("AUSPEX_MINIMISE=compressed needs LTO; this compile minimises bytes");
     }
 }

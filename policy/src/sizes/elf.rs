@@ -52,9 +52,13 @@ pub fn is_unwind_section(name: &str) -> bool {
     UNWIND_SECTIONS.iter().any(|prefix| name.starts_with(prefix))
 }
 
+/// `flag` is one of ELF's `SHF_*`.
+pub fn has_flag(section: &Section, flag: u32) -> bool {
+    matches!(section.flags(), SectionFlags::Elf { sh_flags } if sh_flags & u64::from(flag) != 0)
+}
+
 fn is_stored_and_loaded(section: &Section) -> bool {
-    let SectionFlags::Elf { sh_flags } = section.flags() else { return false };
-    sh_flags & u64::from(object::elf::SHF_ALLOC) != 0 && !section.kind().is_bss()
+    has_flag(section, object::elf::SHF_ALLOC) && !section.kind().is_bss()
 }
 
 /// For each entry of an `.ARM.exidx` section, whether its function can be unwound.

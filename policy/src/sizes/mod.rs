@@ -3,7 +3,7 @@
 mod elf;
 mod wasm;
 
-pub use elf::is_unwind_section;
+pub use elf::{has_flag, is_unwind_section};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};

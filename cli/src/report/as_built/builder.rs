@@ -9,7 +9,7 @@ use crate::store::Store;
 use crate::toolchain::wrapper::{Config, WARNING};
 use crate::toolchain::{Compiler, into_object, is_linker};
 use anyhow::{Context, Result, bail, ensure};
-use auspex_corpus::command::{Changes, Invocation, Language, Translator};
+use auspex_corpus::command::{Changes, Invocation, Translator};
 use auspex_corpus::process::{self, TIME_LIMIT};
 use auspex_corpus::progress::ProgressBar;
 use auspex_corpus::{known_to_clang, llvm_tool};
@@ -131,7 +131,7 @@ impl Builder {
     }
 
     fn compile(&self, compile: &Invocation, object: &str) -> Result<Linked> {
-        let is_c = matches!(compile.language(), Some(Language::C | Language::Cpp));
+        let is_c = compile.is_c_or_cpp();
         let (invocation, mut linked) =
             (into_object(&compile.without_outputs()?, object), Linked::default());
         match &self.way {

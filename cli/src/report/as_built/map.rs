@@ -9,7 +9,9 @@ use auspex_corpus::command::database::resolve;
 use auspex_corpus::command::{Invocation, Line, Tool};
 use auspex_corpus::process;
 use auspex_policy::format::without_byte_order_mark;
+use auspex_policy::sizes::has_flag;
 use auspex_training::folders::files_ending;
+use object::elf::SHF_ALLOC;
 use object::{File, Object, ObjectSection};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -104,8 +106,8 @@ impl Map {
         process::capture(&mut Invocation { line, ..link.clone() }.command(), process::TIME_LIMIT)?;
         let bytes = std::fs::read(image.path()).unwrap_or_default();
         let Ok(file) = File::parse(&*bytes) else { return Ok(false) };
-        let is_loaded = |it: &object::Section| matches!(it.flags(), object::SectionFlags::Elf { sh_flags } if sh_flags & u64::from(object::elf::SHF_ALLOC) != 0);
-        let mut sections = file.sections().filter(|it| is_loaded(it) && it.size() > 0).peekable();
+        let mut sections =
+            file.sections().filter(|it| has_flag(it, SHF_ALLOC) && it.size() > 0).peekable();
         let is_listed = |it: object::Section| {
             self.sections.contains(&(it.name().unwrap_or_default().into(), it.address(), it.size()))
         };

@@ -16,7 +16,7 @@ use crate::flags::freeze::Values;
 use crate::mistakes;
 use crate::recipe::Recipe;
 use anyhow::{Context, Result, bail, ensure};
-use auspex_corpus::command::{Invocation, Language, Translator, database};
+use auspex_corpus::command::{Invocation, Translator, database};
 use auspex_corpus::{process, progress};
 use auspex_policy::patterns::Files;
 use auspex_policy::{frozen, numa};
@@ -224,8 +224,7 @@ fn measure(
     let programs = Vec::from_iter(series.iter().map(|it| &it.program));
     report.add_project(Comparison::of(&programs, policies), journal);
 
-    let is_c = |it: &&Invocation| matches!(it.language(), Some(Language::C | Language::Cpp));
-    let files = numa::counted(compiles.iter().filter(is_c).count() as u32, "file");
+    let files = numa::counted(compiles.len() as u32, "file");
     let lto = if has_lto || adds_lto { ", with LTO" } else { "" };
     report.subject = format!("{}: {files}, linked as the build links it{lto}", parts.name());
     if lto.is_empty() {

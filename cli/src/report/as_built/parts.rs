@@ -5,7 +5,7 @@ use crate::link::arguments::Arguments;
 use crate::recipe::{Recipe, object_of};
 use crate::toolchain::is_linker;
 use anyhow::Result;
-use auspex_corpus::command::{Argument, Invocation, Language, Line, database::resolve};
+use auspex_corpus::command::{Argument, Invocation, Line, database::resolve};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -79,9 +79,7 @@ impl Parts {
 
     /// The compiles of C and C++.
     pub fn sources(&self) -> impl Iterator<Item = &Invocation> {
-        self.objects
-            .values()
-            .filter(|it| matches!(it.language(), Some(Language::C | Language::Cpp)))
+        self.objects.values().filter(|it| it.is_c_or_cpp())
     }
 
     pub fn first_source(&self) -> Option<&Invocation> {

@@ -104,6 +104,10 @@ impl Invocation {
         input.language().map(|it| if it == Language::C && is_promoted { Language::Cpp } else { it })
     }
 
+    pub fn is_c_or_cpp(&self) -> bool {
+        matches!(self.language(), Some(Language::C | Language::Cpp))
+    }
+
     pub fn command(&self) -> Command {
         let mut command = self.tool.command(&self.directory);
         command.args(self.line.words());
