@@ -59,10 +59,17 @@ impl Findings for emulate::Results {
 
 impl Findings for lift::Results {
     fn to_text(&self) -> String {
-        let counts = [self.questions.len(), self.round_trips, self.exact_matches];
+        let row = |name: &str, score: &lift::Score| {
+            let counts = [self.questions.len(), score.round_trips, score.exact_matches];
+            let [questions, round_trips, exact_matches] = counts.map(|it| it.to_string());
+            [name.to_owned(), questions, round_trips, exact_matches]
+        };
         table::with_header(
-            &["Questions", "Round trips", "Exact matches"],
-            [counts.map(|it| it.to_string())],
+            &["Answer", "Questions", "Round trips", "Exact matches"],
+            [
+                row("Language model", &self.language_model),
+                row("Constant, empty functions", &self.constant),
+            ],
         )
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::server::{Request, Response, Server, completion, say, status};
 use crate::{ONE_REQUEST, ask, command, forget_replies, read, workspace};
+use auspex_policy::files::digest;
 use serde_json::{Value, json};
 use std::time::Duration;
 
@@ -85,6 +86,46 @@ fn what_an_earlier_release_kept_is_not_trusted() {
         assert_eq!(report["requests"]["sent"], sent);
         assert_eq!(report["findings"]["refusals"], json!([]));
     }
+}
+
+#[test]
+fn a_server_that_refuses_the_schema_is_asked_without_it() {
+    let server = Server::new(|_, request| match request.body.get("response_format") {
+        Some(_) => status(400, "", r#"{"error": "This response_format type is unavailable"}"#),
+        None => say("```json\n{\"steps\": [\"sink\"]}\n```"),
+    });
+    let (report, warning) =
+        workspace().succeed(&command(&server, "tune --limit 1 --lists 2 --json"));
+    let report: Value = serde_json::from_str(&report).unwrap();
+    let requests =
+        json!({"sent": 3, "remembered": 0, "failures": [], "refused": ["response_format"]});
+    assert_eq!(report["requests"], requests);
+    assert_eq!(report["findings"]["functions"][0]["best_list"], "sink");
+    assert!(warning.contains("takes no 'response_format'"), "{warning}");
+}
+
+#[test]
+fn a_list_from_before_the_schema_is_judged_only_offline() {
+    let (workspace, server) = (workspace(), Server::scripted(vec![say("sink")]));
+    ask(&workspace, &server, ONE_REQUEST);
+    let request = server.requests().remove(0);
+    let question = request.prompt().rsplit_once(" Reply ").unwrap().0;
+    let form = "Reply with only their names, separated by commas, or with the word none.";
+    let former = json!({
+        "model": "mock",
+        "messages": [{"role": "user", "content": format!("{question} {form}")}],
+        "max_tokens": 192,
+        "temperature": 0.0,
+        "seed": 0,
+    });
+    let hash = digest(&[former.to_string().as_bytes()]);
+    let line = format!(r#"{{"request":"{hash}","reply":{{"text":"no-lsr","is_cut":false}}}}"#);
+    std::fs::write(workspace.path("out/replies.jsonl"), line).unwrap();
+
+    let (report, warning) = workspace.succeed(&format!("llm {ONE_REQUEST} {OFFLINE} --json"));
+    assert!(report.contains(r#""best_list": "no-lsr""#), "{report}");
+    assert!(warning.contains("not held to the legal actions"), "{warning}");
+    assert_eq!(ask(&workspace, &server, ONE_REQUEST)["requests"]["sent"], 1);
 }
 
 #[test]

@@ -69,6 +69,31 @@ fn winners_are_replayed_in_a_real_build_and_trained_on() {
 }
 
 #[test]
+fn the_schema_allows_the_legal_actions_and_the_dataset_keeps_to_it() {
+    let workspace = workspace();
+    workspace.succeed("llm dataset --corpus small -o pairs --tasks tune --by-function");
+    workspace.succeed("make-model neutral -o neutral");
+    let server = Server::scripted(vec![say(r#"{"steps": []}"#)]);
+    let report = ask(&workspace, &server, "tune --by-function --lists 1 --models neutral");
+    let (requests, pairs) = (server.requests(), pairs(&workspace, "pairs/tune.train.jsonl"));
+    assert_eq!([requests.len(), pairs.len()], [3, 3]);
+    for (request, pair) in requests.iter().zip(pairs) {
+        let schema = &request.body["response_format"]["json_schema"]["schema"];
+        let allowed = schema["properties"]["steps"]["items"]["enum"].as_array().unwrap();
+        let offered = request.prompt().rsplit("\n\n").nth(1).unwrap().lines();
+        assert_eq!(*allowed, Vec::from_iter(offered.map(|line| line.split(':').next().unwrap())));
+        assert_eq!(allowed.contains(&json!("lower-switch")), pair["functions"][0] == "pick");
+        let answer = pair["messages"][1]["content"].as_str().unwrap();
+        let answer: Value = serde_json::from_str(answer).unwrap();
+        assert!(answer["steps"].as_array().unwrap().iter().all(|step| allowed.contains(step)));
+    }
+    // A neutral model leaves every choice to the plain rule.
+    let scores = &report["findings"]["scores"];
+    let [none, neutral, replied, constant] = [0, 1, 2, 4].map(|row| &scores[row]["bytes"]);
+    assert!(replied == none && constant == neutral && constant != none, "{scores}");
+}
+
+#[test]
 fn a_winner_that_harms_a_namesake_is_not_replayed() {
     let cases: String = (0..90).map(|key| format!("case {key}: sink({}); ", key * key)).collect();
     let namesake =
@@ -113,6 +138,8 @@ fn lifted_ir_is_exact_only_if_it_compiles_to_the_same_assembly() {
         let scores = |spoil| {
             let report = ask(&workspace, &oracle(&workspace, "lift", spoil), "lift --by-function");
             forget_replies(&workspace);
+            let constant = json!({"round_trips": 3, "exact_matches": 0});
+            assert_eq!(report["findings"]["constant"], constant, "{target}");
             ["round_trips", "exact_matches"].map(|key| report["findings"][key].clone())
         };
         assert_eq!(scores(str::to_owned), [3, 3], "{target}");

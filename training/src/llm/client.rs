@@ -86,7 +86,7 @@ impl<'a> Client<'a> {
 
     fn fetch(&mut self, request: &Request) -> Result<Answer> {
         let hash = digest(&[request.identity().as_bytes()]);
-        if let Some(answer) = self.recall(&hash) {
+        if let Some(answer) = self.recall(&hash).or_else(|| self.recall_former(request)) {
             log::debug!("remembers the reply to {hash}");
             self.requests.remembered += 1;
             return Ok(answer);
@@ -122,6 +122,17 @@ impl<'a> Client<'a> {
                 (!can_ask).then(|| Answer::Replies(vec![reply]))
             }
         }
+    }
+
+    /// Only without a server, since one can give a reply that keeps to the schema.
+    fn recall_former(&mut self, request: &Request) -> Option<Answer> {
+        let identity = request.former_identity().filter(|_| self.endpoint.is_none())?;
+        let answer = self.recall(&digest(&[identity.as_bytes()]))?;
+        self.warn_once(
+            "an earlier release kept replies that were not held to the legal actions",
+            "they are judged as they are",
+        );
+        Some(answer)
     }
 
     /// Sends the request again whenever a response shows what the model needs.
@@ -181,9 +192,8 @@ impl<'a> Client<'a> {
 
     fn go_without(&mut self, parameter: Parameter) {
         self.requests.refused.push(parameter);
-        if parameter != Parameter::MaxTokens {
-            let name = parameter.name();
-            eprintln!("warning: the model takes no '{name}', so another run may get other replies");
+        if let Some(loss) = parameter.loss() {
+            eprintln!("warning: the model takes no '{}', so {loss}", parameter.name());
         }
     }
 

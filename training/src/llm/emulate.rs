@@ -82,7 +82,7 @@ impl Task for Emulate {
             text::fenced("llvm", &piece.ir),
             passes::describe(self.steps(piece)),
         );
-        Ok(Prompt { text, reply_tokens: tokens(&piece.ir) * 5 / 4 + 64 })
+        Ok(Prompt { text, reply_tokens: tokens(&piece.ir) * 5 / 4 + 64, ..Prompt::default() })
     }
 
     fn answers(&self, unit: &Unit, pieces: &[&Piece]) -> Result<Vec<String>> {

@@ -23,26 +23,41 @@ impl Lift {
         Ok(bare(&self.0.assembly(ir, piece.unit.module.triple())?))
     }
 
+    /// Whether `ir` gives the `original` assembly. It is an error if it makes no round trip.
+    fn is_exact(&self, piece: &Piece, ir: &str, original: &str) -> Result<bool> {
+        let assembly = self.assembly(piece, ir)?;
+        for label in original.lines().filter(|line| !line.starts_with(['.', '\t'])) {
+            ensure!(
+                assembly.lines().any(|line| line == label),
+                "the IR lacks {}",
+                text::excerpt(label)
+            );
+        }
+        Ok(assembly == original)
+    }
+
     fn judge(&self, Question { piece, replies, .. }: &Question) -> Result<Row> {
         let original = self.assembly(piece, &piece.ir)?;
-        let round_trip = replies[0].code().and_then(|ir| {
-            let assembly = self.assembly(piece, ir)?;
-            for label in original.lines().filter(|line| !line.starts_with(['.', '\t'])) {
-                ensure!(
-                    assembly.lines().any(|line| line == label),
-                    "the IR lacks {}",
-                    text::excerpt(label)
-                );
-            }
-            Ok(assembly)
-        });
+        let replied = replies[0].code().and_then(|ir| self.is_exact(piece, ir, &original));
+        let constant = self.is_exact(piece, &empty_functions(&piece.names()), &original);
         Ok(Row {
             module: piece.unit.module.name.clone(),
             functions: piece.names(),
-            is_exact: round_trip.as_ref().is_ok_and(|assembly| *assembly == original),
-            refusal: round_trip.err().map(|error| error.to_string()),
+            is_exact: matches!(replied, Ok(true)),
+            refusal: replied.err().map(|error| error.to_string()),
+            constant_makes_round_trip: constant.is_ok(),
+            constant_is_exact: matches!(constant, Ok(true)),
         })
     }
+}
+
+/// The constant answer, which reads nothing of the assembly but its names.
+fn empty_functions(names: &[String]) -> String {
+    let define = |name: &String| {
+        let escaped: String = name.bytes().map(|byte| format!("\\{byte:02X}")).collect();
+        format!("define void @\"{escaped}\"() {{\n  ret void\n}}\n")
+    };
+    names.iter().map(define).collect()
 }
 
 /// Instructions, data and labels, with local labels numbered in the order of their first use.
@@ -82,7 +97,7 @@ impl Task for Lift {
             piece.unit.module.triple(),
             text::fenced("asm", &assembly),
         );
-        Ok(Prompt { text, reply_tokens: 4 * tokens(&assembly) + 256 })
+        Ok(Prompt { text, reply_tokens: 4 * tokens(&assembly) + 256, ..Prompt::default() })
     }
 
     fn answers(&self, _: &Unit, pieces: &[&Piece]) -> Result<Vec<String>> {
@@ -97,12 +112,21 @@ pub struct Row {
     /// Why there is no round trip.
     refusal: Option<String>,
     is_exact: bool,
+    constant_makes_round_trip: bool,
+    constant_is_exact: bool,
+}
+
+#[derive(Serialize)]
+pub struct Score {
+    pub round_trips: usize,
+    pub exact_matches: usize,
 }
 
 #[derive(Serialize)]
 pub struct Results {
-    pub round_trips: usize,
-    pub exact_matches: usize,
+    #[serde(flatten)]
+    pub language_model: Score,
+    pub constant: Score,
     pub questions: Vec<Row>,
 }
 
@@ -116,7 +140,14 @@ pub fn run(exam: &Exam, client: Client) -> Result<Outcome<Results>> {
             Ok(())
         })?;
     }
-    let round_trips = rows.iter().filter(|row| row.refusal.is_none()).count();
-    let exact_matches = rows.iter().filter(|row| row.is_exact).count();
-    Ok(examiner.conclude(Results { round_trips, exact_matches, questions: rows }))
+    let count = |test: fn(&Row) -> bool| rows.iter().filter(|row| test(row)).count();
+    let language_model = Score {
+        round_trips: count(|row| row.refusal.is_none()),
+        exact_matches: count(|row| row.is_exact),
+    };
+    let constant = Score {
+        round_trips: count(|row| row.constant_makes_round_trip),
+        exact_matches: count(|row| row.constant_is_exact),
+    };
+    Ok(examiner.conclude(Results { language_model, constant, questions: rows }))
 }

@@ -1,12 +1,20 @@
 //! Lists of passes as text. Only places in the allow-list come out of a list, never its words.
 
 use super::text::excerpt;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use auspex_policy::tune::{ACTIONS, Action, Effect, LATE, Scope, Set};
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 const EMPTY_LIST: &str = "none";
 /// These only say what kind of pass is inside their brackets.
 const ADAPTORS: [&str; 3] = ["function", "loop", "loop-mssa"];
+
+/// A list as [`schema`] has it.
+#[derive(Deserialize)]
+struct Object {
+    steps: Vec<String>,
+}
 
 fn words(text: &str) -> Vec<&str> {
     let words = text.split(|letter: char| letter.is_whitespace() || ",()".contains(letter));
@@ -64,6 +72,35 @@ pub fn parse(text: &str) -> Result<Set> {
     Ok(set)
 }
 
+/// A server that ignores the schema may give a plain list instead.
+pub fn parse_reply(text: &str) -> Result<Set> {
+    if !text.starts_with('{') {
+        return parse(text);
+    }
+    let Object { steps } = serde_json::from_str(text)
+        .map_err(|why| anyhow!("the JSON is no list of steps: {}", excerpt(&why.to_string())))?;
+    if steps.is_empty() { Ok(Set::default()) } else { parse(&steps.join(",")) }
+}
+
+/// Allows only lists of these actions. OpenAI's strict mode wants an object at the top, and takes no
+/// `uniqueItems`, so it is the length that stops a model that repeats itself.
+pub fn schema(legal: Set) -> Value {
+    let names = Vec::from_iter(legal.actions().map(|action| action.name));
+    let step = json!({"type": "string", "enum": names});
+    json!({
+        "type": "object",
+        "properties": {"steps": {"type": "array", "items": step, "maxItems": names.len()}},
+        "required": ["steps"],
+        "additionalProperties": false,
+    })
+}
+
+/// Spaced as the prompt shows it.
+pub fn to_json(set: Set) -> String {
+    let names = Vec::from_iter(set.actions().map(|action| format!("\"{}\"", action.name)));
+    format!("{{\"steps\": [{}]}}", names.join(", "))
+}
+
 pub fn to_text(set: Set) -> String {
     if set.is_empty() { EMPTY_LIST.into() } else { set.names() }
 }
@@ -101,6 +138,7 @@ mod tests {
             let alone = Set::from_iter([index]);
             assert!(describe(alone).starts_with(action.name));
             assert_eq!(parse(&to_text(alone)).unwrap(), alone);
+            assert_eq!(parse_reply(&to_json(alone)).unwrap(), alone);
             if let Effect::Recipe(passes) = action.effect {
                 assert_eq!(parse(passes).unwrap(), alone);
             }
@@ -115,6 +153,16 @@ mod tests {
             ("-passes='function(gvn,loop-rotate,simplifycfg,licm)'", "renumber,rotate-loops,hoist"),
         ] {
             assert_eq!(parse(text).unwrap().names(), names);
+        }
+    }
+
+    #[test]
+    fn json_is_held_to_the_allow_list_too() {
+        let names = |text| parse_reply(text).ok().map(Set::names);
+        assert_eq!(names(r#"{"steps": []}"#).unwrap(), "");
+        assert_eq!(names(r#"{ "steps":["sink", "licm", "sink"] }"#).unwrap(), "hoist,sink");
+        for text in [r#"{"steps": ["sink; ls"]}"#, r#"{"steps": [1]}"#, r#"{"steps": ["si"#, "{}"] {
+            assert_eq!(names(text), None, "{text}");
         }
     }
 

@@ -66,9 +66,14 @@ pub struct Piece<'a> {
     pub ir: String,
 }
 
+#[derive(Default)]
 pub struct Prompt {
     pub text: String,
     pub reply_tokens: usize,
+    /// The JSON schema that the server is to hold the reply to.
+    pub schema: Option<serde_json::Value>,
+    /// What an earlier release asked instead, with no schema. It finds the replies that were kept then.
+    pub former_text: Option<String>,
 }
 
 pub enum Answer {

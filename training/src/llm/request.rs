@@ -15,16 +15,28 @@ pub enum Parameter {
     MaxTokens,
     Temperature,
     Seed,
+    ResponseFormat,
 }
 
 impl Parameter {
-    pub const ALL: [Parameter; 3] = [Parameter::MaxTokens, Parameter::Temperature, Parameter::Seed];
+    pub const ALL: [Parameter; 4] =
+        [Parameter::MaxTokens, Parameter::Temperature, Parameter::Seed, Parameter::ResponseFormat];
 
     pub fn name(self) -> &'static str {
         match self {
             Parameter::MaxTokens => "max_tokens",
             Parameter::Temperature => "temperature",
             Parameter::Seed => "seed",
+            Parameter::ResponseFormat => "response_format",
+        }
+    }
+
+    /// What a run loses without it.
+    pub fn loss(self) -> Option<&'static str> {
+        match self {
+            Parameter::MaxTokens => None,
+            Parameter::Temperature | Parameter::Seed => Some("another run may get other replies"),
+            Parameter::ResponseFormat => Some("its lists may be invalid"),
         }
     }
 }
@@ -44,6 +56,13 @@ impl Request<'_> {
         self.body(&[], self.prompt.reply_tokens)
     }
 
+    /// The same in an earlier release, if that asked in other words.
+    pub fn former_identity(&self) -> Option<String> {
+        let (text, reply_tokens) = (self.prompt.former_text.clone()?, self.prompt.reply_tokens);
+        let prompt = &Prompt { text, reply_tokens, ..Prompt::default() };
+        Some(Request { prompt, ..*self }.identity())
+    }
+
     pub fn body(&self, refused: &[Parameter], reply_tokens: usize) -> String {
         let mut body = json!({
             "model": self.model,
@@ -54,6 +73,10 @@ impl Request<'_> {
         });
         if let Some(effort) = self.reasoning_effort {
             body["reasoning_effort"] = effort.into();
+        }
+        if let Some(schema) = &self.prompt.schema {
+            let format = json!({"name": "answer", "strict": true, "schema": schema});
+            body["response_format"] = json!({"type": "json_schema", "json_schema": format});
         }
         for parameter in refused {
             body.as_object_mut().expect("it is an object").remove(parameter.name());

@@ -12,6 +12,10 @@ use auspex_policy::tune::Set;
 use serde::Serialize;
 
 const REPLY_TOKENS: usize = 192;
+const FORM: &str = r#"Reply with only their names, if any, as JSON: {"steps": ["name", ...]}"#;
+/// Kept replies are found by their prompt, so this must stay as it was released.
+const FORMER_FORM: &str =
+    "Reply with only their names, separated by commas, or with the word none.";
 /// A random list takes one legal action in this many.
 const RANDOM_ODDS: usize = 4;
 
@@ -21,20 +25,24 @@ impl Task for Tune {
     const NAME: &str = "tune";
 
     fn prompt(&self, piece: &Piece) -> Result<Prompt> {
-        let text = format!(
+        let question = format!(
             "This LLVM IR is optimised with -Oz, and is about to be compiled for {}.\n\n{}\n\n\
              These steps can be applied first:\n\n{}\n\
-             Which steps give the smallest machine code? Reply with only their names, \
-             separated by commas, or with the word none.",
+             Which steps give the smallest machine code?",
             piece.unit.module.triple(),
             text::fenced("llvm", &piece.ir),
             passes::describe(piece.legal()),
         );
-        Ok(Prompt { text, reply_tokens: REPLY_TOKENS })
+        Ok(Prompt {
+            text: format!("{question} {FORM}"),
+            reply_tokens: REPLY_TOKENS,
+            schema: Some(passes::schema(piece.legal())),
+            former_text: Some(format!("{question} {FORMER_FORM}")),
+        })
     }
 
     fn answers(&self, unit: &Unit, pieces: &[&Piece]) -> Result<Vec<String>> {
-        Ok(super::search::best_lists(unit, pieces)?.into_iter().map(passes::to_text).collect())
+        Ok(super::search::best_lists(unit, pieces)?.into_iter().map(passes::to_json).collect())
     }
 }
 
@@ -47,6 +55,7 @@ pub struct FunctionRow {
     /// Under the best list, if any was valid.
     language_model_bytes: Option<u64>,
     random_bytes: u64,
+    constant_bytes: u64,
     best_list: Option<String>,
 }
 
@@ -89,6 +98,7 @@ pub fn run(exam: &Exam, client: Client) -> Result<Outcome<Results>> {
         results.score("Embedded model", |row| Some(row.embedded_bytes)),
         results.score("Language model, best list", |row| row.language_model_bytes),
         results.score("As many random lists, best", |row| Some(row.random_bytes)),
+        results.score("Constant list, the plain rule's", |row| Some(row.constant_bytes)),
     ];
     Ok(examiner.conclude(results))
 }
@@ -112,7 +122,7 @@ impl Results {
         let mut entries: Vec<(&Function, Vec<Set>, Vec<Set>)> = Vec::new();
         let mut refusals = Vec::new();
         for Question { piece, replies, .. } in questions {
-            let parsed = replies.iter().map(|reply| reply.code().and_then(passes::parse));
+            let parsed = replies.iter().map(|reply| reply.code().and_then(passes::parse_reply));
             let proposed: Vec<Set> = parsed
                 .filter_map(|list| list.map_err(|why| refusals.push(why.to_string())).ok())
                 .collect();
@@ -123,7 +133,7 @@ impl Results {
         }
         let mut trials = Trials::new(unit);
         trials.measure(entries.iter().map(|(function, proposed, drawn)| {
-            (*function, [&[function.chosen], &proposed[..], drawn].concat())
+            (*function, [&[function.chosen, function.usual], &proposed[..], drawn].concat())
         }))?;
 
         let (mut rows, mut won) = (Vec::new(), Vec::new());
@@ -142,6 +152,7 @@ impl Results {
                 embedded_bytes,
                 language_model_bytes: best.map(|(bytes, _)| bytes),
                 random_bytes: bytes(trials.best(function, drawn)),
+                constant_bytes: bytes(trials.best(function, &[function.usual])),
                 best_list: best.map(|(_, list)| passes::to_text(list)),
             });
         }

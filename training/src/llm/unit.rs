@@ -30,6 +30,8 @@ pub struct Function {
     pub legal: Set,
     /// What the model of `tune` takes.
     pub chosen: Set,
+    /// What the plain rule takes: its target's one list, less what is not legal here.
+    pub usual: Set,
     /// Its lines of the log, with the features on the first.
     pub lines: Vec<Action>,
 }
@@ -52,6 +54,7 @@ impl Function {
             instructions: *features.find(|(name, _)| **name == "instructions")?.1 as u32,
             legal: Set::named(lines.iter().map(|line| &*line.action)),
             chosen: Set::named(taken.map(|line| &*line.action)),
+            usual: Set::named(lines.iter().filter(|line| line.rule).map(|line| &*line.action)),
             lines: lines.to_vec(),
         })
     }

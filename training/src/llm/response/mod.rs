@@ -29,6 +29,9 @@ const REFUSAL_PHRASES: &[&str] = &[
     "deprecated",
     "only",
 ];
+/// Servers refuse a schema in too many ways to list, so any complaint about it counts.
+const SCHEMA_PHRASES: &[&str] =
+    &["response_format", "response format", "json_schema", "json schema"];
 /// OpenAI's 400 for a model that was still reasoning at its limit.
 const UNFINISHED_PHRASE: &str = "could not finish the message";
 /// Values of `finish_reason`.
@@ -116,6 +119,7 @@ impl Response<'_> {
         // All of it, since a gateway nests its provider's words.
         let words = error.to_string().to_lowercase();
         let overflows = OVERFLOW_PHRASES.iter().any(|phrase| words.contains(phrase));
+        let blames_schema = SCHEMA_PHRASES.iter().any(|phrase| words.contains(phrase));
         Err(match status {
             300..400 => Fault::Fatal(format!("HTTP {}: redirects are not followed", self.status)),
             400 if words.contains(UNFINISHED_PHRASE) => {
@@ -128,8 +132,11 @@ impl Response<'_> {
             400 | 422 | 500 if overflows => Fault::Overflow,
             400 | 422 => match refused_parameter(error, &words) {
                 Some(parameter) => Fault::Refused(parameter, reason),
+                None if blames_schema => Fault::Refused(Parameter::ResponseFormat, reason),
                 None => Fault::Lasting(reason),
             },
+            // As older releases of llama.cpp do.
+            500 | 501 if blames_schema => Fault::Refused(Parameter::ResponseFormat, reason),
             429 if words.contains("insufficient_quota") => Fault::Fatal(reason),
             402 if self.pause.is_some() => Fault::Passing(reason, self.pause),
             408 | 409 | 429 | 500.. => Fault::Passing(reason, self.pause),

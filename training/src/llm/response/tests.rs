@@ -85,6 +85,19 @@ fn a_refused_parameter_is_told_from_a_bad_value() {
 }
 
 #[test]
+fn any_complaint_about_the_schema_is_a_refusal_of_it() {
+    for (status, message) in [
+        (400, "'response_format' of type 'json_schema' is not supported with this model"),
+        (400, "This response_format type is unavailable now"),
+        (422, "The provided JSON schema contains features that the backend lacks"),
+        (500, "response_format type must be one of \"text\" or \"json_object\""),
+    ] {
+        assert_means(status, json!({"error": {"message": message}}), "Refused(ResponseFormat");
+    }
+    assert_means(429, json!({"error": "Too many requests with a json_schema"}), "Passing");
+}
+
+#[test]
 fn a_limit_spent_on_reasoning_is_told_from_a_long_answer() {
     let thinking = json!({"type": "thinking", "thinking": []});
     for (message, expected) in [
