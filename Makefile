@@ -39,7 +39,7 @@ endif
 models: setup
 	training/retrain.sh $(ARGS)
 
-# Downloads llama.cpp and a small language model, and needs micromamba.
+# Downloads llama.cpp, PyTorch and two small language models, fine-tunes one, and needs micromamba.
 llm-test: build setup-llm
 	lab/llm/run.sh $(ARGS)
 

@@ -1,88 +1,99 @@
 #!/usr/bin/env bash
-# Runs `auspex llm` against llama.cpp with a small model, for the scores in docs/results/training.md.
+# Fine-tunes a small model, and runs `auspex llm` against it and a larger one, for docs/results/llm.md.
 #
-#   lab/llm/run.sh [--offline] [CORPUS]
+#   lab/llm/run.sh [--offline | --update] [CORPUS]
 #
-# --offline starts no server, and judges the replies.jsonl beside this script.
+# --offline starts no server, and judges the replies.jsonl beside this script. --update adds those that it lacks.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 source "$here/../../cli/packaging/common.sh"
+source "$here/tools.sh"
 
-model=HuggingFaceTB/SmolLM2-135M-Instruct
-project=zlib
+general=HuggingFaceTB/SmolLM2-360M-Instruct
+base=HuggingFaceTB/SmolLM2-135M-Instruct
+training=(--project={c-ares,jq,lcms2,libuv,mruby,opus,upb,wren})
+judged=(--project={bzip2,lua,zlib})
 work=$target/llm
 auspex=$target/release/auspex
+export OMP_NUM_THREADS=1 MKL_NUM_THREADS=1
 
-fail() {
-    echo "llm: $*" >&2
-    exit 1
+# Only `tune` keeps its embedded model. So the questions outlast a change of the others, and no toll
+# on time holds it back in a contest of bytes.
+write_other_models() {
+    rm -rf "$work/models"
+    "$auspex" make-model neutral -o "$work/models" >/dev/null
+    rm "$work/models/tune.onnx"
 }
 
-install_server() {
-    if [[ ! -x $work/llama/bin/llama-server ]]; then
-        command -v micromamba >/dev/null || fail "micromamba is missing; it installs llama.cpp"
-        micromamba create --yes --quiet --prefix "$work/llama" --override-channels \
-            --channel conda-forge 'llama.cpp=9222=cpu*'
-    fi
-    if [[ ! -e $work/model.gguf ]]; then
-        use_venv llm/venv gguf==0.19.0 huggingface_hub==2.8.0
-        python3 "$here/to_gguf.py" "$model" "$work/model.gguf"
-    fi
+llm() {
+    "$auspex" llm "$@" --corpus "$corpus" --models "$work/models" --by-function
 }
 
-start_server() {
-    local port seconds
-    port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
-    AUSPEX_LLM_KEY=$(python3 -c 'import secrets; print(secrets.token_hex())')
-    export AUSPEX_LLM_KEY
-    LLAMA_API_KEY=$AUSPEX_LLM_KEY "$work/llama/bin/llama-server" --model "$work/model.gguf" \
-        --host 127.0.0.1 --port "$port" --threads 1 --parallel 1 --ctx-size 2048 --cache-ram 0 \
-        >"$work/server.log" 2>&1 &
-    server=$!
-    trap 'kill "$server"' EXIT
-    asking=(--endpoint "http://127.0.0.1:$port/v1")
-    for ((seconds = 0; seconds < 120; seconds++)); do
-        grep -q 'listening on' "$work/server.log" && return
-        kill -0 "$server" 2>/dev/null || break
-        sleep 1
-    done
-    fail "llama-server did not start; see $work/server.log"
+write_pairs() {
+    llm dataset --tasks "$@" "${training[@]}" -o "$work/pairs"
 }
 
-ask() {
-    "$auspex" llm "$@" --corpus "$corpus" --project "$project" -o "$work/results" --model "$model" "${asking[@]}"
+fine_tune() {
+    write_pairs tune --limit 4 --max-instructions 25
+    write_pairs emulate --limit 3 --max-instructions 10
+    write_pairs lift --limit 14 --max-instructions 8
+    run_python fine_tune.py "$base" "$work/pairs" "$work/weights.safetensors" >"$work/losses.txt"
+    run_python to_gguf.py "$base" "$work/fine-tuned.gguf" "$work/weights.safetensors"
 }
 
 # Faults as a real server reports them.
 check_faults() {
-    local said=$work/faults.txt scratch=(--replies "$work/results/faults.jsonl" --max-tokens 1 --lists 1)
-    if AUSPEX_LLM_KEY=not-the-key ask tune "${scratch[@]}" --limit 1 --max-instructions 25 2>"$said"; then
+    local said=$work/faults.txt
+    local probe=("$auspex" llm tune --corpus "$corpus" --project zlib -o "$work/faults" --model any
+        --endpoint "$endpoint" --max-tokens 1 --lists 1)
+    rm -f "$work/faults/replies.jsonl"
+    if AUSPEX_LLM_KEY=not-the-key "${probe[@]}" --limit 1 --max-instructions 25 2>"$said"; then
         fail "a wrong key was accepted"
     fi
     grep -q 'HTTP 401' "$said" || fail "a wrong key is misreported; see $said"
     # This context is far larger than the server's, so it is the server that refuses the module.
-    ask tune "${scratch[@]}" --limit 3 --context 1000000 --json >"$said"
+    "${probe[@]}" --limit 2 --context 1000000 --json >"$said"
     grep -q '"split_modules": 1' "$said" || fail "a module that overflows was not split; see $said"
 }
 
-mkdir -p "$work/results"
-offline=
-if [[ ${1:-} == --offline ]]; then offline=1 && shift; fi
+# ask MODEL TASK OPTION...
+ask() {
+    local source=(--offline)
+    [[ $mode == --offline ]] || source=(--endpoint "$endpoint")
+    printf '\n== %s\n' "$2"
+    llm "${@:2}" "${judged[@]}" -o "$work/results" --model "$1" --replies "$replies" "${source[@]}"
+}
+
+# ask_all MODEL TUNE EMULATE LIFT: with the functions of each project for each task.
+ask_all() {
+    ask "$1" tune --limit "$2" --max-instructions 25 --lists 1
+    ask "$1" emulate --limit "$3" --max-instructions 8
+    ask "$1" lift --limit "$4" --max-instructions 4 --max-tokens 200
+}
+
+mode=
+if [[ ${1:-} == --offline || ${1:-} == --update ]]; then mode=$1 && shift; fi
+mkdir -p "$work"
 corpus=${1:-$work/corpus}
-[[ $# -gt 0 ]] || "$auspex" corpus --standard --project "$project" -o "$corpus"
-
-if [[ $offline ]]; then
-    asking=(--offline --replies "$here/replies.jsonl")
-else
-    rm -f "$work"/results/{replies,faults}.jsonl
-    install_server
-    start_server
-    check_faults
+if [[ $# -eq 0 ]]; then
+    projects=("${judged[@]}")
+    [[ $mode == --offline ]] || projects+=("${training[@]}")
+    "$auspex" corpus --standard "${projects[@]}" -o "$corpus"
 fi
+write_other_models
+replies=$here/replies.jsonl
+[[ $mode ]] || { replies=$work/replies.jsonl && rm -f "$replies"; }
 
-sample=(--by-function --max-instructions 25)
-ask tune "${sample[@]}" --limit 16 --lists 3 --max-tokens 48
-echo
-ask emulate "${sample[@]}" --limit 2
-echo
-ask lift "${sample[@]}" --limit 3 --max-tokens 200
+if [[ $mode != --offline ]]; then
+    [[ -e $work/fine-tuned.gguf ]] || fine_tune
+    [[ -e $work/general.gguf ]] || run_python to_gguf.py "$general" "$work/general.gguf"
+    start_server "$work/fine-tuned.gguf"
+    [[ $mode ]] || check_faults
+fi
+ask_all fine-tuned 6 2 8
+
+if [[ $mode != --offline ]]; then
+    stop_server
+    start_server "$work/general.gguf"
+fi
+ask_all "$general" 6 1 2

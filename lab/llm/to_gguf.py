@@ -1,8 +1,9 @@
 """Downloads a SmolLM2 model from Hugging Face, and writes it as an 8-bit GGUF file.
 
-llama.cpp's own converter is not in its conda-forge package, and needs PyTorch.
+llama.cpp's own converter is not in its conda-forge package. Given weights, such as those of
+fine_tune.py, take the place of the model's own.
 
-    python to_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct model.gguf
+    python to_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct model.gguf [weights.safetensors]
 """
 
 import json
@@ -72,7 +73,7 @@ def add_weights(writer: Any, config: dict[str, Any], path: Path) -> None:
         writer.add_tensor(new_name, gguf.quantize(weights, kind), raw_dtype=kind)
 
 
-def convert(model: str, output: Path) -> None:
+def convert(model: str, output: Path, weights: Path | None = None) -> None:
     def download(name: str) -> Path:
         return Path(hf_hub_download(model, name))
 
@@ -87,7 +88,7 @@ def convert(model: str, output: Path) -> None:
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_chat_template(chat["chat_template"])
-    add_weights(writer, config, download("model.safetensors"))
+    add_weights(writer, config, weights or download("model.safetensors"))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -96,6 +97,6 @@ def convert(model: str, output: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) not in (3, 4):
         sys.exit(__doc__)
-    convert(sys.argv[1], Path(sys.argv[2]))
+    convert(sys.argv[1], *map(Path, sys.argv[2:]))
