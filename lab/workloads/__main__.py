@@ -27,6 +27,8 @@ def count(program: Program, options: argparse.Namespace) -> str:
     shutil.rmtree(log, ignore_errors=True)
     log.mkdir(parents=True)
     variables = {"AUSPEX_SURVEY": options.survey, "AUSPEX_LOG": str(log), "RUSTC_BOOTSTRAP": "1"}
+    # So that what is learnt here depends on no other model.
+    variables["AUSPEX_DECIDER"] = "stock"
     stock = stock_flags(program)
     flags = [*stock, f"-Zllvm-plugins={PLUGIN}" if is_rust else f"-fpass-plugin={PLUGIN}"]
     link_flags = ["-Oz", "-flto", f"-Wl,--load-pass-plugin={PLUGIN}"] if options.lto else []

@@ -6,10 +6,14 @@ use crate::model::{Model, Scorer};
 use crate::models::Models;
 use crate::policies::Policy;
 use crate::random::Random;
+use crate::regalloc::Advice;
 use crate::replay::{Replay, Site};
-use crate::settings::Settings;
+use crate::settings::{Settings, Trusted};
 use anyhow::Result;
 use std::sync::Arc;
+
+/// The bytes by which a model must overrule the plain rule on an offer.
+pub const OFFER_MARGIN: f32 = 0.25;
 
 pub struct Decider {
     policy: &'static Policy,
@@ -48,9 +52,14 @@ pub fn is_given(by: &str) -> bool {
 
 impl Decider {
     pub fn new(policy: &'static Policy, settings: &Settings, models: Arc<Models>) -> Decider {
+        let asks = match settings.trusted {
+            Trusted::AllModels => true,
+            Trusted::GivenModels => models.is_given(policy),
+            Trusted::NoModel => false,
+        };
         Decider {
             policy,
-            models: (!settings.follow_stock).then_some(models),
+            models: asks.then_some(models),
             scorer: None,
             exploration: settings
                 .explore
@@ -81,6 +90,12 @@ impl Decider {
             self.scorer = self.ask(Model::scorer)?;
         }
         self.scorer.as_mut().map(question).transpose()
+    }
+
+    /// With who gave it.
+    pub fn given_advice(&self, function: &str) -> Option<(Advice, &'static str)> {
+        let planned = self.plan.advice(function).map(|advice| (advice, "search"));
+        planned.or_else(|| Some((self.replay.advice(function)?, "replay")))
     }
 
     /// Whether to act at `site`, where the plain rule says `rule`.

@@ -136,8 +136,12 @@ impl Plan {
 
     pub fn read(path: &Path) -> Result<Plan> {
         let read = || -> Result<Plan> {
-            let File { as_stock, spending, calls, actions, functions, .. } =
+            let File { mut as_stock, spending, calls, actions, functions, .. } =
                 FORMAT.parse(&std::fs::read_to_string(path)?, "a plan")?;
+            // Stock's back end has stock's allocator, which not every stored plan says.
+            if as_stock.contains(&"tune".into()) && !as_stock.contains(&"regalloc".into()) {
+                as_stock.push("regalloc".into());
+            }
             for name in &as_stock {
                 ensure!(Policy::named(name).is_some(), "there is no policy '{name}'");
             }

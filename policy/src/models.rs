@@ -12,7 +12,11 @@ use std::path::Path;
 type Loaded = Option<Box<dyn Any + Send + Sync>>;
 
 /// Shared between threads.
-pub struct Models(BTreeMap<&'static str, OnceCell<Loaded>>);
+pub struct Models {
+    loaded: BTreeMap<&'static str, OnceCell<Loaded>>,
+    /// The policies that have a model of the user's.
+    given: Vec<&'static str>,
+}
 
 impl Models {
     /// Loads the user's now, so that a mistake shows whatever a module holds.
@@ -20,19 +24,24 @@ impl Models {
         if let Some(folder) = folder {
             ensure!(folder.is_dir(), "there is no models folder '{}'", folder.display());
         }
-        let mut models = BTreeMap::new();
+        let mut models = Models { loaded: BTreeMap::new(), given: Vec::new() };
         for policy in POLICIES {
             let model = match folder.and_then(|folder| policy.model_file(folder)) {
                 Some(file) => load(policy, Some(&file))?.into(),
                 None => OnceCell::new(),
             };
-            models.insert(policy.name, model);
+            models.given.extend(model.get().map(|_| policy.name));
+            models.loaded.insert(policy.name, model);
         }
-        Ok(Models(models))
+        Ok(models)
+    }
+
+    pub(crate) fn is_given(&self, policy: &Policy) -> bool {
+        self.given.contains(&policy.name)
     }
 
     pub(crate) fn of<M: Trained>(&self, policy: &Policy) -> Result<Option<&M>> {
-        let model = self.0[policy.name].get_or_try_init(|| load(policy, None))?;
+        let model = self.loaded[policy.name].get_or_try_init(|| load(policy, None))?;
         Ok(model.as_ref().map(|it| it.downcast_ref().expect("a policy asks its own kind of model")))
     }
 }
@@ -44,6 +53,7 @@ fn load(policy: &Policy, file: Option<&Path>) -> Result<Loaded> {
         Trainer::Calls
         | Trainer::Actions
         | Trainer::Offers
+| Trainer::Exponents
         | Trainer::Counts
         | Trainer::Effects => load_as::<Model>(policy, file),
         Trainer::Schedules => load_as::<openmp::Tuner>(policy, file),

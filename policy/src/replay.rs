@@ -1,6 +1,7 @@
 //! Given decisions. A log is a valid replay file, and so is any subset of its lines.
 
 use crate::log::{Action, Decision, Log, check_version, numbered_lines};
+use crate::regalloc::{ADVISE_RANGES, Advice, ECHO_RUNS, NamedAdvice};
 use crate::schema::Schema;
 use crate::tune;
 use anyhow::{Context, Result};
@@ -44,6 +45,7 @@ impl Given {
 pub struct Replay {
     calls: BTreeMap<(Option<String>, String, Option<u32>), bool>,
     actions: BTreeMap<(Option<String>, String), bool>,
+    advice: BTreeMap<Option<String>, Advice>,
 }
 
 impl Replay {
@@ -71,7 +73,10 @@ impl Replay {
     fn add_line(&mut self, line: &str) -> Result<()> {
         let line: serde_json::Value = serde_json::from_str(line)?;
         if line.get("action").is_some() {
-            self.add_action(serde_json::from_value(line)?);
+            let advice = Option::<NamedAdvice>::deserialize(&line["advice"]).context("'advice'")?;
+            let given: GivenAction = serde_json::from_value(line)?;
+            self.advice.extend(advice.map(|named| (given.function.clone(), Advice::of(&named))));
+            self.add_action(given);
         } else if line.get("heat").is_none() {
             self.add_call(serde_json::from_value(line)?);
         }
@@ -85,9 +90,14 @@ impl Replay {
         replay
     }
 
+    pub fn declining(schema: &Schema) -> Replay {
+        let declined = schema.actions.iter().map(|&action| ((None, action.into()), false));
+        Replay { actions: declined.collect(), ..Replay::default() }
+    }
+
     /// In a fixed order.
     pub fn lines(&self) -> (Vec<Given>, Vec<GivenAction>) {
-        let Replay { calls, actions } = self.clone();
+        let Replay { calls, actions, .. } = self.clone();
         let call =
             |((caller, callee, ordinal), decision)| Given { caller, callee, ordinal, decision };
         let action = |((function, action), decision)| GivenAction { function, action, decision };
@@ -96,6 +106,19 @@ impl Replay {
 
     pub fn give(&mut self, function: &str, action: &str, decision: bool) {
         self.actions.insert((Some(function.into()), action.into()), decision);
+    }
+
+    pub fn decline_everywhere(&mut self, action: &str) {
+        self.actions.insert((None, action.into()), false);
+    }
+
+    pub fn advise(&mut self, function: &str, advice: Advice) {
+        self.give(function, ADVISE_RANGES, true);
+        self.advice.insert(Some(function.into()), advice);
+    }
+
+    pub fn advice(&self, function: &str) -> Option<Advice> {
+        self.advice.get(&Some(function.into())).or(self.advice.get(&None)).copied()
     }
 
     /// Gives each call the opposite of its decision.
@@ -109,6 +132,7 @@ impl Replay {
 
     /// Declines the actions that tie the sizes of functions together.
     pub fn untie(&mut self) {
+        self.decline_everywhere(ECHO_RUNS);
         for action in tune::ACTIONS.iter().filter(|action| action.ties_functions()) {
             self.give(tune::WHOLE_MODULE, action.name, false);
         }

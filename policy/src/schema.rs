@@ -3,6 +3,7 @@
 use crate::files::digest;
 use crate::signature::{Signature, owned};
 use anyhow::{Result, ensure};
+use std::ops::Range;
 
 /// A policy's features and actions. Stored files are matched to them by name, so one that changes
 /// its meaning takes a new name.
@@ -11,6 +12,8 @@ pub struct Schema {
     /// Of the features, in the order in which new logs and models hold them.
     pub names: &'static [&'static str],
     pub descriptions: &'static [&'static str],
+    /// For each feature, the name of the group that it starts, or nothing.
+    pub headings: &'static [&'static str],
     /// What each of the model's scores is about.
     pub outputs: &'static [&'static str],
     /// What the key `action` of its logs may hold.
@@ -36,6 +39,13 @@ impl Schema {
     /// Panics unless there is such a feature.
     pub fn index_of(&self, feature: &str) -> usize {
         self.names.iter().position(|&name| name == feature).expect("the feature is declared")
+    }
+
+    /// The places of each group's features. Those before the first heading are in none.
+    pub fn groups(&self) -> Vec<(&'static str, Range<usize>)> {
+        let starts = (0..).zip(self.headings).filter(|(_, heading)| !heading.is_empty());
+        let ends = starts.clone().skip(1).map(|(start, _)| start).chain([self.names.len()]);
+        starts.zip(ends).map(|((start, &heading), end)| (heading, start..end)).collect()
     }
 
     pub fn check_features(&self, site: &str, features: &[i32]) -> Result<()> {
@@ -66,9 +76,10 @@ pub fn bytes_per_score(features: &[i32]) -> f32 {
     (features[0].max(0) as f32 + 16.0).sqrt() / 4.0
 }
 
-/// Declares a `Features` struct of integers, whose doc comments describe them to users too.
+/// Declares a `Features` struct of integers, whose doc comments describe them to users too. A
+/// heading in brackets starts a group.
 macro_rules! features {
-    ($(#[doc = $description:literal] $name:ident,)*) => {
+    ($($([$heading:literal])? #[doc = $description:literal] $name:ident,)*) => {
         #[derive(Clone, Debug, Default)]
         pub struct Features {
             $(#[doc = $description] pub $name: i32,)*
@@ -77,6 +88,7 @@ macro_rules! features {
         impl Features {
             pub const NAMES: &[&str] = &[$(stringify!($name)),*];
             pub const DESCRIPTIONS: &[&str] = &[$($description.trim_ascii()),*];
+            pub const HEADINGS: &[&str] = &[$(concat!($($heading)?)),*];
 
             /// Panics unless there is a value for each.
             pub fn from_slice(values: &[i32]) -> Features {

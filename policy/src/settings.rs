@@ -42,8 +42,12 @@ const SETTINGS: &[(&str, Role)] = &[
     ("exclude-files", Role::Value),
     ("verify-ir", Role::Value),
     ("budget", Role::Value),
+    ("order", Role::Value),
     ("survey", Role::Value),
 ];
+
+/// What the trainer sets `survey` to, where it surveys no policy.
+pub const FOR_TRAINING: &str = "training";
 
 /// Leaves room under 40 times the stock compile for the real compile, and for misjudged work.
 const DEFAULT_BUDGET: u32 = 36;
@@ -67,6 +71,27 @@ pub enum Goal {
     Balanced,
 }
 
+/// Which models decide. A policy that is left without one follows its plain rule.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Trusted {
+    #[default]
+    AllModels,
+    /// Those in the user's folder, and no embedded one.
+    GivenModels,
+    NoModel,
+}
+
+/// In which order a search tries a function's actions.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Order {
+    /// By what each is expected to gain, which every result corrects.
+    #[default]
+    Learned,
+    /// One at a time, by the model's scores.
+    Greedy,
+    Random,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
     /// `None` turns on all that apply.
@@ -80,6 +105,9 @@ pub struct Settings {
     budget: Option<u32>,
     /// The policy whose every action is measured, for the log alone.
     pub survey: Option<&'static str>,
+    /// The object is only measured. So no trial looks for new needs, and a search tries only what a
+    /// model can learn.
+    pub is_for_training: bool,
     pub models: Option<PathBuf>,
     pub log: Option<PathBuf>,
     /// The folder for device and NUMA advice.
@@ -90,7 +118,8 @@ pub struct Settings {
     /// Whether floating-point reductions may add in another order.
     pub reassociate: bool,
     pub max_frame_growth: Option<u64>,
-    pub follow_stock: bool,
+    pub trusted: Trusted,
+    pub order: Order,
     /// The temperature at which decisions are drawn from their scores.
     pub explore: Option<f32>,
     pub seed: u64,
@@ -177,6 +206,11 @@ impl Settings {
         self.budget.unwrap_or(DEFAULT_BUDGET)
     }
 
+    /// A search then leaves out those trials of `verify` that it can do without.
+    pub fn is_budget_short(&self) -> bool {
+        self.budget() < 8
+    }
+
     /// `action` is the name of an action or of a kind of action.
     pub fn allows(&self, action: &str) -> bool {
         !self.disabled.iter().any(|name| name == action)
@@ -229,11 +263,20 @@ impl Settings {
                     Some(bytes.with_context(|| format!("'{text}' is not a number of bytes"))?);
             }
             "decider" => {
-                ensure!(
-                    matches!(text, "model" | "stock"),
-                    "unknown decider '{text}'; expected model or stock"
-                );
-                self.follow_stock = text == "stock";
+                self.trusted = match text {
+                    "model" => Trusted::AllModels,
+                    "given" => Trusted::GivenModels,
+                    "stock" => Trusted::NoModel,
+                    _ => bail!("unknown decider '{text}'; expected model, given or stock"),
+                }
+            }
+            "order" => {
+                self.order = match text {
+                    "learned" => Order::Learned,
+                    "greedy" => Order::Greedy,
+                    "random" => Order::Random,
+                    _ => bail!("unknown order '{text}'; expected learned, greedy or random"),
+                }
             }
             "explore" => {
                 let temperature = text.parse().ok().filter(|value: &f32| *value > 0.0);
@@ -259,6 +302,7 @@ impl Settings {
                     format!("'{text}' is not a number of compiles from {least} to {most}")
                 })?);
             }
+            "survey" if text == FOR_TRAINING => self.is_for_training = true,
             "survey" => self.survey = Some(surveyed(text)?),
             "verify-ir" => self.verify_ir = switch(text)?,
             _ => unreachable!("the table of settings has '{name}'"),
@@ -274,8 +318,7 @@ fn surveyed(text: &str) -> Result<&'static str> {
     };
     let known = Vec::from_iter(POLICIES.iter().filter(can_be).map(|policy| policy.name));
     known.iter().copied().find(|name| *name == text).with_context(|| {
-        let (last, others) = known.split_last().expect("some policy can be surveyed");
-        format!("cannot survey '{text}'; expected {} or {last}", others.join(", "))
+        format!("cannot survey '{text}'; expected {} or {FOR_TRAINING}", known.join(", "))
     })
 }
 
@@ -335,7 +378,7 @@ mod tests {
     #[test]
     fn every_setting_of_the_table_can_be_set() {
         for name in names() {
-            let values = ["1", "8", "none", "verify", "stock", "tune", "smallest", "bytes"];
+            let values = ["1", "8", "none", "verify", "stock", "tune", "smallest", "bytes", "greedy"];
             assert!(values.iter().any(|value| parse(&format!("{name}={value}")).is_ok()), "{name}");
         }
     }

@@ -22,7 +22,7 @@ const UNKNOWN: f32 = f32::NEG_INFINITY;
 type Names = &'static [&'static str];
 
 const fn schema(names: Names, outputs: Names) -> Schema {
-    Schema { policy: "tune", names, descriptions: &[], outputs, actions: outputs }
+    Schema { policy: "tune", names, descriptions: &[], headings: &[], outputs, actions: outputs }
 }
 
 static OLD: Schema = schema(&["bytes", "calls"], &["fold", "sink"]);

@@ -3,6 +3,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod cpu_time;
 pub mod curve;
 pub mod device;
 pub mod evaluate;

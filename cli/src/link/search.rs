@@ -10,11 +10,11 @@ use auspex_policy::decider::is_given;
 use auspex_policy::link::Plan;
 use auspex_policy::log::{Action, Decision};
 use auspex_policy::random::Random;
-use auspex_policy::search::climb::Climb;
+use auspex_policy::search::expedition::{Expedition, Tries};
 use auspex_policy::search::{attribution, flips, offers, spending};
 use auspex_policy::settings::{Effort, Goal, Settings};
-use auspex_policy::tune::{Set, WHOLE_MODULE};
-use std::collections::{BTreeMap, HashSet};
+use auspex_policy::tune::WHOLE_MODULE;
+use std::collections::HashSet;
 
 /// The trials that run side by side, between two checks that their winners also win together.
 const BATCH: usize = 6;
@@ -49,6 +49,9 @@ pub fn best_plan(trials: &mut Trials, settings: &Settings) -> Result<Option<Plan
     let models = Plan { spending, ..Plan::default() };
     let stock_inlining = Plan { as_stock: vec!["inline".into()], ..models.clone() };
     let mut plans = vec![Plan::stock(), models, stock_inlining];
+    if settings.effort == Effort::Search && settings.is_budget_short() {
+        plans.pop();
+    }
     // A compressor finds repeats too, and a call to shared code is new to it each time.
     if settings.minimises_compressed && settings.effort == Effort::Search {
         let without = |names: &[&str]| Plan {
@@ -77,7 +80,7 @@ pub fn best_plan(trials: &mut Trials, settings: &Settings) -> Result<Option<Plan
         best.plan.prints.clear();
         search_calls(trials, &mut best, trials.left * 35 / 100, settings.seed)?;
         search_offers(trials, &mut best, trials.left * 25 / 100)?;
-        search_actions(trials, &mut best)?;
+        search_actions(trials, &mut best, settings)?;
         best.plan.prints = best.outcome.prints.clone();
     }
     let bytes = |it: &Best| it.outcome.cost;
@@ -195,16 +198,19 @@ fn search_offers(trials: &mut Trials, best: &mut Best, links: usize) -> Result<(
 }
 
 /// Each function's own actions, and then those of the whole module.
-fn search_actions(trials: &mut Trials, best: &mut Best) -> Result<()> {
+fn search_actions(trials: &mut Trials, best: &mut Best, settings: &Settings) -> Result<()> {
     let mut shared = best.outcome.actions.clone();
     shared.retain(|line| line.function == WHOLE_MODULE && line.by == "rule");
     shared.sort_by(|one, other| one.action.cmp(&other.action));
     shared.dedup_by(|one, other| one.action == other.action);
     shared.truncate(trials.left / 4);
-    if trials.left >= shared.len() + 3
-        && let Some(base) = trials.one(&best.plan, Sharing::None)?
-    {
-        let plan = climb(trials, &best.plan, &base, shared.len() + 1)?;
+    // Without a link to spare for sizes that are each function's own, it makes do with those it has.
+    let sharing = if trials.left >= shared.len() + 3 { Sharing::None } else { Sharing::Allowed };
+    let own = if sharing == Sharing::None { trials.one(&best.plan, sharing)? } else { None };
+    if trials.left >= 2 && (own.is_some() || sharing == Sharing::Allowed) {
+        let base = own.as_ref().unwrap_or(&best.outcome);
+        let expedition = Expedition::of(&base.actions, &base.measured.functions, settings);
+        let plan = climb(trials, &best.plan, expedition, sharing, shared.len() + 1)?;
         best.try_plan(trials, plan, Sharing::Allowed)?;
     }
     let plans = Vec::from_iter(shared.iter().map(|line| with_flipped(&best.plan, &[line])));
@@ -213,60 +219,31 @@ fn search_actions(trials: &mut Trials, best: &mut Best) -> Result<()> {
     Ok(())
 }
 
-/// In each trial every function tries one change of its own. It spends all but `reserve` links.
-fn climb(trials: &mut Trials, plan: &Plan, base: &Outcome, reserve: usize) -> Result<Plan> {
-    let start = |lines: &[Action]| {
-        let function = lines[0].function.clone();
-        let climb = Climb::of(lines, base.measured.functions.get(&function)?.bytes);
-        Some((function, (climb.best, climb)))
-    };
-    let by_function = base.actions.chunk_by(|one, next| one.function == next.function);
-    let mut climbs: BTreeMap<String, (Set, Climb)> = by_function.filter_map(start).collect();
-    while trials.left > reserve {
-        let mut tries: Vec<BTreeMap<String, Set>> = Vec::new();
-        for index in 0..BATCH.min(trials.left - reserve) {
-            let next = |(function, (_, climb)): (&String, &mut (Set, Climb))| {
-                let combined = combined(climb).filter(|_| index == 0);
-                Some((function.clone(), combined.or_else(|| climb.neighbour())?))
-            };
-            tries.push(climbs.iter_mut().filter_map(next).collect());
-        }
-        tries.retain(|sets| !sets.is_empty());
-        if tries.is_empty() {
+/// In each trial every function tries a change of its own. It spends all but `reserve` links.
+fn climb(trials: &mut Trials, plan: &Plan, mut expedition: Expedition, sharing: Sharing, reserve: usize) -> Result<Plan> {
+    while let left @ 1.. = trials.left.saturating_sub(reserve) {
+        let propose = |index: usize| expedition.propose((left - index) as f32, None);
+        let mut batch = Vec::from_iter((0..BATCH.min(left)).map(propose));
+        // The winners of the last batch were all measured against one set.
+        let combined = expedition.climbs.iter().filter_map(|(name, it)| Some((name.clone(), it.combined()?)));
+        batch.last_mut().expect("there is a link left").extend(combined);
+        batch.retain(|tries| !tries.is_empty());
+        if batch.is_empty() {
             break;
         }
-        let plan_for = |sets: &BTreeMap<String, Set>| {
+        let plan_for = |tries: &Tries| {
             let mut plan = plan.clone();
-            sets.iter().for_each(|(name, &set)| climbs[name].1.give(&mut plan.given, name, set));
+            expedition.give(&mut plan.given, tries);
             plan
         };
-        let outcomes = trials.run(&Vec::from_iter(tries.iter().map(plan_for)), Sharing::None)?;
-        for (sets, outcome) in tries.iter().zip(outcomes) {
-            for (function, &set) in sets {
-                let size = outcome.as_ref().and_then(|it| it.measured.functions.get(function));
-                let (_, climb) = climbs.get_mut(function).expect("it made the try");
-                climb.sizes.insert(set, size.map_or(u64::MAX, |size| size.bytes));
-                climb.consider(set);
-            }
+        let outcomes = trials.run(&Vec::from_iter(batch.iter().map(plan_for)), sharing)?;
+        for (tries, outcome) in batch.iter().zip(outcomes) {
+            expedition.learn(tries, outcome.as_ref().map(|it| &it.measured.functions));
         }
     }
     let mut plan = plan.clone();
-    for (function, (_, climb)) in climbs.iter().filter(|(_, (first, climb))| climb.best != *first) {
+    for (function, climb) in expedition.climbs.iter().filter(|(_, it)| it.best != it.first) {
         climb.give(&mut plan.given, function, climb.best);
     }
     Ok(plan)
-}
-
-/// The best set with every other change that gained on its own, unless that has been measured.
-fn combined(climb: &Climb) -> Option<Set> {
-    let mut set = climb.best;
-    for &from in climb.sizes.keys() {
-        let gains = |&index: &usize| {
-            climb.weight(from.toggled(index)).is_some_and(|it| Some(it) < climb.weight(from))
-        };
-        for index in climb.legal.indices().filter(gains) {
-            set = if from.contains(index) { set.cleared(index) } else { set.with(index) };
-        }
-    }
-    (!climb.sizes.contains_key(&set)).then_some(set)
 }

@@ -12,9 +12,8 @@ use std::path::PathBuf;
 pub struct Options {
     #[command(flatten)]
     data: DeviceTable,
-    /// The folder for the model and its card
-    #[arg(short, long, value_name = "MODELS")]
-    output: PathBuf,
+    #[command(flatten)]
+    destination: super::Destination,
     #[command(flatten)]
     training: Training,
 }
@@ -43,7 +42,7 @@ impl Training {
     }
 }
 
-pub fn run(Options { data, output, training }: &Options) -> Result<()> {
+pub fn run(Options { data, destination, training }: &Options) -> Result<()> {
     let (recipe, dataset) = (training.recipe()?, data.read()?);
-    super::train_timed_into(output, || train(&dataset, &recipe))
+    destination.fill_with_one(|later| train(&dataset, &recipe.repeated(later)))
 }

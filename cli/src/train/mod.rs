@@ -9,6 +9,7 @@ pub mod surveyed;
 use crate::arguments::{Choice, Timed};
 use anyhow::Result;
 use auspex_policy::files::create_folder;
+use auspex_training::cpu_time;
 use auspex_training::fusion::View;
 use auspex_training::models::{self, Model, Start};
 use auspex_training::surveyed::{Heat, Speed};
@@ -33,17 +34,40 @@ fn start(from: &Option<PathBuf>, from_stock: bool) -> Start {
     from.clone().map_or(if from_stock { Start::Stock } else { Start::Embedded }, Start::Folder)
 }
 
-/// Returns what was kept, and why. A folder that cannot be made is found before the training.
-fn train_into(folder: &Path, train: impl FnOnce() -> Result<Vec<Model>>) -> Result<String> {
-    create_folder(folder)?;
-    let models = train()?;
-    save(folder, &models)?;
-    Ok(models[0].card.as_ref().map(|card| card.verdict.clone()).unwrap_or_default())
+#[derive(clap::Args)]
+#[group(skip)]
+struct Destination {
+    /// The folder for the model and its card
+    #[arg(short, long, value_name = "MODELS")]
+    output: PathBuf,
+    /// How many seeds to train with, for the spread on the card; the first gives the model
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..=20))]
+    seeds: u64,
 }
 
-fn train_timed_into(folder: &Path, train: impl FnOnce() -> Result<Model>) -> Result<()> {
-    eprintln!("kept {}", train_into(folder, || Ok(vec![train()?]))?);
-    Ok(())
+impl Destination {
+    /// `train` is told what to add to the seed. Returns what was kept, and why.
+    fn fill(&self, mut train: impl FnMut(u64) -> Result<Vec<Model>>) -> Result<String> {
+        // A folder that cannot be made is found before the training.
+        create_folder(&self.output)?;
+        let mut models = train(0)?;
+        let seconds: f64 = cpu_time::used().iter().sum();
+        let mut cards = Vec::from_iter(models.iter_mut().flat_map(|model| &mut model.card));
+        cards.iter_mut().for_each(|card| card.seconds += seconds);
+        for later in 1..self.seeds {
+            eprintln!("training with seed {} of {}", later + 1, self.seeds);
+            for (card, other) in cards.iter_mut().zip(train(later)?) {
+                card.other_standings.extend(other.card.and_then(|card| card.standing));
+            }
+        }
+        let verdict = cards.first().map(|card| card.verdict.clone()).unwrap_or_default();
+        save(&self.output, &models).map(|()| verdict)
+    }
+
+    fn fill_with_one(&self, train: impl Fn(u64) -> Result<Model>) -> Result<()> {
+        eprintln!("kept {}", self.fill(|later| Ok(vec![train(later)?]))?);
+        Ok(())
+    }
 }
 
 /// The cards say how this process was started, for pasting into a shell.

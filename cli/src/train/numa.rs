@@ -12,9 +12,8 @@ use std::path::PathBuf;
 pub struct Options {
     #[command(flatten)]
     data: NumaTable,
-    /// The folder for the model and its card
-    #[arg(short, long, value_name = "MODELS")]
-    output: PathBuf,
+    #[command(flatten)]
+    destination: super::Destination,
     #[command(flatten)]
     training: Training,
 }
@@ -52,8 +51,8 @@ impl Training {
     }
 }
 
-pub fn run(Options { data, output, training }: &Options) -> Result<()> {
+pub fn run(Options { data, destination, training }: &Options) -> Result<()> {
     let recipe = training.recipe()?;
     let dataset = data.read(if recipe.steps > 0 { training.sequences } else { 0 }, recipe.seed)?;
-    super::train_timed_into(output, || train(&dataset, &recipe, training.configurations.into()))
+    destination.fill_with_one(|later| train(&dataset, &recipe.repeated(later), training.configurations.into()))
 }

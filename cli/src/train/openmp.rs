@@ -14,9 +14,8 @@ pub const DEFAULT_STEPS: usize = 3000;
 pub struct Options {
     #[command(flatten)]
     data: OpenmpTables,
-    /// The folder for the model and its card
-    #[arg(short, long, value_name = "MODELS")]
-    output: PathBuf,
+    #[command(flatten)]
+    destination: super::Destination,
     /// Steps of descent, for the trial and again for the model that is kept
     #[arg(long, value_name = "STEPS", default_value_t = DEFAULT_STEPS)]
     budget: usize,
@@ -43,5 +42,5 @@ pub fn run(options: &Options) -> Result<()> {
     let recipe = Recipe::new(&DESIGN, &start, &options.views, options.budget, options.seed)?;
     let (reader, dataset) = options.data.read()?;
     let unlabelled = options.unlabelled.as_ref().unwrap_or(&options.data.ir);
-    super::train_timed_into(&options.output, || train(&dataset, &recipe, &reader, unlabelled))
+    options.destination.fill_with_one(|later| train(&dataset, &recipe.repeated(later), &reader, unlabelled))
 }

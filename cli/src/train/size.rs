@@ -3,7 +3,7 @@
 use crate::arguments::{Choice, CompilerOptions, one_of};
 use anyhow::{Result, ensure};
 use auspex_corpus::Corpus;
-use auspex_policy::Policy;
+use auspex_policy::{Policy, Trainer};
 use auspex_training::learn::{self, Assignment, Method, Student};
 use auspex_training::measure::Lab;
 use auspex_training::table::plain;
@@ -27,9 +27,8 @@ pub struct Options {
     /// A folder written by `auspex corpus`
     #[arg(long)]
     corpus: PathBuf,
-    /// The folder for the model and its card
-    #[arg(short, long, value_name = "MODELS")]
-    output: PathBuf,
+    #[command(flatten)]
+    destination: super::Destination,
     /// The most compiles to spend, judging included
     #[arg(long, value_name = "COMPILES", default_value_t = 5000)]
     budget: usize,
@@ -48,6 +47,12 @@ pub struct Options {
     /// Also learn from the logs of a build at the effort 'search'
     #[arg(long, value_name = "DIR")]
     logs: Option<PathBuf>,
+    /// Judge on at most so many of the validation projects' modules [default: all]
+    #[arg(long, value_name = "MODULES")]
+    judge: Option<usize>,
+    /// Say on the card what each group of features is worth; it takes validation projects
+    #[arg(long)]
+    ablate: bool,
     /// Where measurements are kept, for resuming [default: MODELS/cache]
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
@@ -56,36 +61,40 @@ pub struct Options {
 }
 
 fn subjects() -> PossibleValuesParser {
-    let all = "The three together, from rounds of compiles at the effort 'search'";
+    let all = "inline, tune and merge together, from rounds of compiles at the effort 'search'";
     let each = Policy::for_size().map(|policy| PossibleValue::new(policy.name));
     PossibleValuesParser::new(each.chain([PossibleValue::new(ALL).help(all)]))
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let Options { subject, output, budget, seed, learner: method, logs, .. } = options;
+    let Options { subject, destination, budget, seed, learner: method, logs, .. } = options;
     ensure!(
         subject != ALL || !(options.from_stock || method.is_some() || logs.is_some()),
         "--from-stock, --learner and --logs are for one policy; train each, and then 'all' --from them"
     );
     let corpus = Corpus::open(&options.corpus)?;
-    let policies = Policy::for_size().filter(|policy| subject == ALL || subject == policy.name);
+    // A search gives `regalloc` nothing to learn from.
+    let is_taught = |it: &&Policy| subject == it.name || (subject == ALL && it.trainer != Trainer::Exponents);
+    let (policies, output) = (Policy::for_size().filter(is_taught), &destination.output);
     let start = super::start(&options.from, options.from_stock);
     let students = policies.clone().map(|it| Student::new(it, &start)).collect::<Result<_>>()?;
-    let assignment =
-        Assignment { students, budget: *budget, seed: *seed, method: *method, logs: logs.clone() };
+    let (budget, method, logs, judged) = (*budget, *method, logs.clone(), options.judge);
+    let mut assignment = Assignment { students, budget, seed: *seed, method, logs, judged, ablates: false };
     let cache = options.cache.clone().unwrap_or_else(|| output.join("cache"));
-    let lab = Lab::new(options.compiler.open()?, &cache, *budget)?;
-    let verdict = super::train_into(output, || {
+    let (compiler, mut first) = (options.compiler.open()?, None);
+    let verdict = destination.fill(|later| {
+        (assignment.seed, assignment.ablates) = (seed.wrapping_add(later), options.ablate && later == 0);
+        let lab = Lab::new(compiler.clone(), &cache, budget)?;
         let models = learn::train(&lab, &corpus, &assignment);
         lab.progress.finish_and_clear();
-        for (module, reason) in lab.failures() {
-            eprintln!("skipped {}: {}", plain(&module), plain(&reason));
+        for (module, reason) in lab.failures().iter().filter(|_| later == 0) {
+            eprintln!("skipped {}: {}", plain(module), plain(reason));
         }
+        first.get_or_insert((lab.spent(), lab.remembered()));
         models
     })?;
     let files = policies.map(|it| output.join(it.schema.model_file_name()).display().to_string());
-    let (files, spent, remembered) =
-        (Vec::from_iter(files).join(", "), lab.spent(), lab.remembered());
+    let (files, (spent, remembered)) = (Vec::from_iter(files).join(", "), first.unwrap_or_default());
     println!("wrote {files}: {verdict}; {spent} compiles, {remembered} of them remembered");
     Ok(())
 }

@@ -34,7 +34,7 @@ const TRAINING: Layers = &[
     &["fit", "models"],
     &["ir", "host", "curve"],
     &["measure"],
-    &["folders", "statistics", "table"],
+    &["cpu_time", "folders", "statistics", "table"],
 ];
 
 fn workspace() -> &'static Path {

@@ -137,6 +137,8 @@ void registerAuspexBackEnd() {
       // Only where it is needed: a module pass keeps the machine code of every function in memory.
       bool HoldsCode = auspex_backend_holds_code(&Machine);
       Passes.add(new Gate(HoldsCode));
+      if (cl::Option *Other = cl::getRegisteredOptions().lookup("regalloc-enable-priority-advisor"); !Other || !Other->getNumOccurrences())
+        Passes.add(createAuspexRangeAdvice());
       Config->insertPass(&BasicAAWrapperPass::ID, &Announcer::ID);
       Config->insertPass(&PeepholeOptimizerLegacyID, auspexRepeatingPass());
       Config->insertPass(&MachineSchedulerID, auspexLevellingPass());

@@ -26,6 +26,8 @@ extern "C" llvm::TargetMachine *auspex_host_machine(const AuspexHost *);
 void registerAuspexPassFilter(llvm::PassInstrumentationCallbacks &);
 void registerAuspexAdvisor(llvm::ModuleAnalysisManager &);
 void registerAuspexBackEnd();
+// Takes the place of the analysis from which the greedy allocator gets its priorities.
+llvm::Pass *createAuspexRangeAdvice();
 // The IDs of the pass that edits the module's machine code, and of the one that must follow it.
 const void *auspexSharingPass();
 const void *auspexThunkPass();

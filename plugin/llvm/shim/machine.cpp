@@ -266,6 +266,14 @@ AuspexOperand auspex_machine_operand(MachineInstr *MI, unsigned Index) {
   return {AuspexOperandKind::Other, 0, 0, nullptr};
 }
 
+// The stack object that it names. False if there is none.
+bool auspex_machine_slot(MachineInstr *MI, int *Slot) {
+  auto Found = find_if(MI->operands(), [](const MachineOperand &Operand) { return Operand.isFI(); });
+  if (Found != MI->operands_end())
+    *Slot = Found->getIndex();
+  return Found != MI->operands_end();
+}
+
 // As the target reckons it, which on x86 is not at all.
 unsigned auspex_machine_bytes(MachineInstr *MI) {
   return MI->getMF()->getSubtarget().getInstrInfo()->getInstSizeInBytes(*MI);

@@ -24,7 +24,11 @@ pub struct Move {
     pub colour: u32,
 }
 
-type Segments = Vec<Range<i32>>;
+pub type Segments = Vec<Range<i32>>;
+
+pub(crate) unsafe extern "C" fn add_segment(to: *mut std::ffi::c_void, start: c_int, end: c_int) {
+    unsafe { &mut *to.cast::<Segments>() }.push(start..end);
+}
 
 const VIRTUAL: u32 = 1 << 31;
 
@@ -83,11 +87,8 @@ impl<'a> Palette<'a> {
 
     /// The stretches of code in which the value is live.
     pub fn segments(&self, value: Held) -> Segments {
-        unsafe extern "C" fn add(segments: *mut std::ffi::c_void, start: c_int, end: c_int) {
-            unsafe { &mut *segments.cast::<Segments>() }.push(start..end);
-        }
         let mut segments = Segments::new();
-        unsafe { auspex_allocation_segments(self.0, value, (&raw mut segments).cast(), add) };
+        unsafe { auspex_allocation_segments(self.0, value, (&raw mut segments).cast(), add_segment) };
         segments
     }
 

@@ -52,6 +52,13 @@ impl Module<'_> {
         value?.downcast().ok()
     }
 
+    pub fn attached_or_default<T: Any + Default>(self) -> Rc<T> {
+        self.attached().unwrap_or_else(|| {
+            self.attach(T::default());
+            self.attached().expect("it was just attached")
+        })
+    }
+
     pub fn detach<T: Any>(self) -> Option<Rc<T>> {
         let value = self.with_attachments(|it| it.values.extract_if(.., |it| it.is::<T>()).next());
         value?.downcast().ok()

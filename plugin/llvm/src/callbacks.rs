@@ -6,6 +6,7 @@ use crate::load::{guarded, guarded_alone};
 use crate::machine::{BackEnd, Code};
 use crate::options::Machine;
 use crate::plugin::{MachineStep, Pipeline, Plugin, Point};
+use crate::ranges::{Advice, Range, RangeAdvisor, Ranges};
 use crate::{Function, Host, Module};
 use anyhow::Result;
 use llvm_sys::core::LLVMGetGlobalParent;
@@ -120,6 +121,23 @@ unsafe extern "C" fn auspex_wants(function: LLVMValueRef, step: MachineStep) -> 
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_range_advisor(
+    ranges: &Ranges,
+    function: LLVMValueRef,
+) -> Option<Box<RangeAdvisor>> {
+    let advisor = unsafe { guarded_in(function, |plugin, it| plugin.range_advisor(ranges, it)) };
+    advisor.flatten().map(Box::new)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn auspex_advise_range(advisor: &RangeAdvisor, range: &Range, advice: &mut Advice) {
+    guarded_alone(|_| *advice = advisor(range, *advice));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn auspex_range_advisor_free(_: Option<Box<RangeAdvisor>>) {}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn auspex_reassign_registers(allocation: &Allocation, function: LLVMValueRef) {
     unsafe { guarded_in(function, |plugin, it| plugin.reassign_registers(allocation, it)) };
 }
@@ -147,5 +165,5 @@ unsafe extern "C" fn auspex_share_code(back_end: &BackEnd, module: LLVMModuleRef
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn auspex_backend_end(module: LLVMModuleRef) {
-    unsafe { guarded_sure(module, |plugin, module| plugin.end_back_end(module)) }
+    unsafe { guarded(module, |plugin, module| plugin.end_back_end(module)) };
 }

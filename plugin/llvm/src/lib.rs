@@ -22,6 +22,7 @@ pub mod options;
 mod parts;
 mod place;
 pub mod plugin;
+pub mod ranges;
 pub mod preload;
 mod remarks;
 mod sections;

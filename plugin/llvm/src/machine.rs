@@ -131,6 +131,7 @@ unsafe extern "C" {
     safe fn auspex_machine_source_block(
         instruction: MachineInstruction,
     ) -> llvm_sys::prelude::LLVMBasicBlockRef;
+    safe fn auspex_machine_slot(instruction: MachineInstruction, slot: &mut i32) -> bool;
     safe fn auspex_machine_bytes(instruction: MachineInstruction) -> c_uint;
     safe fn auspex_machine_redirect(instruction: MachineInstruction, label: Label);
     safe fn auspex_machine_end_block(instruction: MachineInstruction);
@@ -373,6 +374,12 @@ impl<'ir> MachineInstruction<'ir> {
     pub fn operation(self, facts: Facts) -> Option<Operation<'ir>> {
         let operands = self.all_operands().take(facts.operands as usize);
         Some(Operation { opcode: facts.opcode, operands: operands.collect::<Option<_>>()? })
+    }
+
+    /// The stack object that it names, until the frame is laid out.
+    pub fn slot(self) -> Option<i32> {
+        let mut slot = 0;
+        auspex_machine_slot(self, &mut slot).then_some(slot)
     }
 
     /// As the target reckons it, which on x86 is not at all.

@@ -3,6 +3,7 @@
 use crate::allocation::Allocation;
 use crate::machine::{BackEnd, Code};
 use crate::options::Machine;
+use crate::ranges::{RangeAdvisor, Ranges};
 use crate::{Analyses, Function, Host, Instruction, Module};
 use anyhow::{Error, Result};
 use std::ffi::CStr;
@@ -89,6 +90,8 @@ pub trait Plugin: Sync {
     fn skips_machine_pass(&self, module: Module, pass: &[u8]) -> bool;
     fn wants(&self, function: Function, step: MachineStep) -> bool;
     fn repeat_constants(&self, code: Code, function: Function) -> Result<()>;
+    /// Just before the greedy allocator starts on `function`. `None` leaves it to LLVM's advice.
+    fn range_advisor(&self, ranges: &Ranges, function: Function) -> Result<Option<RangeAdvisor>>;
     fn reassign_registers(&self, allocation: &Allocation, function: Function) -> Result<()>;
     /// Under IPRA, the classes of the registers that callers may count on `function` to keep.
     /// `None` leaves LLVM's record as it is.
@@ -97,7 +100,7 @@ pub trait Plugin: Sync {
     fn inspect(&self, code: Code, function: Function) -> Result<()>;
     /// On the finished code of all functions.
     fn share_code<'ir>(&self, back_end: &'ir BackEnd, module: Module<'ir>) -> Result<bool>;
-    fn end_back_end(&self, module: Module);
+    fn end_back_end(&self, module: Module) -> Result<()>;
 
     /// Gets each error and panic of the methods above. What it hands back fails the compile.
     fn intercept(&self, module: Module, error: Error) -> Option<Error>;

@@ -2,6 +2,7 @@
 
 use super::bytes;
 use super::flow::reverse_post_order;
+use auspex_llvm::machine::Code;
 use auspex_llvm::{Block, Function, Instruction};
 use rustc_hash::FxHashMap;
 
@@ -63,6 +64,19 @@ pub fn work_in(block: Block) -> u32 {
 /// Instructions, each times its heat.
 pub fn load<'ir>(blocks: impl IntoIterator<Item = Block<'ir>>) -> f32 {
     blocks.into_iter().map(|block| of_block(block) * work_in(block) as f32).sum()
+}
+
+/// The same for machine instructions.
+pub fn of_machine_code(code: Code) -> f32 {
+    let (mut heat, mut load) = (0.0, 0.0);
+    for instruction in code.instructions() {
+        let facts = instruction.facts();
+        if facts.starts_block {
+            heat = instruction.source_block().map_or(heat, of_block);
+        }
+        load += if facts.emits_nothing || facts.is_frame_note { 0.0 } else { heat };
+    }
+    load
 }
 
 /// After passes, gives each new block a mark, so that chains of them keep their heat.

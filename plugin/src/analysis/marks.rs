@@ -1,9 +1,10 @@
-//! The attribute that carries a function's actions from `tune` to the back end.
+//! The attributes that carry a function's actions from `tune` and `regalloc` to the back end.
 
 use auspex_llvm::{Function, Module};
 use auspex_policy::tune::{Effect, Set};
 
 const ATTRIBUTE: &str = "auspex-tune";
+const ALLOCATION: &str = "auspex-regalloc";
 
 pub fn mark(function: Function, actions: Set) {
     let later = actions.retain(|action| {
@@ -35,4 +36,16 @@ pub fn actions(function: Function) -> Set {
 
 pub fn has(function: Function, effect: Effect) -> bool {
     actions(function).actions().any(|action| action.effect == effect)
+}
+
+pub fn mark_allocation(function: Function, actions: &[&str]) {
+    function.set_string_attribute(ALLOCATION, actions.join(",").as_bytes());
+    if text(function).is_none() {
+        claim(function);
+    }
+}
+
+pub fn allocates_by(function: Function, action: &str) -> bool {
+    let names = function.string_attribute(ALLOCATION).unwrap_or_default();
+    names.split(|&letter| letter == b',').any(|name| name == action.as_bytes())
 }

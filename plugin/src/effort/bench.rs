@@ -5,7 +5,8 @@ use crate::session::run::{Notes, Plan, Step};
 use anyhow::Result;
 use auspex_llvm::{Emission, Function, Host, Module};
 use auspex_policy::search::attribution::Sharing;
-use auspex_policy::sizes::{FunctionSize, Size, function_sizes, undefined_symbols};
+use auspex_policy::settings::Settings;
+use auspex_policy::sizes::{FunctionSize, Size, charged_function_sizes, undefined_symbols};
 use auspex_policy::{Place, Policy, Trainer};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;
@@ -44,7 +45,7 @@ impl Trial {
         let measure = |object: Vec<u8>| {
             Ok(Trial {
                 bytes: Size::of(&object)?.total(),
-                functions: function_sizes(&object)?,
+                functions: charged_function_sizes(&object)?,
                 notes,
             })
         };
@@ -67,7 +68,7 @@ pub fn blurring_steps() -> Vec<Step> {
 fn passes_from(step: Step) -> Result<CString> {
     let left = Vec::from_iter(Policy::in_order().skip_while(|it| Step::Of(it.name) != step));
     let mut passes = Vec::from_iter(left.iter().map(|policy| policy.pass_name()));
-    if left.iter().any(|policy| policy.place != Place::Last) {
+    if left.iter().any(|policy| policy.place < Place::Last) {
         passes.push("globaldce".into());
     }
     Ok(CString::new(passes.join(","))?)
@@ -90,6 +91,10 @@ impl<'a> Bench<'a> {
         }
     }
 
+    pub fn settings(&self) -> &'a Settings {
+        self.session.settings()
+    }
+
     /// Gives the next stage this percentage of the work, after one compile to check the result.
     pub fn allot(&mut self, percent: u32) {
         self.allotted = self.left.saturating_sub(WHOLE) * percent / 100;
@@ -97,6 +102,16 @@ impl<'a> Bench<'a> {
 
     pub fn affords(&self, work: u32) -> bool {
         work <= self.allotted
+    }
+
+    /// How many trials of every function's code generation the stage can still afford.
+    pub fn late_trials(&self, reserve: u32) -> f32 {
+        self.allotted.saturating_sub(reserve) as f32 / LATE as f32
+    }
+
+    /// The share of the code that the stage can afford to generate once more.
+    pub fn late_share(&self, reserve: u32) -> f32 {
+        self.allotted.saturating_sub(reserve + READING) as f32 / BACK_END as f32
     }
 
     fn spend(&mut self, work: u32) {

@@ -4,6 +4,7 @@
 //!
 //!     AUSPEX_EFFORT=search clang -Oz -fpass-plugin=libauspex.so -Rpass=auspex-effort -c a.c
 
+mod allocation;
 mod bench;
 pub mod goal;
 mod inlining;
@@ -24,6 +25,8 @@ use auspex_policy::settings::{Effort, Goal, Settings};
 use auspex_policy::{Policy, Trainer};
 use bench::{Bench, Object};
 use std::rc::Rc;
+
+const SEARCHED: &str = "the result of the search";
 
 /// Gives the session the run that the rest of the pipeline follows.
 pub fn start(session: &mut Session, host: &Host, module: Module, pipeline: Pipeline) -> Result<()> {
@@ -82,8 +85,8 @@ fn surveyed(settings: &Settings) -> Option<&'static Policy> {
 }
 
 fn predict(session: &Session, host: &Host, module: Module) -> Result<Run> {
-    let mut plan = Plan::default();
-    if session.settings().enables("inline") || session.settings().enables("tune") {
+    let (mut plan, settings) = (Plan::default(), session.settings());
+    if (settings.enables("inline") || settings.enables("tune")) && !settings.is_for_training {
         plan.bound = parity::where_in_doubt(session, host, module, &plan)?;
     }
     Ok(Run { plan, ..Run::default() })
@@ -105,6 +108,7 @@ fn measure(session: &Session, host: &Host, module: Module) -> Result<Run> {
         Some(policy) if policy.trainer == Trainer::Offers => {
             offers::survey(&mut bench, policy, &mut findings)?
         }
+        Some(policy) if policy.trainer == Trainer::Exponents => allocation::survey(&mut bench, &mut findings)?,
         Some(_) => tuning::survey(&mut bench, &mut findings)?,
         None => {}
     }
@@ -129,20 +133,29 @@ fn measure(session: &Session, host: &Host, module: Module) -> Result<Run> {
     // Bytes are earned first, and spent last.
     let is_balanced = settings.goal == Goal::Balanced;
     let mut base = Plan { spending: is_balanced.then_some(0), ..predicted.plan };
-    let mut object = bench.exact(&base)?;
-    if object.as_ref().is_some_and(needs_more) {
-        base.bound = parity::exactly(session, host, module, &Plan::default())?;
-        object = bench.exact(&base)?;
+    // A small budget goes to the search alone, unless that fails to beat stock.
+    let is_short = settings.effort == Effort::Search && settings.is_budget_short();
+    let mut has_won = false;
+    if is_short {
+        let plan = search(&mut bench, base.clone(), settings, &mut findings)?;
+        has_won = consider(bench.exact(&plan)?, SEARCHED, &plan);
     }
-    if !consider(object, "the models' choices", &base) && settings.enables("inline") {
-        let plan = Plan { as_stock: vec![Step::INLINE], ..base.clone() };
-        if consider(bench.exact(&plan)?, "stock inlining with the models' other choices", &plan) {
-            base = plan;
+    if !has_won {
+        let mut object = bench.exact(&base)?;
+        if object.as_ref().is_some_and(needs_more) {
+            base.bound = parity::exactly(session, host, module, &Plan::default())?;
+            object = bench.exact(&base)?;
+        }
+        if !consider(object, "the models' choices", &base) && settings.enables("inline") {
+            let plan = Plan { as_stock: vec![Step::INLINE], ..base.clone() };
+            if consider(bench.exact(&plan)?, "stock inlining with the models' other choices", &plan) {
+                base = plan;
+            }
         }
     }
-    if settings.effort == Effort::Search {
+    if settings.effort == Effort::Search && !is_short {
         let plan = search(&mut bench, base, settings, &mut findings)?;
-        consider(bench.exact(&plan)?, "the result of the search", &plan);
+        consider(bench.exact(&plan)?, SEARCHED, &plan);
     }
     let (mut bytes, name, mut plan) = best;
     if is_balanced && bytes < stock.bytes {
@@ -174,7 +187,7 @@ fn search(
         bench.allot(if settings.enables("tune") { 35 } else { 90 });
         inlining::search(bench, &mut plan, settings.seed, findings)?;
     }
-    if settings.enables("tune") {
+    if settings.enables("tune") && !settings.is_for_training {
         bench.allot(30);
         tuning::search_early(bench, &mut plan, findings)?;
     }

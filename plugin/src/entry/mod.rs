@@ -4,7 +4,8 @@
 mod passes;
 
 use crate::effort;
-use crate::machine::{backend, constants, finish, registers};
+use crate::machine::{backend, constants, finish, ranges, registers};
+use crate::session::docket::Docket;
 use crate::parallel::openmp;
 use crate::session::{Session, bisect, exclusion};
 use crate::size::{inline, merge, tune::early};
@@ -13,6 +14,7 @@ use auspex_llvm::allocation::Allocation;
 use auspex_llvm::machine::{BackEnd, Code};
 use auspex_llvm::options::Machine;
 use auspex_llvm::plugin::{Advisor, MachineStep, Pipeline, Plugin, Point, Stage};
+use auspex_llvm::ranges::{RangeAdvisor, Ranges};
 use auspex_llvm::{Function, Host, Module};
 use std::ffi::CStr;
 
@@ -110,6 +112,13 @@ impl Plugin for Auspex {
         constants::repeat(&Session::of(function.module())?, code, function)
     }
 
+    fn range_advisor(&self, live: &Ranges, function: Function) -> Result<Option<RangeAdvisor>> {
+        match finish::is_ours(function) {
+            true => ranges::advisor(&Session::of(function.module())?, live, function),
+            false => Ok(None),
+        }
+    }
+
     fn reassign_registers(&self, allocation: &Allocation, function: Function) -> Result<()> {
         registers::reassign(&Session::of(function.module())?, allocation, function)
     }
@@ -129,8 +138,10 @@ impl Plugin for Auspex {
         finish::share(&Session::of(module)?, back_end, module)
     }
 
-    fn end_back_end(&self, module: Module) {
+    fn end_back_end(&self, module: Module) -> Result<()> {
         backend::end(module);
+        registers::forget_runs(module);
+        module.detach::<Docket>().map_or(Ok(()), |docket| docket.file(&Session::of(module)?))
     }
 
     fn intercept(&self, module: Module, error: Error) -> Option<Error> {

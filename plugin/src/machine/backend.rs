@@ -8,6 +8,7 @@ use auspex_llvm::options::{Machine, Override};
 use auspex_llvm::plugin::MachineStep;
 use auspex_llvm::{Attribute, Function, Module};
 use auspex_policy::check::Usage;
+use auspex_policy::regalloc::ECHO_RUNS;
 use auspex_policy::tune::{Action, Effect, Scope, Set};
 use std::cell::RefCell;
 use std::ffi::CStr;
@@ -67,7 +68,7 @@ fn saves_by_library(function: Function) -> bool {
 pub fn wants(function: Function, step: MachineStep) -> bool {
     match step {
         MachineStep::LevelFrequencies => has(function, Effect::LevelFrequencies),
-        MachineStep::ReassignRegisters => has(function, Effect::Registers),
+        MachineStep::ReassignRegisters => has(function, Effect::Registers) || marks::allocates_by(function, ECHO_RUNS),
         MachineStep::RepeatConstants => has(function, Effect::RepeatConstants),
         MachineStep::KeepTestedValues => finish::is_ours(function),
         MachineStep::HideFrameNotes => {

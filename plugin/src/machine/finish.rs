@@ -1,11 +1,13 @@
 //! Runs our changes to finished machine code, and under `AUSPEX_VERIFY_IR` the checks of them.
 
 use super::backend::ModuleSteering;
-use super::{fragments, near_calls, save_restore};
+use super::{fragments, near_calls, ranges, save_restore};
 use crate::analysis::functions::{emitted, is_optimised_for_size};
 use crate::session::{Session, targets};
 use anyhow::{Context, Result, ensure};
-use auspex_llvm::machine::{BackEnd, Code};
+use auspex_llvm::machine::{BackEnd, Code, Operand};
+use rustc_hash::FxHasher;
+use std::hash::{Hash, Hasher};
 use auspex_llvm::{Function, Module};
 use auspex_policy::check::{self, Listing};
 use auspex_policy::target::Target;
@@ -16,8 +18,12 @@ pub fn is_ours(function: Function) -> bool {
     is_optimised_for_size(function) && targets::is_tested(function.module())
 }
 
-/// Checks a function's finished code.
+/// Notes what a survey needs of a function's finished code, and checks it.
 pub fn inspect(session: &Session, code: Code, function: Function) -> Result<()> {
+    if let Some(notes) = session.run.notes.as_ref().filter(|_| session.settings().survey.is_some()) {
+        notes.borrow_mut().prints.insert(function.display_name().into(), print(code));
+        ranges::note_toll(session, code, function);
+    }
     if !session.settings().verify_ir {
         return Ok(());
     }
@@ -27,6 +33,17 @@ pub fn inspect(session: &Session, code: Code, function: Function) -> Result<()> 
         Some(usage) => usage.borrow_mut().check(&Listing::read(&code.listing())?).context(BLAME),
         None => Ok(()),
     }
+}
+
+fn print(code: Code) -> u64 {
+    let mut hasher = FxHasher::default();
+    for instruction in code.instructions().filter(|it| !it.facts().is_for_debugger) {
+        instruction.facts().opcode.hash(&mut hasher);
+        // A symbol would hash by its address.
+        let is_plain = |it: &Operand| matches!(it, Operand::Register(_) | Operand::Immediate(_));
+        instruction.all_operands().flatten().filter(is_plain).for_each(|it| it.hash(&mut hasher));
+    }
+    hasher.finish()
 }
 
 /// Runs LLVM's machine verifier.

@@ -1,5 +1,6 @@
 //! Puts the legal actions of one step in one module to the decider, and logs each choice.
 
+use super::docket::Docket;
 use super::logbook::{Logbook, place_of};
 use super::run::Step;
 use super::{Session, bisect, exclusion, remark};
@@ -7,13 +8,11 @@ use crate::analysis::functions::is_optimised_for_size;
 use anyhow::Result;
 use auspex_llvm::{Function, Module};
 use auspex_policy::Policy;
-use auspex_policy::decider::{Choice, Decider, Forecast};
+use auspex_policy::decider::{Choice, Decider, Forecast, OFFER_MARGIN};
 use auspex_policy::log::{Action, Place, Placed};
 use auspex_policy::replay::Site;
 use auspex_policy::schema::{Schema, bytes_per_score};
 use rustc_hash::FxHashMap;
-
-const OFFER_MARGIN: f32 = 0.25;
 
 pub struct Chooser<'a> {
     pub session: &'a Session,
@@ -22,6 +21,7 @@ pub struct Chooser<'a> {
     step: Step,
     /// `None` where nobody will read them.
     lines: Option<Vec<Action>>,
+    goes_on_in_back_end: bool,
 }
 
 /// One legal action with features of its own.
@@ -82,18 +82,26 @@ impl Chooser<'_> {
         let lines = (book.is_kept() || session.is_trial()).then(Vec::new);
         // Now, because a merge deletes functions.
         let places = if book.is_kept() { places(module) } else { Places::default() };
-        let mut chooser = Chooser { session, decider, policy, step, lines };
+        let mut chooser = Chooser { session, decider, policy, step, lines, goes_on_in_back_end: false };
         let changed = work(&mut chooser)?;
         chooser.verify(module, None)?;
 
-        let lines = chooser.lines.unwrap_or_default();
-        match &run.notes {
-            Some(notes) => notes.borrow_mut().keep(step, lines),
-            // Most modules give `speed` nothing to decide.
-            None if lines.is_empty() && policy.serves_goal() => {}
-            None => book.write(placed(lines, &places))?,
+        let lines = placed(chooser.lines.unwrap_or_default(), &places);
+        // Most modules give `speed` nothing to decide.
+        if lines.is_empty() && policy.serves_goal() {
+            return Ok(changed);
+        }
+        let docket = Docket::new(chooser.decider, step, book, lines);
+        docket.file(session)?;
+        if chooser.goes_on_in_back_end {
+            module.attach(docket);
         }
         Ok(changed)
+    }
+
+    /// Leaves the decider and the lines with the module, as a [`Docket`].
+    pub fn leave_to_back_end(&mut self) {
+        self.goes_on_in_back_end = true;
     }
 
     pub fn allows(&self, action: &str) -> bool {

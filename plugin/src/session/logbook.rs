@@ -5,6 +5,7 @@ use anyhow::Result;
 use auspex_llvm::{Module, Value};
 use auspex_policy::files::digest;
 use auspex_policy::log::{Log, Place};
+use auspex_policy::regalloc;
 use auspex_policy::replay::Replay;
 use auspex_policy::schema::Schema;
 use serde::{Serialize, de::DeserializeOwned};
@@ -53,6 +54,10 @@ impl Logbook {
     /// In a folder of logs, each module replays the one that it would have written.
     pub(super) fn replay(&self, session: &Session) -> Result<Replay> {
         let read = |path: &PathBuf| match path.is_dir() {
+            true if self.schema.policy == regalloc::SCHEMA.policy && self.is_missing_from_replay(session) => {
+                // The logged compile had stock's allocator.
+                Ok(Replay::declining(self.schema))
+            }
             // A trial may reach this step with a module that the logged compile never had.
             true if session.is_trial() && !path.join(&self.file_name).exists() => {
                 Ok(Replay::default())

@@ -2,6 +2,7 @@
 
 pub mod bisect;
 pub mod chooser;
+pub mod docket;
 mod environment;
 pub mod exclusion;
 mod host_options;

@@ -4,6 +4,7 @@
 use anyhow::{Error, Result};
 use auspex_policy::Policy;
 use auspex_policy::log::{Action, Decision};
+use auspex_policy::regalloc::NamedAdvice;
 use auspex_policy::replay::Replay;
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -49,6 +50,8 @@ pub struct Findings {
     pub actions: HashMap<(String, String), i32>,
     /// The size of each function with no action taken.
     pub bytes: HashMap<String, u64>,
+    /// By function: advice to the allocator, with the bytes that it saves over its opposite.
+    pub tries: HashMap<String, Vec<(NamedAdvice, i32)>>,
 }
 
 #[derive(Default)]
@@ -57,6 +60,8 @@ pub struct Notes {
     actions: HashMap<Step, Vec<Action>>,
     /// The module just before the step that the trial asked for.
     pub snapshot: Vec<u8>,
+    /// In a survey, a hash of each function's machine code before any is shared.
+    pub prints: HashMap<String, u64>,
     error: Option<Error>,
 }
 
@@ -74,6 +79,7 @@ pub struct Run {
 impl Step {
     pub const INLINE: Step = Step::Of("inline");
     pub const TUNE: Step = Step::Of("tune");
+    pub const REGALLOC: Step = Step::Of("regalloc");
 
     /// Those of the policies that pass `test`.
     pub fn all(test: impl Fn(&Policy) -> bool) -> Vec<Step> {

@@ -3,5 +3,6 @@
 pub mod heat;
 pub mod inline;
 pub mod merge;
+pub mod regalloc;
 pub mod speed;
 pub mod tune;

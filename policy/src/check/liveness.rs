@@ -34,6 +34,10 @@ impl<'a> Liveness<'a> {
         liveness
     }
 
+    pub fn at_entry(&self) -> impl Iterator<Item = u32> {
+        self.at_start.iter().take(1).flatten().map(|&(value, _)| value)
+    }
+
     /// Shows what is live after each instruction, from the last up. Gives what is live before all.
     pub fn walk(&self, block: usize, mut visit: impl FnMut(usize, &Live)) -> Live {
         let block = &self.function.blocks[block];

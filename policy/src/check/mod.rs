@@ -17,6 +17,6 @@ mod usage;
 pub use constants::constants;
 pub use fragments::fragments;
 pub use listing::Listing;
-pub use registers::registers;
+pub use registers::{allocation, registers};
 pub use routines::routines;
 pub use usage::Usage;

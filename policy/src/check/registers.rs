@@ -22,6 +22,20 @@ pub fn registers(before: &Listing, after: &Listing) -> Result<()> {
     Ok(())
 }
 
+/// For the registers that LLVM's allocator gave under our advice. A value that is undefined on some
+/// path may share a register.
+pub fn allocation(function: &Listing) -> Result<()> {
+    let left_undefined = function.instructions().filter(|it| it.name == "IMPLICIT_DEF");
+    let mut undefined = BTreeSet::from_iter(left_undefined.flat_map(|it| &it.writes).map(|it| it.value));
+    undefined.extend(Liveness::of(function, None).at_entry());
+    let is_wrong = |&(.., value): &Clash| value != 0 && !undefined.contains(&value);
+    if let Some((block, index, _)) = clashes(function).into_iter().find(is_wrong) {
+        let name = &function.blocks[block].instructions[index].name;
+        bail!("in '{}', {name} overwrites a value that is still needed", function.name);
+    }
+    Ok(())
+}
+
 fn clashes(function: &Listing) -> BTreeSet<Clash> {
     let mut homes: Vec<(u32, &str)> = function
         .instructions()

@@ -1,5 +1,6 @@
 //! The lines of the logs of the size policies.
 
+use crate::regalloc::NamedAdvice;
 use crate::speed;
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +22,7 @@ pub struct Decision {
     pub saved: Option<i32>,
 }
 
-/// A line of a `tune`, `merge` or `speed` log.
+/// A line of a `tune`, `merge`, `regalloc` or `speed` log.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Action {
     pub function: String,
@@ -51,6 +52,15 @@ pub struct Action {
     /// Every function whose size the action changes, if there are several.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub touches: Vec<String>,
+    /// The bytes by which the model expects the action to change the size, whichever way.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub swing: Option<f32>,
+    /// What the register allocator was told.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advice: Option<NamedAdvice>,
+    /// Other advice that a survey measured, each with the bytes that it saves over its opposite.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tries: Vec<(NamedAdvice, i32)>,
 }
 
 fn is_zero(number: &u32) -> bool {

@@ -10,6 +10,7 @@ pub static SCHEMA: Schema = Schema {
     policy: "heat",
     names: Features::NAMES,
     descriptions: Features::DESCRIPTIONS,
+    headings: Features::HEADINGS,
     outputs: &["heat"],
     actions: &[],
 };
@@ -101,7 +102,7 @@ features! {
     /// The other side of its guard is doomed or reports an error
     guard_avoids_error,
 
-    // What it holds.
+    ["What it holds"]
     /// Instructions
     instructions,
     /// Loads
@@ -131,7 +132,8 @@ features! {
     /// Calls to functions whose names speak of setting up, allocating or tearing down
     setup_calls,
 
-    // Its innermost loop. Shares are 64ths of the instructions.
+    // Shares are 64ths of the instructions.
+    ["Its innermost loop"]
     /// The loop's instructions
     loop_instructions,
     /// It holds no other loop
@@ -157,7 +159,7 @@ features! {
     /// Its share of phis
     loop_phis,
 
-    // Its function.
+    ["Its function"]
     /// The function's instructions
     function_instructions,
     /// Its blocks
@@ -219,7 +221,7 @@ features! {
     /// Other modules may define it too
     is_shared,
 
-    // The calls that lead to it.
+    ["The calls that lead to it"]
     /// The static estimate of its calls, for one call of each root, in 64ths
     entry_frequency,
     /// Places that call it

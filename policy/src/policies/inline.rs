@@ -6,12 +6,14 @@ pub static SCHEMA: Schema = Schema {
     policy: "inline",
     names: Features::NAMES,
     descriptions: Features::DESCRIPTIONS,
+    headings: Features::HEADINGS,
     outputs: &["inline"],
     actions: &[],
 };
 
 features! {
     // MLGO's features, under MLGO's names. The first 25 come from LLVM's cost analysis.
+    ["MLGO's features"]
     /// Cost saved by splitting the caller's stack objects into scalars
     sroa_savings,
     /// Cost of the stack objects that still cannot be split
@@ -89,7 +91,7 @@ features! {
     /// The caller's body is here only to be inlined
     is_caller_avail_external,
 
-    // The outcome, as plain code expects it.
+    ["The outcome, as plain code expects it"]
     /// The stock heuristic would inline
     stock_inlines,
     /// Bytes that the caller gains: the folded callee, less the call
@@ -101,7 +103,7 @@ features! {
     /// `growth_if_all_inlined` for the caller as it stands
     growth_if_caller_inlined,
 
-    // Whether the callee dies.
+    ["Whether the callee dies"]
     /// Inlining this call leaves the callee unused and deletable
     callee_dies,
     /// The callee is deletable and every use is a call that is still to be decided
@@ -129,7 +131,7 @@ features! {
     /// Mean bytes of a call to the callee
     mean_call_bytes,
 
-    // What the callee is.
+    ["What the callee is"]
     /// Bytes of the callee
     callee_bytes,
     /// Instructions in the callee, markers apart
@@ -185,7 +187,7 @@ features! {
     /// A shared callee is a destructor
     callee_is_destructor,
 
-    // What the arguments fold.
+    ["What the arguments fold"]
     /// Bytes of the callee that survive these constant arguments
     folded_bytes,
     /// Bytes of the callee that they remove
@@ -213,7 +215,7 @@ features! {
     /// Pointer arguments that the callee passes on or stores
     escaping_args,
 
-    // Argument set-up and the result.
+    ["Argument set-up and the result"]
     /// Bytes of the call, with its set-up
     call_bytes,
     /// Arguments of the call
@@ -247,7 +249,7 @@ features! {
     /// Those that return a constant
     callee_constant_returns,
 
-    // Unwind paths.
+    ["Unwind paths"]
     /// The call has an unwind path
     call_is_invoke,
     /// Calls in the callee that would each gain that path
@@ -265,7 +267,7 @@ features! {
     /// The callee needs an entry in the unwind table
     callee_has_unwind_entry,
 
-    // What the caller is.
+    ["What the caller is"]
     /// Bytes of the caller
     caller_bytes,
     /// Calls that the caller makes
@@ -291,13 +293,25 @@ features! {
     /// Calls already inlined into the caller
     caller_inlined_calls,
 
-    // The target.
+    ["The whole program"]
+    /// Local functions, per 100 that the module defines: nearly all at a link
+    local_functions,
+    /// Local variables that the callee names, and no other function
+    callee_own_variables,
+    /// Those that the caller names too, and which would then have one user left
+    joined_variables,
+    /// Loads in the callee of local variables that nothing but one store changes
+    callee_settled_loads,
+
+    ["The target"]
     /// The target is x86, 32 or 64 bits
     target_is_x86,
     /// The target is AArch64
     target_is_aarch64,
     /// The target is 32-bit Arm or Thumb
     target_is_arm,
+    /// The target is Cortex-M0 or M23
+    target_is_thumb1,
     /// The target is RISC-V
     target_is_riscv,
     /// Bytes in a pointer

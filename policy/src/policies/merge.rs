@@ -8,6 +8,7 @@ pub static SCHEMA: Schema = Schema {
     policy: "merge",
     names: Features::NAMES,
     descriptions: Features::DESCRIPTIONS,
+    headings: Features::HEADINGS,
     outputs: &["merge"],
     actions: &ACTIONS,
 };
@@ -16,6 +17,8 @@ features! {
     // First, because it sets the scale of the score.
     /// Estimated bytes of all the copies of the repeated code
     repeated_bytes,
+
+    ["The estimate"]
     /// Estimated bytes saved
     estimated_saving,
     /// Estimated bytes saved, per 100 bytes of all the copies
@@ -38,6 +41,8 @@ features! {
     overhead_bytes,
     /// Estimated bytes of all the new calls and thunks
     site_bytes,
+
+    ["What a copy holds"]
     /// Instructions in one copy
     instructions,
     /// Blocks in one copy
@@ -60,6 +65,8 @@ features! {
     landing_pads,
     /// Constant addresses in one copy, without callees
     addresses,
+
+    ["Parameters"]
     /// Values that the body takes, before constants are added
     inputs,
     /// Constants that become parameters
@@ -74,6 +81,8 @@ features! {
     varying_operands,
     /// Parameters that do not fit in registers
     stack_parameters,
+
+    ["Where the copies lie"]
     /// Functions that become thunks
     thunks,
     /// Functions that are deleted or become aliases
@@ -110,6 +119,8 @@ features! {
     starts_with_call,
     /// The run ends with a call that becomes a jump
     ends_with_jump,
+
+    ["The target"]
     /// The body needs an unwind entry
     has_unwind_entry,
     /// The build keeps frame pointers

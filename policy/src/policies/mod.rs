@@ -7,6 +7,7 @@ pub mod inline;
 pub mod merge;
 pub mod numa;
 pub mod openmp;
+pub mod regalloc;
 pub mod speed;
 pub mod tune;
 
@@ -24,6 +25,8 @@ macro_rules! registry {
             size::tune { place: Last, trainer: Actions, model: "tune.onnx" }
             /// Which similar code to share
             size::merge { place: End, trainer: Offers, model: "merge.onnx" }
+            /// Which values get a register, and which one
+            size::regalloc { place: Allocator, trainer: Exponents }
             /// How often each block runs
             size::heat { place: Optimised, trainer: Counts, model: "heat.onnx" }
             /// Which hot code to build for speed
@@ -65,8 +68,10 @@ pub enum Place {
     Heated,
     /// On the IR that is left.
     End,
-    /// After all else, just before the back end.
+    /// After all that changes IR.
     Last,
+    /// In the back end, around LLVM's register allocator. Its pass only marks functions.
+    Allocator,
 }
 
 /// What `auspex train` learns a policy's model from.
@@ -78,6 +83,8 @@ pub enum Trainer {
     Actions,
     /// The bytes that each offer saves. An offer has features of its own.
     Offers,
+    /// Each function's size under pairs of opposite advice.
+    Exponents,
     /// The runs of each block, as surveyed programs count them.
     Counts,
     /// The instructions that inlining each call saves, and the bytes that it adds.
@@ -138,7 +145,7 @@ impl Policy {
     }
 
     pub fn is_for_size(&self) -> bool {
-        matches!(self.trainer, Trainer::Calls | Trainer::Actions | Trainer::Offers)
+        matches!(self.trainer, Trainer::Calls | Trainer::Actions | Trainer::Offers | Trainer::Exponents)
     }
 
     /// Whether it weighs time for the size policies, and so is on when any of those is.

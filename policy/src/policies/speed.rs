@@ -16,6 +16,7 @@ pub static SCHEMA: Schema = Schema {
     policy: "speed",
     names: Features::NAMES,
     descriptions: Features::DESCRIPTIONS,
+    headings: Features::HEADINGS,
     outputs: &["instructions", "bytes"],
     actions: &[INLINE_HOT, SPLIT_COLD, BUILD_BRISK, BUILD_FAST, WIDEN_LOOPS, SHRINK_COLD],
 };

@@ -2,6 +2,7 @@
 
 pub mod attribution;
 pub mod climb;
+pub mod expedition;
 pub mod flips;
 pub mod offers;
 pub mod spending;

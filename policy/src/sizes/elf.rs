@@ -130,6 +130,19 @@ pub fn functions(bytes: &[u8]) -> Result<Vec<FunctionSymbol<'_>>> {
     Ok(functions)
 }
 
+/// For each relocation in code, its section and that of its symbol.
+pub fn references(bytes: &[u8]) -> Result<Vec<(usize, usize)>> {
+    let (file, mut references) = (parse(bytes)?, Vec::new());
+    for section in file.sections().filter(|section| section.kind() == SectionKind::Text) {
+        for (_, relocation) in section.relocations() {
+            let RelocationTarget::Symbol(index) = relocation.target() else { continue };
+            let target = file.symbol_by_index(index)?.section_index();
+            references.extend(target.map(|target| (section.index().0, target.0)));
+        }
+    }
+    Ok(references)
+}
+
 /// The section and offset of each RISC-V call that the linker may shorten.
 fn relaxed_calls(file: &File) -> BTreeSet<(usize, u64)> {
     let mut calls = BTreeSet::new();

@@ -52,6 +52,42 @@ pub fn function_sizes(bytes: &[u8]) -> Result<BTreeMap<String, FunctionSize>> {
     Ok(functions_in_order(bytes)?.into_iter().collect())
 }
 
+/// The same with the outliners on: the bytes of each body that they made are divided among the calls
+/// to it. That takes function sections.
+pub fn charged_function_sizes(bytes: &[u8]) -> Result<BTreeMap<String, FunctionSize>> {
+    let mut sizes = function_sizes(bytes)?;
+    if is_wasm(bytes) {
+        return Ok(sizes);
+    }
+    let symbols = elf::functions(bytes)?;
+    let is_listed = |it: &&FunctionSymbol| sizes.contains_key(in_ir(it.name));
+    let owners = symbols.iter().filter(is_listed).map(|it| (it.place.0, in_ir(it.name)));
+    let (owners, mut callers) = (BTreeMap::from_iter(owners), BTreeMap::<&str, Vec<&str>>::new());
+    for (from, to) in elf::references(bytes)? {
+        if let (Some(&caller), Some(&body)) = (owners.get(&from), owners.get(&to))
+            && is_shared_body(body)
+            && !is_shared_body(caller)
+        {
+            callers.entry(body).or_default().push(caller);
+        }
+    }
+    for (body, callers) in callers {
+        let (bytes, count) = (sizes.remove(body).unwrap_or_default().bytes, callers.len() as u64);
+        for (index, caller) in (0..).zip(callers) {
+            sizes.entry(caller.into()).or_default().bytes += (bytes + index) / count;
+        }
+    }
+    Ok(sizes)
+}
+
+fn is_shared_body(name: &str) -> bool {
+    ["OUTLINED_FUNCTION_", "auspex.fragment"].iter().any(|start| name.starts_with(start))
+}
+
+fn in_ir(name: &str) -> &str {
+    name.strip_prefix(PRIVATE_PREFIX).unwrap_or(name)
+}
+
 /// The same by position, which keeps apart the namesakes in a linked file.
 pub fn functions_in_order(bytes: &[u8]) -> Result<Vec<(String, FunctionSize)>> {
     let symbols = if is_wasm(bytes) { wasm::functions(bytes) } else { elf::functions(bytes) }?;
@@ -64,8 +100,7 @@ pub fn functions_in_order(bytes: &[u8]) -> Result<Vec<(String, FunctionSize)>> {
             *kept = symbol;
         }
     }
-    let in_ir = |name: &str| name.strip_prefix(PRIVATE_PREFIX).unwrap_or(name).to_owned();
-    Ok(by_place.into_values().map(|symbol| (in_ir(symbol.name), symbol.size)).collect())
+    Ok(by_place.into_values().map(|symbol| (in_ir(symbol.name).into(), symbol.size)).collect())
 }
 
 /// The symbols that an object defines for others, apart from weak ones.

@@ -4,6 +4,7 @@ use super::dataset::{Case, Dataset};
 use super::scorecard::Scorecard;
 use crate::fit::folds::programs;
 use crate::models::card::{Card, NOT_TRAINED};
+use crate::models::standing::Standing;
 use auspex_policy::device::{inputs::DESIGN, table::Labels};
 
 pub struct Trial<'a> {
@@ -11,6 +12,7 @@ pub struct Trial<'a> {
     pub judged: Vec<&'a Case>,
     /// Of the starting model and the trained one.
     pub scores: [Scorecard; 2],
+    pub standing: Option<Standing>,
 }
 
 impl Trial<'_> {
@@ -62,6 +64,7 @@ pub fn card(dataset: &Dataset, trials: &[Trial], labels: Labels) -> Card {
         verdict: trials.last().map_or(NOT_TRAINED.into(), verdict),
         notes: ("Skipped", dataset.unreadable.clone()),
         results: trials.iter().map(Trial::section).collect(),
+        standing: trials.first().and_then(|trial| trial.standing.clone()),
         ..Card::default()
     }
 }

@@ -8,6 +8,9 @@ use super::learner::Parts;
 use super::scorecard::{Scorecard, choices};
 use crate::fusion::Recipe;
 use crate::models::Model;
+use super::scorecard::one_device;
+use crate::fit::folds::programs;
+use crate::models::standing::Standing;
 use anyhow::{Result, ensure};
 use auspex_policy::Policy;
 use auspex_policy::device::{Advisor, Device, SCHEMA, model, table::Labels};
@@ -19,7 +22,7 @@ fn advisor(model: &[u8]) -> Result<Advisor> {
 pub fn train(dataset: &Dataset, recipe: &Recipe) -> Result<Model> {
     let mut bytes = recipe.starting_model(|it| model::encode(it, &[], 0.0, Labels::Untrained));
     let trials = if recipe.steps > 0 { trials(dataset, recipe, &bytes)? } else { Vec::new() };
-    if trials.iter().any(Trial::wins) {
+    if trials.iter().any(Trial::wins) && !recipe.is_rehearsal {
         bytes = Parts::learn(&dataset.all(), recipe)?.joined(dataset.labels());
     }
     let card = card(dataset, &trials, advisor(&bytes)?.labels);
@@ -45,9 +48,20 @@ fn trials<'a>(dataset: &'a Dataset, recipe: &Recipe, start: &[u8]) -> Result<Vec
         let trained = advisor(&Parts::learn(&taught, recipe)?.joined(dataset.labels()))?;
         let judge = |advisor| choices(advisor, &judged).map(|it| Scorecard::of(&judged, &it));
         let scores = [judge(&start)?, judge(&trained)?];
-        trials.push(Trial { judged_on, judged, scores });
+        let is_apart = programs(&taught).is_disjoint(&programs(&judged));
+        let standing = is_apart.then(|| standing(&trained, &judged)).transpose()?;
+        trials.push(Trial { judged_on, judged, scores, standing });
     }
     Ok(trials)
+}
+
+/// Beside the one device that is best for all of these cases.
+fn standing(advisor: &Advisor, cases: &[&Case]) -> Result<Standing> {
+    let (chosen, always) = (choices(advisor, cases)?, one_device(cases));
+    let rows = cases.iter().zip(chosen).map(|(case, choice)| {
+        (&*case.row.program, [choice, always].map(|it| 100.0 * f64::from(it == case.faster)))
+    });
+    Ok(Standing::of("% of choices right", rows))
 }
 
 /// Each case is judged by a model that is trained on the other folds. Returns the cases, and the

@@ -78,6 +78,9 @@ const ACTION: &[Column] = &[
     optional("predicted_bytes", Kind::Integer),
     optional("bytes", Kind::Integer),
     optional("touches", Kind::Json),
+    optional("swing", Kind::Real),
+    optional("advice", Kind::Json),
+    optional("tries", Kind::Json),
     optional("at/file", Kind::Text),
     optional("at/line", Kind::Integer),
     optional("at/column", Kind::Integer),
@@ -120,7 +123,7 @@ impl Layout {
         POLICIES.iter().map(|Policy { schema, trainer, .. }| {
             let own = match trainer {
                 Trainer::Calls => CALL,
-                Trainer::Actions | Trainer::Offers | Trainer::Effects => ACTION,
+                Trainer::Actions | Trainer::Offers | Trainer::Exponents | Trainer::Effects => ACTION,
                 Trainer::Counts => HEAT,
                 Trainer::Schedules => OPENMP_REGION,
                 Trainer::Devices => KERNEL,

@@ -11,6 +11,7 @@ use auspex_policy::fusion::views::Views;
 use auspex_policy::fusion::weights::Weights;
 use auspex_policy::random::Random;
 
+#[derive(Clone)]
 pub struct Recipe {
     design: &'static Design,
     /// The starting model, unless it is new.
@@ -20,6 +21,8 @@ pub struct Recipe {
     pub steps: usize,
     pub seed: u64,
     views: Vec<View>,
+    /// Only the trial's figure is wanted, so no model is trained on everything.
+    pub is_rehearsal: bool,
 }
 
 pub struct Rates {
@@ -39,7 +42,12 @@ impl Recipe {
         let policy = Policy::of(design.schema);
         let (stored, weights) = start.read(policy, |it| Weights::from_onnx(it, design))?.unzip();
         let weights = weights.unwrap_or_else(|| Weights::zero(design));
-        Ok(Recipe { design, stored, weights, steps, seed, views: views.to_vec() })
+        Ok(Recipe { design, stored, weights, steps, seed, views: views.to_vec(), is_rehearsal: false })
+    }
+
+    /// The same under a later seed, for its figure alone.
+    pub fn repeated(&self, later: u64) -> Recipe {
+        Recipe { seed: self.seed.wrapping_add(later), is_rehearsal: later > 0, ..self.clone() }
     }
 
     /// `encode` makes the policy's file of new weights.

@@ -1,12 +1,13 @@
 //! Rounds for one policy, by the learner that its row in the registry calls for.
 
+use super::advice::Exploration;
 use super::history::History;
 use super::judge::Judge;
 use super::regression::Regression;
 use super::specialist::Specialist;
 use super::workshop::{Learner, Workshop, module_count};
 use super::{Assignment, MAX_ROUNDS, Student, evolution, imitation, policy_gradient, search};
-use crate::measure::{Setup, survey_cost};
+use crate::measure::survey_cost;
 use crate::perceptron::{Perceptron, Scaler};
 use anyhow::Result;
 use auspex_policy::Trainer;
@@ -40,7 +41,7 @@ impl Method {
 
 pub fn train(
     workshop: &Workshop,
-    Student { policy, start }: &Student,
+    Student { policy, start, .. }: &Student,
     Assignment { budget, seed, method, logs, .. }: &Assignment,
 ) -> Result<(Vec<Arc<[u8]>>, History)> {
     let (lab, judging, schema) = (workshop.lab, workshop.judging(), policy.schema);
@@ -52,7 +53,11 @@ pub fn train(
         (survey, method.unwrap_or(usual).learner(), judging * WORK_PER_JUDGING)
     } else {
         let per_round = module_count(&workshop.projects) * survey_cost(schema) + judging;
-        (Vec::new(), Box::new(Regression::new(start.is_none())), per_round)
+        let learner: Box<dyn Learner> = match policy.trainer {
+            Trainer::Exponents => Box::<Exploration>::default(),
+            _ => Box::new(Regression::new(start.is_none())),
+        };
+        (Vec::new(), learner, per_round)
     };
     let scaler = Scaler::of(schema, &survey);
     let mut student = match network {
@@ -87,7 +92,7 @@ pub fn train(
             }
             model = student.to_onnx();
         }
-        let round = judge.round(lab, &Setup::for_bytes().model(schema, model.clone()))?;
+        let round = judge.round(lab, &workshop.setup().model(schema, model.clone()))?;
         lab.progress.suspend(|| eprintln!("round {number} of {rounds}: {round}"));
         if history.add(format!("round {number}"), round) {
             best = model;

@@ -1,7 +1,7 @@
 //! Evolution strategies: the weights are nudged both ways along random directions, and then move
 //! the way that made the code smaller.
 
-use super::workshop::{Learner, Workshop, setup_of};
+use super::workshop::{Learner, Workshop};
 use crate::fit::descent::{Adam, zeros_like};
 use crate::perceptron::Perceptron;
 use anyhow::Result;
@@ -62,7 +62,7 @@ fn contrast(
     direction: &[Matrix],
 ) -> Result<f32> {
     let bytes = |step: f32| {
-        let measured = workshop.lab.measure(module, &setup_of(&student.moved(direction, step)))?;
+        let measured = workshop.lab.measure(module, &workshop.setup_of(&student.moved(direction, step)))?;
         anyhow::Ok(measured.map(|measured| measured.bytes as f32))
     };
     let sizes = bytes(NUDGE)?.zip(bytes(-NUDGE)?);

@@ -4,8 +4,10 @@ use super::Student;
 use super::workshop::{Workshop, module_count};
 use crate::curve::Round;
 use crate::models::card::{Card, NOT_TRAINED, checksum};
+use crate::models::standing::{Standing, family};
 use crate::table::with_header;
 use auspex_corpus::Project;
+use std::collections::BTreeSet;
 use std::fmt;
 
 #[derive(Default)]
@@ -13,6 +15,10 @@ pub struct History {
     rounds: Vec<Round>,
     titles: Vec<String>,
     best: usize,
+    /// Only for a model that the projects judged on had no part in choosing.
+    pub standing: Option<Standing>,
+    /// More sections of the card.
+    pub appendix: String,
 }
 
 impl fmt::Display for Round {
@@ -22,8 +28,12 @@ impl fmt::Display for Round {
 }
 
 fn describe(projects: &[&Project]) -> String {
-    let names: Vec<&str> = projects.iter().map(|project| project.name.as_str()).collect();
-    format!("{} modules of {}", module_count(projects), names.join(", "))
+    let mut names = Vec::from_iter(projects.iter().map(|project| family(&project.name)));
+    names.dedup();
+    let variants = projects.iter().filter_map(|project| Some(project.name.split_once('@')?.1));
+    let variants = Vec::from_iter(BTreeSet::from_iter(variants)).join(", ");
+    let also = if variants.is_empty() { variants } else { format!("; some for {variants}") };
+    format!("{} modules of {}{also}", module_count(projects), names.join(", "))
 }
 
 impl History {
@@ -57,7 +67,8 @@ impl History {
         };
         let header = ["Judged", "Compiles", "Linked size saved over stock, geomean"];
         let table = with_header(&header, self.titles.iter().zip(&self.rounds).map(row));
-        format!("\nThe projects judged on chose the round, so these figures flatter it.\n\n{table}")
+        let caveat = "\nThe projects judged on chose the round, so these figures flatter it.\n";
+        format!("{}\n{table}{}", if self.standing.is_some() { "" } else { caveat }, self.appendix)
     }
 
     pub fn card(&self, workshop: &Workshop, student: &Student) -> Card {
@@ -76,6 +87,9 @@ impl History {
             results: if self.rounds.is_empty() { String::new() } else { self.results() },
             rounds: self.rounds.clone(),
             kept: self.best,
+            standing: self.standing.clone(),
+            other_standings: Vec::new(),
+            seconds: workshop.lab.inherited_seconds(),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::curve::Round;
 use crate::measure::{self, Lab, Linking, Object, Setup, Shelf};
+use crate::models::standing::Standing;
 use anyhow::{Context, Result, ensure};
 use auspex_corpus::{Module, Project};
 use rayon::prelude::*;
@@ -12,6 +13,7 @@ pub struct Judge<'a> {
 
 /// A project's modules that stock clang compiles, and their linked size.
 struct Stock<'a> {
+    name: &'a str,
     modules: Vec<&'a Module>,
     bytes: u64,
 }
@@ -33,7 +35,7 @@ impl<'a> Stock<'a> {
         if modules.is_empty() {
             return Ok(None);
         }
-        Ok(Some(Stock { modules, bytes: linked_bytes(lab, &objects)? }))
+        Ok(Some(Stock { name: &project.name, modules, bytes: linked_bytes(lab, &objects)? }))
     }
 }
 
@@ -45,8 +47,20 @@ impl<'a> Judge<'a> {
         Ok(Judge { projects })
     }
 
-    /// A module that fails with the plugin counts at its stock size.
     pub fn round(&self, lab: &Lab, setup: &Setup) -> Result<Round> {
+        self.sizes(lab, setup).map(|sizes| round_of(lab, &sizes))
+    }
+
+    /// Of a model's `sizes` beside those of its `rule`.
+    pub fn standing(&self, sizes: &[(u64, u64)], rule: &[(u64, u64)]) -> Standing {
+        let saved = |pair| measure::saved_percent([pair]);
+        let rows = self.projects.iter().zip(sizes.iter().zip(rule));
+        Standing::of("% of linked size saved", rows.map(|(it, (&own, &rule))| (it.name, [own, rule].map(saved))))
+    }
+
+    /// Stock's and this setup's, for each project. A module that fails with the plugin counts at its
+    /// stock size.
+    pub fn sizes(&self, lab: &Lab, setup: &Setup) -> Result<Vec<(u64, u64)>> {
         let failed = lab.failures();
         let compile = |module: &Module| {
             if !failed.contains_key(&module.name)
@@ -62,7 +76,10 @@ impl<'a> Judge<'a> {
             let objects = stock.modules.par_iter().map(|module| shelf.put(&compile(module)?));
             Ok((stock.bytes, linked_bytes(lab, &objects.collect::<Result<Vec<_>>>()?)?))
         };
-        let sizes: Vec<_> = self.projects.par_iter().map(sizes).collect::<Result<_>>()?;
-        Ok(Round { saved_percent: measure::saved_percent(sizes), compiles: lab.spent() })
+        self.projects.par_iter().map(sizes).collect()
     }
+}
+
+pub fn round_of(lab: &Lab, sizes: &[(u64, u64)]) -> Round {
+    Round { saved_percent: measure::saved_percent(sizes.iter().copied()), compiles: lab.spent() }
 }

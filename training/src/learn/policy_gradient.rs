@@ -1,7 +1,7 @@
 //! REINFORCE: each module is compiled a few times with decisions drawn from the model's scores,
 //! and the decisions of the smaller results are made more likely.
 
-use super::workshop::{Learner, Workshop, setup_of};
+use super::workshop::{Learner, Workshop};
 use crate::fit::descent::Adam;
 use crate::measure::{Measurement, Setup};
 use crate::perceptron::{Perceptron, Sample};
@@ -26,7 +26,7 @@ impl Learner<'_> for PolicyGradient {
         random: &mut Random,
     ) -> Result<()> {
         for _ in 0..compiles / (EPISODES * MODULES_PER_STEP) {
-            let setup = setup_of(student).setting("AUSPEX_EXPLORE", 1).logged();
+            let setup = workshop.setup_of(student).setting("AUSPEX_EXPLORE", 1).logged();
             let seeded: Vec<_> = workshop
                 .sample(MODULES_PER_STEP, random)
                 .into_iter()

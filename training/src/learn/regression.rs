@@ -2,14 +2,18 @@
 //! one against the current model's own choices, and logs the results.
 
 use super::logged;
-use super::workshop::{Learner, Workshop, setup_of};
+use super::workshop::{Learner, Workshop};
 use crate::perceptron::{self, Example, Perceptron, Scaler};
 use anyhow::Result;
-use auspex_corpus::Module;
+use super::general::Measured;
+use crate::fit::folds::OfProgram;
+use crate::models::standing::family;
+use auspex_policy::decider::OFFER_MARGIN;
+use std::ops::Range;
 use auspex_policy::log::Action;
 use auspex_policy::random::Random;
 use auspex_policy::schema::{Schema, bytes_per_score};
-use auspex_policy::tune::score_from_bytes;
+use auspex_policy::tune::{MARGIN, score_from_bytes, swing_of};
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::path::Path;
@@ -18,11 +22,23 @@ use std::path::Path;
 const HUBER: f32 = 3.0;
 const EPOCHS: usize = 40;
 
+/// The share of a label's weight that goes to the size of each change.
+const SWING_WEIGHT: f32 = 0.3;
+
 /// One function or one offer, with the outputs that were measured for it.
+#[derive(Clone)]
 pub struct Label {
-    inputs: Box<[i16]>,
-    targets: Vec<(usize, f32)>,
+    family: String,
+    /// Its module and its function.
+    pub place: (String, String),
+    pub inputs: Box<[i16]>,
+    /// Each output with its target, and its share of the weight.
+    targets: Vec<(usize, f32, f32)>,
+    /// Each measured action's output, the bytes that it saves, and the plain rule's answer.
+    savings: Vec<(usize, f32, bool)>,
     weight: f32,
+    /// The score by which the model must overrule the plain rule.
+    margin: f32,
 }
 
 pub struct Regression {
@@ -38,42 +54,78 @@ impl Example for Label {
 
     fn errors(&self, scores: &[f32]) -> Vec<f32> {
         let mut errors = vec![0.0; scores.len()];
-        for &(output, target) in &self.targets {
-            errors[output] = self.weight * (scores[output] - target).clamp(-HUBER, HUBER);
+        for &(output, target, share) in &self.targets {
+            errors[output] = share * self.weight * (scores[output] - target).clamp(-HUBER, HUBER);
         }
         errors
     }
 }
 
+impl OfProgram for Label {
+    fn program(&self) -> &str {
+        &self.family
+    }
+}
+
+impl Measured for Label {
+    fn gains(&self, scores: &[f32]) -> [f32; 2] {
+        self.savings.iter().fold([0.0; 2], |[gained, most], &(output, saved, rule)| {
+            let (gain, score) = if rule { (-saved, -scores[output]) } else { (saved, scores[output]) };
+            [gained + gain * f32::from(score > self.margin), most + gain.max(0.0)]
+        })
+    }
+
+    fn fit(schema: &'static Schema, labels: &[&Self], hidden: Range<usize>, random: &mut Random) -> Perceptron {
+        let mut model = Perceptron::blank(schema, Scaler::of(schema, labels).without(hidden), random);
+        model.fit(labels, EPOCHS, random);
+        model
+    }
+}
+
 impl Label {
+    pub fn with_inputs(&self, inputs: Box<[i16]>) -> Label {
+        Label { inputs, ..self.clone() }
+    }
+
     /// `lines` share the features of the first.
-    fn of(schema: &Schema, lines: &[Action]) -> Option<Label> {
+    fn of(schema: &Schema, project: &str, module: &str, lines: &[Action]) -> Option<Label> {
         let features = lines[0].features.as_ref()?;
         let unit = bytes_per_score(features);
         let output = |name: &str| schema.outputs.iter().position(|&output| output == name);
         // Offers share one score, whatever their actions.
         let shared = (schema.outputs.len() == 1).then_some(0);
-        let saved =
-            |line: &Action| Some((shared.or(output(&line.action))?, line.saved? as f32 / unit));
+        let saving = |it: &Action| Some((shared.or(output(&it.action))?, it.saved? as f32, it.rule));
+        let savings = Vec::from_iter(lines.iter().filter_map(saving));
+        let mut targets = Vec::from_iter(savings.iter().map(|it| (it.0, it.1 / unit, 1.0)));
+        if shared.is_none() {
+            targets.extend(savings.iter().map(|it| (swing_of(it.0), it.1.abs() / unit, SWING_WEIGHT)));
+        }
         // A search seldom measures the bare function. The old forecast keeps the predictor in place.
         let bytes = lines[0].bytes.or(lines[0].predicted_bytes);
         let size = output("bytes").zip(bytes.map(|bytes| score_from_bytes(bytes, features)));
-        let targets: Vec<_> = lines.iter().filter_map(saved).chain(size).collect();
+        targets.extend(size.map(|(output, score)| (output, score, 1.0)));
         (!targets.is_empty()).then(|| Label {
+            family: family(project).into(),
+            place: (module.into(), lines[0].function.clone()),
             inputs: perceptron::inputs(features),
             targets,
+            savings,
             weight: unit,
+            margin: if shared.is_some() { OFFER_MARGIN / unit } else { MARGIN },
         })
     }
 }
 
-/// A label weighs what it can save, but less so in a large project: every project counts alike.
-pub fn project_labels(schema: &Schema, logs: &[Vec<Action>]) -> Vec<Label> {
-    let mut seen = HashSet::new();
-    let sites = logs.iter().flat_map(|lines| lines.chunk_by(|_, next| next.features.is_none()));
-    // The linker keeps one copy of an inline function, however many modules have it.
-    let distinct = sites.filter(|lines| seen.insert((&lines[0].function, &lines[0].features)));
-    let mut labels: Vec<Label> = distinct.filter_map(|lines| Label::of(schema, lines)).collect();
+/// A label weighs what it can save, but less so in a large project: every project counts alike. Each
+/// log comes with the name of its module.
+pub fn project_labels(schema: &Schema, project: &str, logs: &[(&str, Vec<Action>)]) -> Vec<Label> {
+    let (mut seen, mut labels) = (HashSet::new(), Vec::new());
+    for (module, lines) in logs {
+        // The linker keeps one copy of an inline function, however many modules have it.
+        let sites = lines.chunk_by(|_, next| next.features.is_none());
+        let distinct = sites.filter(|lines| seen.insert((&lines[0].function, &lines[0].features)));
+        labels.extend(distinct.filter_map(|lines| Label::of(schema, project, module, lines)));
+    }
     let bulk = labels.iter().map(|label| label.weight * label.weight).sum::<f32>().sqrt();
     labels.iter_mut().for_each(|label| label.weight *= 20.0 / bulk.max(20.0));
     labels
@@ -83,12 +135,26 @@ impl Regression {
     pub fn new(is_blank: bool) -> Regression {
         Regression { labels: Vec::new(), is_blank }
     }
+
+    /// Of a sample of the modules, against the choices of `model`.
+    pub fn survey(workshop: &Workshop, model: &Perceptron, compiles: usize, random: &mut Random) -> Result<Vec<Label>> {
+        let (lab, schema, setup) = (workshop.lab, model.schema, workshop.setup_of(model));
+        let sampled = workshop.sample(compiles / crate::measure::survey_cost(schema), random);
+        let sampled: HashSet<&str> = sampled.iter().map(|module| &*module.name).collect();
+        let label = |project: &&auspex_corpus::Project| {
+            let modules = project.modules.par_iter().with_max_len(1).filter(|it| sampled.contains(&*it.name));
+            let logs = modules.map(|it| Ok((&*it.name, lab.survey(it, schema, &setup)?.unwrap_or_default())));
+            Ok(project_labels(schema, &project.name, &logs.collect::<Result<Vec<_>>>()?))
+        };
+        let labels = workshop.projects.par_iter().with_max_len(1).map(label);
+        Ok(labels.collect::<Result<Vec<_>>>()?.concat())
+    }
 }
 
 impl Learner<'_> for Regression {
     fn study(&mut self, folder: &Path, schema: &Schema) -> Result<()> {
         let logs = logged::read(folder, schema, |line: &Action| line.saved.is_some())?;
-        self.labels.extend(project_labels(schema, &logs));
+        self.labels.extend(project_labels(schema, "", &Vec::from_iter(logs.into_iter().map(|it| ("", it)))));
         Ok(())
     }
 
@@ -99,18 +165,8 @@ impl Learner<'_> for Regression {
         compiles: usize,
         random: &mut Random,
     ) -> Result<()> {
-        let (lab, schema, setup) = (workshop.lab, student.schema, setup_of(student));
-        let sampled = workshop.sample(compiles / crate::measure::survey_cost(schema), random);
-        let sampled: HashSet<&str> = sampled.iter().map(|module| &*module.name).collect();
-        let survey = |module: &Module| Ok(lab.survey(module, schema, &setup)?.unwrap_or_default());
-        let label = |project: &&auspex_corpus::Project| {
-            let modules =
-                project.modules.par_iter().filter(|module| sampled.contains(&*module.name));
-            Ok(project_labels(schema, &modules.map(survey).collect::<Result<Vec<_>>>()?))
-        };
-        let labels: Vec<Vec<Label>> =
-            workshop.projects.par_iter().map(label).collect::<Result<_>>()?;
-        self.labels.extend(labels.into_iter().flatten());
+        let schema = student.schema;
+        self.labels.extend(Regression::survey(workshop, student, compiles, random)?);
         if self.labels.is_empty() {
             return Ok(());
         }
@@ -150,8 +206,9 @@ mod tests {
             line("f", "sink", None, false),
             line("f", "no-jump-tables", Some(-2), false),
         ];
-        let labels = project_labels(&SCHEMA, &[log.clone(), log]);
+        let labels = project_labels(&SCHEMA, "", &[("a.c", log.clone()), ("b.c", log)]);
         assert_eq!(labels.len(), 1);
-        assert_eq!(labels[0].targets, [(0, 3.0), (1, -1.0), (LATE, 8.0)]);
+        let targets = Vec::from_iter(labels[0].targets.iter().map(|it| (it.0, it.1)));
+        assert_eq!(targets, [(0, 3.0), (1, -1.0), (swing_of(0), 3.0), (swing_of(1), 1.0), (LATE, 8.0)]);
     }
 }

@@ -3,9 +3,14 @@
 //! weighted by how much better it was. One compile labels many decisions.
 
 use super::logged;
-use super::workshop::{Learner, Workshop, setup_of};
-use crate::measure::{Lab, Measurement, Setup};
+use super::workshop::{Learner, Workshop};
+use crate::measure::{Measurement, Setup};
 use crate::perceptron::{Perceptron, Sample};
+use super::general::Measured;
+use crate::fit::folds::OfProgram;
+use crate::models::standing::family;
+use crate::perceptron::{Example, Scaler};
+use std::ops::Range;
 use anyhow::Result;
 use auspex_corpus::Module;
 use auspex_policy::decider::sigmoid;
@@ -28,9 +33,56 @@ const INERTIA: f32 = 0.5;
 const FADE: f32 = 0.8;
 const EPOCHS: usize = 10;
 
+const FINAL_EPOCHS: usize = 24;
+
+pub struct Call {
+    family: String,
+    sample: Sample,
+    /// The bytes that inlining saves, and whether stock does.
+    saved: f32,
+    stock: bool,
+}
+
+impl Call {
+    fn of(project: &str, site: &Decision, saved: f32) -> Option<Call> {
+        Some(Call { family: family(project).into(), sample: measured(site, saved)?, saved, stock: site.stock })
+    }
+}
+
+impl Example for Call {
+    fn inputs(&self) -> &[i16] {
+        &self.sample.inputs
+    }
+
+    fn errors(&self, scores: &[f32]) -> Vec<f32> {
+        self.sample.errors(scores)
+    }
+}
+
+impl OfProgram for Call {
+    fn program(&self) -> &str {
+        &self.family
+    }
+}
+
+impl Measured for Call {
+    fn gains(&self, scores: &[f32]) -> [f32; 2] {
+        let gain = self.saved.clamp(-MAX_WEIGHT, MAX_WEIGHT) * if self.stock { -1.0 } else { 1.0 };
+        [gain * f32::from((scores[0] > 0.0) != self.stock), gain.max(0.0)]
+    }
+
+    fn fit(schema: &'static Schema, labels: &[&Self], hidden: Range<usize>, random: &mut Random) -> Perceptron {
+        let mut model = Perceptron::random(schema, Scaler::of(schema, labels).without(hidden), random);
+        model.fit(labels, FINAL_EPOCHS, random);
+        model
+    }
+}
+
 #[derive(Default)]
 pub struct Search {
-    labels: Vec<Sample>,
+    labels: Vec<Call>,
+    /// A sample of the calls that no flip measured.
+    unmeasured: Vec<Call>,
     /// Projects not yet visited in this pass over the corpus.
     queue: Vec<usize>,
 }
@@ -39,7 +91,7 @@ impl Learner<'_> for Search {
     fn study(&mut self, folder: &Path, schema: &Schema) -> Result<()> {
         let logs = logged::read(folder, schema, |site: &Decision| site.saved.is_some())?;
         self.labels
-            .extend(logs.iter().flatten().filter_map(|site| measured(site, site.saved? as f32)));
+            .extend(logs.iter().flatten().filter_map(|site| Call::of("", site, site.saved? as f32)));
         Ok(())
     }
 
@@ -50,7 +102,7 @@ impl Learner<'_> for Search {
         compiles: usize,
         random: &mut Random,
     ) -> Result<()> {
-        let (lab, setup) = (workshop.lab, setup_of(student).logged());
+        let (lab, setup) = (workshop.lab, workshop.setup_of(student).logged());
         let projects = self.next_projects(workshop, compiles / (1 + MIN_TRIALS_PER_MODULE), random);
         let measure = |module| Ok((module, lab.measure(module, &setup)?.unwrap_or_default()));
         let measure_all = |modules: Vec<_>| modules.into_par_iter().map(measure).collect();
@@ -75,24 +127,38 @@ impl Learner<'_> for Search {
             }
         }
         let label = |(module, base, flips, sharing): (_, _, Vec<usize>, _)| {
-            label(lab, module, &setup, base, &flips, sharing)
+            label(workshop, module, &setup, base, &flips, sharing)
         };
-        let labels: Vec<Vec<Sample>> =
+        let labels: Vec<Vec<Call>> =
             jobs.into_par_iter().with_max_len(1).map(label).collect::<Result<_>>()?;
 
-        self.labels.iter_mut().for_each(|label| label.weight *= FADE);
+        self.labels.iter_mut().for_each(|label| label.sample.weight *= FADE);
+        let added = labels.iter().map(Vec::len).sum::<usize>();
         self.labels.extend(labels.into_iter().flatten());
-        let mut unmeasured: Vec<&Decision> = all().flat_map(|base| &base.decisions).collect();
-        random.shuffle(&mut unmeasured);
-        let measured = self.labels.len();
-        self.labels.extend(unmeasured.into_iter().filter_map(unchanged).take(measured / 4));
-        student.fit(&self.labels, EPOCHS, random);
-        self.labels.truncate(measured);
+        let mut sites = Vec::new();
+        for (module, base) in bases.iter().flatten() {
+            let project = &workshop.project_of(module).name;
+            sites.extend(base.decisions.iter().map(|site| (project, site)));
+        }
+        random.shuffle(&mut sites);
+        let sites = sites.into_iter().filter_map(|(project, site)| Call::of(project, site, 0.0));
+        let now = Vec::from_iter(sites.take(self.labels.len() / 4));
+        student.fit(&Vec::from_iter(self.labels.iter().chain(&now)), EPOCHS, random);
+        self.unmeasured.extend(now.into_iter().take(added / 4));
         Ok(())
     }
 }
 
 impl Search {
+    /// Calls where nothing was found to be at stake follow the `latest` model.
+    pub fn into_labels(mut self, latest: &Perceptron) -> Vec<Call> {
+        self.labels.append(&mut self.unmeasured);
+        for Call { sample, .. } in self.labels.iter_mut().filter(|it| it.saved.abs() < INERTIA) {
+            sample.target = sigmoid(latest.scores(&sample.inputs)[0]);
+        }
+        self.labels
+    }
+
     /// Whole projects, since sharing is judged within one, up to `limit` modules in all.
     fn next_projects<'a>(
         &mut self,
@@ -159,19 +225,19 @@ fn measured(site: &Decision, saved: f32) -> Option<Sample> {
 }
 
 fn label(
-    lab: &Lab,
+    workshop: &Workshop,
     module: &Module,
     setup: &Setup,
     base: &Measurement,
     flips: &[usize],
     sharing: &Sharing,
-) -> Result<Vec<Sample>> {
+) -> Result<Vec<Call>> {
     let flipped: Vec<&Decision> = flips.iter().map(|&index| &base.decisions[index]).collect();
     let opposite = |site: &&Decision| Given::at(site, !site.decision);
     let setup = Setup { replay: flipped.iter().map(opposite).collect(), ..setup.clone() };
-    let Some(trial) = lab.measure(module, &setup)? else { return Ok(Vec::new()) };
+    let Some(trial) = workshop.lab.measure(module, &setup)? else { return Ok(Vec::new()) };
     let sample = |(site, growth): (&&Decision, Option<f32>)| {
-        measured(site, if site.decision { growth? } else { -growth? })
+        Call::of(&workshop.project_of(module).name, site, if site.decision { growth? } else { -growth? })
     };
     let growth = attribution::growth(base, &trial, &flipped, sharing);
     Ok(flipped.iter().zip(growth).filter_map(sample).collect())

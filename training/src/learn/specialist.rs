@@ -3,8 +3,7 @@
 
 use super::autotuner::{Autotuner, CHECKS};
 use super::logged;
-use super::workshop::{Learner, Workshop, setup_of};
-use crate::measure::Setup;
+use super::workshop::{Learner, Workshop};
 use crate::perceptron::{self, Example, Perceptron};
 use anyhow::Result;
 use auspex_policy::log::Decision;
@@ -50,7 +49,7 @@ impl Example for Answer {
 }
 
 /// Each decision comes with the bytes at stake, if they are known.
-fn teach<'a>(
+pub fn teach<'a>(
     student: &mut Perceptron,
     sites: impl Iterator<Item = (&'a Decision, Option<f32>)>,
     random: &mut Random,
@@ -115,8 +114,8 @@ impl<'a> Specialist<'a> {
         compiles: usize,
     ) -> Result<()> {
         let setup = match self.merges {
-            true => Setup::for_bytes().model(model.schema, model.to_onnx()),
-            false => setup_of(model),
+            true => workshop.setup().model(model.schema, model.to_onnx()),
+            false => workshop.setup_of(model),
         };
         let (setup, mut room) = (setup.logged(), compiles);
         for project in &workshop.projects {

@@ -1,17 +1,18 @@
 //! Closes the loop for the size policies, which each change what the others
 //! see. A round compiles some modules at the effort `search` under the best models so far, and
-//! fits them all to what every search has measured.
+//! fits them all to what every search has measured, or for the user's own code to what it decided.
 
 use super::history::History;
 use super::judge::Judge;
 use super::regression::{self, Label};
 use super::workshop::Workshop;
-use super::{Assignment, MAX_ROUNDS, Student, search};
+use super::{Assignment, MAX_ROUNDS, Student, by_heart, search, specialist};
 use crate::measure::{Lab, SEARCH_COST, Searched, Setup};
 use crate::perceptron::{Example, Perceptron, Sample, Scaler};
 use anyhow::Result;
 use auspex_corpus::Module;
-use auspex_policy::Trainer;
+use auspex_policy::{Policy, Trainer};
+use std::collections::BTreeMap;
 use auspex_policy::network::Network;
 use auspex_policy::random::Random;
 use auspex_policy::schema::Schema;
@@ -69,14 +70,40 @@ impl Labels {
             }
             Labels::Savings(labels) => {
                 let own = logs.iter_mut().filter_map(|log| log.actions.remove(schema.policy));
-                labels.extend(regression::project_labels(schema, &Vec::from_iter(own)));
+                labels.extend(regression::project_labels(schema, "", &Vec::from_iter(own.map(|it| ("", it)))));
             }
         }
     }
 }
 
+/// A model that repeats what the last search of each module ended on.
+fn memorised(
+    schema: &'static Schema,
+    start: &Arc<[u8]>,
+    searches: &BTreeMap<&str, Searched>,
+    random: &mut Random,
+) -> Result<Arc<[u8]>> {
+    let network = Network::from_onnx(start, schema)?;
+    let calls = || searches.values().flat_map(|search| &search.calls);
+    let logs = || searches.values().filter_map(|search| search.actions.get(schema.policy));
+    let is_of_calls = Policy::of(schema).trainer == Trainer::Calls;
+    let features: Vec<&Vec<i32>> = match is_of_calls {
+        true => calls().flat_map(|call| &call.features).collect(),
+        false => logs().flatten().flat_map(|line| &line.features).collect(),
+    };
+    if features.is_empty() {
+        return Ok(start.clone());
+    }
+    let rows = Vec::from_iter(features.into_iter().map(|it| Sample::new(it, 0.0, 0.0)));
+    let mut student = Perceptron::from_network(schema, Scaler::of(schema, &rows), network);
+    match is_of_calls {
+        true => specialist::teach(&mut student, calls().map(|it| (it, it.saved.map(|it| it.abs() as f32))), random),
+        false => by_heart::teach(&mut student, logs(), random),
+    }
+    Ok(student.to_onnx())
+}
+
 fn refined(
-    workshop: &Workshop,
     schema: &'static Schema,
     start: &Arc<[u8]>,
     labels: &[impl Example],
@@ -87,23 +114,20 @@ fn refined(
     }
     let network = Network::from_onnx(start, schema)?;
     let mut student = Perceptron::from_network(schema, Scaler::of(schema, labels), network);
-    match workshop.is_own_code {
-        true => student.memorise(labels, random),
-        false => student.refine(labels, random),
-    }
+    student.refine(labels, random);
     Ok(student.to_onnx())
 }
 
-/// The logs of each project that has some of `modules`.
-fn searched(
+/// The logs of each project that has some of `modules`, by module.
+fn searched<'a>(
     lab: &Lab,
-    mut modules: Vec<(usize, &Module)>,
+    mut modules: Vec<(usize, &'a Module)>,
     setup: &Setup,
-) -> Result<Vec<Vec<Searched>>> {
+) -> Result<Vec<BTreeMap<&'a str, Searched>>> {
     modules.sort_by_key(|&(project, _)| project);
-    let search = |modules: &[(usize, &Module)]| -> Result<Vec<Searched>> {
-        let logs = modules.par_iter().map(|(_, module)| lab.search(module, setup));
-        logs.filter_map(Result::transpose).collect()
+    let search = |modules: &[(usize, &'a Module)]| {
+        let log = |&(_, module): &(usize, &'a Module)| Ok(lab.search(module, setup)?.map(|log| (&*module.name, log)));
+        modules.par_iter().with_max_len(1).map(log).filter_map(Result::transpose).collect()
     };
     modules.par_chunk_by(|one, next| one.0 == next.0).map(search).collect()
 }
@@ -113,7 +137,7 @@ pub fn train(workshop: &Workshop, assignment: &Assignment) -> Result<(Models, Hi
     let schemas = || students.iter().map(|student| student.policy.schema);
     let setup = |models: &Models| {
         let add = |setup: Setup, (schema, model)| setup.model(schema, model);
-        schemas().zip(models.clone()).fold(Setup::for_bytes(), add)
+        schemas().zip(models.clone()).fold(workshop.setup(), add)
     };
     // A model that learns by heart must have seen every module before it is judged.
     let per_round = judging * if workshop.is_own_code { SEARCH_COST + 1 } else { WORK_PER_JUDGING };
@@ -138,6 +162,7 @@ pub fn train(workshop: &Workshop, assignment: &Assignment) -> Result<(Models, Hi
     let (mut best, mut latest, mut queue) = (start.clone(), start.clone(), Vec::new());
     let mut gains = vec![contest("round 0".into(), &mut best, start.clone())?];
     let mut labels = Vec::from_iter(schemas().zip(students.iter().map(Labels::of)));
+    let mut searches = BTreeMap::new();
     for number in 1..=rounds {
         let random = &mut random.stream(number as u64);
         let share = ((budget - lab.spent()) / (rounds + 1 - number)).saturating_sub(judging);
@@ -146,13 +171,19 @@ pub fn train(workshop: &Workshop, assignment: &Assignment) -> Result<(Models, Hi
         }
         let modules = queue.drain(..queue.len().min(share / SEARCH_COST)).collect();
         let searching = setup(&best).setting("AUSPEX_SEED", random.next_u64());
-        for mut logs in searched(lab, modules, &searching)? {
-            labels.iter_mut().for_each(|(schema, labels)| labels.add(schema, &mut logs, random));
+        for logs in searched(lab, modules, &searching)? {
+            if workshop.is_own_code {
+                searches.extend(logs);
+                continue;
+            }
+            let logs = &mut Vec::from_iter(logs.into_values());
+            labels.iter_mut().for_each(|(schema, labels)| labels.add(schema, logs, random));
         }
         // From the start each time, so that early labels count no more than late ones.
         let fitted = labels.iter().zip(&start).map(|((schema, labels), start)| match labels {
-            Labels::Calls(labels) => refined(workshop, schema, start, labels, random),
-            Labels::Savings(labels) => refined(workshop, schema, start, labels, random),
+            _ if workshop.is_own_code => memorised(schema, start, &searches, random),
+            Labels::Calls(labels) => refined(schema, start, labels, random),
+            Labels::Savings(labels) => refined(schema, start, labels, random),
         });
         latest = fitted.collect::<Result<_>>()?;
         gains.push(contest(format!("round {number}"), &mut best, latest.clone())?);

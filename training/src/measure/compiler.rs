@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+#[derive(Clone)]
 pub struct Compiler {
     clang: PathBuf,
     /// The user named it.

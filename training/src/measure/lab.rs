@@ -5,12 +5,14 @@
 
 use super::cluster::{Cluster, on_own_cores};
 use super::{Compiled, Compiler, Job, Measurement, Setup, Size};
+use crate::cpu_time;
 use crate::table::plain;
 use anyhow::{Context, Result};
 use auspex_corpus::{Module, process};
 use auspex_policy::files::{create_folder, digest, write_whole};
 use auspex_policy::log::{Action, Decision};
-use auspex_policy::sizes::function_sizes;
+use auspex_policy::settings::FOR_TRAINING;
+use auspex_policy::sizes::charged_function_sizes;
 use auspex_policy::{Policy, Trainer, schema::Schema};
 use indicatif::ProgressBar;
 use serde::{Serialize, de::DeserializeOwned};
@@ -20,7 +22,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, Once};
 
 /// Part of every key, so that entries of another layout are simply not found.
-const CACHE_VERSION: &str = "1";
+const CACHE_VERSION: &str = "2";
 
 pub struct Lab {
     pub compiler: Compiler,
@@ -31,6 +33,10 @@ pub struct Lab {
     asked: AtomicUsize,
     compiled: AtomicUsize,
     failures: Mutex<BTreeMap<String, String>>,
+    /// The processor time that each answer took, if an earlier run paid for it.
+    inherited: Mutex<BTreeMap<PathBuf, f64>>,
+    /// That of all children, when the last compile ended.
+    children_seconds: Mutex<f64>,
 }
 
 /// The logs of one search.
@@ -46,7 +52,11 @@ pub const SEARCH_COST: usize = 36;
 
 /// About as many ordinary compiles as a survey takes.
 pub fn survey_cost(schema: &Schema) -> usize {
-    if schema.outputs.len() > 1 { 12 } else { 4 }
+    match Policy::of(schema).trainer {
+        Trainer::Actions => 12,
+        Trainer::Exponents => 8,
+        _ => 4,
+    }
 }
 
 /// The plugin measures only whole compiles, which a ThinLTO back end is not.
@@ -67,6 +77,8 @@ impl Lab {
             asked: AtomicUsize::new(0),
             compiled: AtomicUsize::new(0),
             failures: Mutex::default(),
+            inherited: Mutex::default(),
+            children_seconds: Mutex::new(cpu_time::used()[1]),
         })
     }
 
@@ -77,6 +89,11 @@ impl Lab {
 
     pub fn remembered(&self) -> usize {
         self.spent() - self.compiled.load(Ordering::Relaxed)
+    }
+
+    /// The processor time of the compiles that earlier runs left.
+    pub fn inherited_seconds(&self) -> f64 {
+        self.inherited.lock().expect("no thread panics").values().sum()
     }
 
     /// The modules that crashed or hung the compiler, each with the reason.
@@ -109,7 +126,7 @@ impl Lab {
         setup: &Setup,
         with_features: bool,
     ) -> Result<Option<Measurement>> {
-        let setup = setup.clone().flags(&["-ffunction-sections"]);
+        let setup = setup.clone().flags(&["-ffunction-sections"]).setting("AUSPEX_SURVEY", FOR_TRAINING);
         let kind = if with_features { "measurement" } else { "measurement without features" };
         self.ask(kind, module, &setup, 1, |compiled| {
             let (mut decisions, object) = (compiled.decisions()?, compiled.object);
@@ -118,7 +135,7 @@ impl Lab {
             }
             Ok(Measurement {
                 bytes: Size::of(&object)?.total(),
-                functions: function_sizes(&object)?,
+                functions: charged_function_sizes(&object)?,
                 decisions,
             })
         })
@@ -141,7 +158,7 @@ impl Lab {
 
     /// What a compile at the effort `search` logs. `None` if it fails.
     pub fn search(&self, module: &Module, setup: &Setup) -> Result<Option<Searched>> {
-        let setup = setup.clone().setting("AUSPEX_EFFORT", "search").logged();
+        let setup = setup.clone().setting("AUSPEX_EFFORT", "search").setting("AUSPEX_SURVEY", FOR_TRAINING).logged();
         let as_text = |compiled: Compiled| {
             let others = Policy::for_size().filter(|policy| policy.trainer != Trainer::Calls);
             let log = |policy: &Policy| Ok((policy.name.into(), compiled.actions(policy.schema)?));
@@ -188,10 +205,11 @@ impl Lab {
         let job = Job::new(module, setup)?;
         let question = [CACHE_VERSION, kind, &self.compiler.identity, &job.identity()];
         let entry = self.cache.join(digest(&question.map(str::as_bytes)));
-        if let Some(answer) =
+        if let Some((answer, seconds)) =
             std::fs::read(&entry).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok())
         {
             log::debug!("remembers the {kind} of {} in {}", module.name, entry.display());
+            self.inherited.lock().expect("no thread panics").entry(entry).or_insert(seconds);
             return Ok(Some(answer));
         }
 
@@ -200,7 +218,13 @@ impl Lab {
         let context = || format!("cannot compile {}", module.name);
         match process::unless_disk_is_full(outcome).with_context(context)? {
             Ok(answer) => {
-                write_whole(&entry, &postcard::to_stdvec(&answer)?).map(|()| Some(answer))
+                let mut before = self.children_seconds.lock().expect("no thread panics");
+                let [_, now] = cpu_time::used();
+                let seconds = now - std::mem::replace(&mut *before, now);
+                drop(before);
+                write_whole(&entry, &postcard::to_stdvec(&(&answer, seconds))?)?;
+                self.inherited.lock().expect("no thread panics").insert(entry, 0.0);
+                Ok(Some(answer))
             }
             // Not remembered: it may have been an interrupt, or a want of memory.
             Err(error) => {

@@ -1,7 +1,9 @@
 //! Writes a folder of models. What it held stays, in `earlier/`, since training is dear.
 
 pub mod card;
+pub mod standing;
 mod start;
+pub mod worth;
 
 pub use start::Start;
 
@@ -45,7 +47,7 @@ impl Model {
             .zip(card.as_ref())
             .is_some_and(|(model, card)| card == card::untrained(self.schema, model).as_bytes());
         let differs = model.is_some_and(|model| model != self.bytes)
-            || card.is_some_and(|card| card != self.card_text(command).as_bytes());
+            || card.is_some_and(|it| card::differ(&String::from_utf8_lossy(&it), &self.card_text(command)));
         Ok(differs && !is_untrained)
     }
 

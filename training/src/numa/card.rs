@@ -5,6 +5,8 @@ use super::learner::Trial;
 use super::scorecard::Scorecard;
 use crate::fit::folds::programs;
 use crate::models::card::{Card, NOT_TRAINED};
+use super::scorecard::Outcome;
+use crate::models::standing::Standing;
 use auspex_policy::numa::{Menu, Origin, inputs::DESIGN};
 
 fn verdict(trial: &Trial, dataset: &Dataset) -> String {
@@ -19,6 +21,13 @@ fn verdict(trial: &Trial, dataset: &Dataset) -> String {
     } else {
         format!("the starting model, whose speedups of {start} beat the trials' {trained}")
     }
+}
+
+/// The rule keeps the default configuration.
+fn standing(trial: &Trial) -> Standing {
+    let gain = |it: &Outcome| 100.0 * libm::log(it.speedup(it.fixed));
+    let rows = trial.trained.iter().map(|it| (&*it.case.program, [gain(it), 0.0]));
+    Standing::of(" log points of speed from static advice", rows)
 }
 
 fn data(dataset: &Dataset) -> String {
@@ -63,6 +72,7 @@ pub fn card(dataset: &Dataset, trial: Option<&Trial>, menu: &Menu) -> Card {
         verdict: trial.map_or(NOT_TRAINED.into(), |trial| verdict(trial, dataset)),
         notes: ("Warning", dataset.warnings.clone()),
         results: trial.map(|trial| trial_section(trial, dataset)).unwrap_or_default(),
+        standing: trial.filter(|trial| trial.is_apart).map(standing),
         ..Card::default()
     }
 }

@@ -91,7 +91,7 @@ pub fn learn<'a>(
     }
     let trained = judge(&menu)?;
     let trial = Trial { is_apart, start: outcomes(&advisor(&start)?, dataset, &cases)?, trained };
-    if !trial.wins() {
+    if !trial.wins() || recipe.is_rehearsal {
         return Ok((start, Some(trial)));
     }
 

@@ -5,6 +5,7 @@ use super::lesson::{MEASURED, SIMULATED};
 use super::scorecard::Scorecard;
 use crate::fit::folds::programs;
 use crate::models::card::{Card, NOT_TRAINED};
+use crate::models::standing::Standing;
 use auspex_policy::openmp::inputs::DESIGN;
 use std::collections::BTreeSet;
 
@@ -14,6 +15,7 @@ pub struct Trial<'a> {
     pub is_apart: bool,
     /// Of the starting model and the trained one, each on the table's machine and the generic one.
     pub scores: [[Scorecard; 2]; 2],
+    pub standing: Option<Standing>,
     /// How many the vector view was learned from, unless it is the starting model's.
     pub unlabelled_graphs: Option<usize>,
 }
@@ -97,6 +99,7 @@ pub fn card(dataset: &Dataset, compiler: &str, trial: Option<&Trial>) -> Card {
         verdict: trial.map_or(NOT_TRAINED.into(), Trial::verdict),
         notes: ("Skipped", dataset.skipped.clone()),
         results: trial.map(Trial::section).unwrap_or_default(),
+        standing: trial.and_then(|trial| trial.standing.clone()),
         ..Card::default()
     }
 }

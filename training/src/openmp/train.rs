@@ -8,6 +8,9 @@ use super::scorecard::{Briefing, Scorecard, outcomes};
 use crate::fusion::{Course, Rates, Recipe};
 use crate::ir::Reader;
 use crate::models::Model;
+use super::scorecard::Outcome;
+use crate::models::standing::Standing;
+use auspex_policy::openmp::work_threshold;
 use anyhow::{Result, ensure};
 use auspex_policy::Policy;
 use auspex_policy::openmp::{SCHEMA, Tuner, inputs::DESIGN};
@@ -40,7 +43,9 @@ pub fn train(
         eprintln!("training on {} regions, to be judged on {}", taught.len(), judged.len());
         let candidate = trained(&course, &taught)?;
         let scores = [judge(&bytes, &judged)?, judge(&candidate, &judged)?];
-        let wins = trial.insert(Trial { judged, is_apart, scores, unlabelled_graphs }).wins();
+        let standing = is_apart.then(|| standing(&candidate, &judged)).transpose()?;
+        let judgement = Trial { judged, is_apart, scores, standing, unlabelled_graphs };
+        let wins = trial.insert(judgement).wins() && !recipe.is_rehearsal;
         if wins && is_apart {
             eprintln!("training on all {} regions", all.len());
             bytes = trained(&course, &all)?;
@@ -55,6 +60,16 @@ pub fn train(
 /// The bytes of the model.
 pub(super) fn trained(course: &Course, cases: &[&Case]) -> Result<Vec<u8>> {
     Ok(course.fit(&Lesson::all(cases)?).to_onnx(&DESIGN))
+}
+
+/// Beside the rule that goes serial below a threshold of work.
+fn standing(model: &[u8], cases: &[&Case]) -> Result<Standing> {
+    let (tuner, [briefing, _]) = (Policy::of(&SCHEMA).load_bytes::<Tuner>(model)?, Briefing::WITHOUT_PROFILE);
+    let own = outcomes(cases, briefing, |ladder| tuner.climb(ladder))?;
+    let rule = outcomes(cases, briefing, |it| Ok(work_threshold(it.region, it.machine)))?;
+    let share = |it: &Outcome| 100.0 * it.speedup / it.oracle_speedup;
+    let rows = own.iter().zip(&rule).map(|(own, rule)| (&*own.program, [own, rule].map(share)));
+    Ok(Standing::of("% of the oracle's speed", rows))
 }
 
 fn judge(model: &[u8], cases: &[&Case]) -> Result<[Scorecard; 2]> {

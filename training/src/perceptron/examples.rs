@@ -10,6 +10,16 @@ pub trait Example: Sync {
     fn errors(&self, scores: &[f32]) -> Vec<f32>;
 }
 
+impl<E: Example> Example for &E {
+    fn inputs(&self) -> &[i16] {
+        E::inputs(self)
+    }
+
+    fn errors(&self, scores: &[f32]) -> Vec<f32> {
+        E::errors(self, scores)
+    }
+}
+
 /// Pulls the score of one site towards `target`, the probability of inlining.
 #[derive(Clone)]
 pub struct Sample {

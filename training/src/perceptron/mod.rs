@@ -2,6 +2,7 @@
 
 mod examples;
 mod fitting;
+mod ridge;
 mod scaler;
 
 pub use examples::{Example, Sample, inputs};
@@ -79,6 +80,13 @@ impl Perceptron {
         self.to_network().to_onnx(self.schema).into()
     }
 
+    pub fn scores(&self, inputs: &[i16]) -> Vec<f32> {
+        let (last, hidden) = self.layers.split_last().expect("there is a layer");
+        let next = |values: Array1<f32>, layer| LAYERS.activated(LAYERS.sums(layer, flat(&values)));
+        let values = hidden.iter().fold(self.scaler.standardised(inputs), next);
+        LAYERS.sums(last, flat(&values)).to_vec()
+    }
+
     /// The gradient of the mean loss.
     pub fn gradient<E: Example>(&self, samples: &[&E]) -> Vec<Matrix> {
         let task = |samples: &[&E]| {
@@ -115,10 +123,7 @@ mod tests {
     }
 
     fn score(perceptron: &Perceptron, sample: &Sample) -> f32 {
-        let (last, hidden) = perceptron.layers.split_last().unwrap();
-        let next = |values: Array1<f32>, layer| LAYERS.activated(LAYERS.sums(layer, flat(&values)));
-        let values = hidden.iter().fold(perceptron.scaler.standardised(&sample.inputs), next);
-        LAYERS.sums(last, flat(&values))[0]
+        perceptron.scores(&sample.inputs)[0]
     }
 
     #[test]

@@ -5,6 +5,7 @@ use crate::fit::dense::{flat, product};
 use auspex_policy::network::{Layer, Network, UNIT};
 use auspex_policy::schema::Schema;
 use ndarray::{Array1, Axis, aview1};
+use std::ops::Range;
 
 /// Keeps a rarely set feature from being blown up.
 const MIN_SPREAD: f32 = 8.0;
@@ -38,6 +39,12 @@ impl Scaler {
         let each = |value| Array1::from_elem(schema.names.len(), value);
         let varies = Array1::from_elem(schema.names.len(), true);
         Scaler { means: each(TYPICAL_MEAN), spreads: each(UNIT), varies }
+    }
+
+    /// New weights under it learn nothing from these inputs, and never read them.
+    pub fn without(mut self, hidden: Range<usize>) -> Scaler {
+        hidden.for_each(|input| self.spreads[input] = f32::INFINITY);
+        self
     }
 
     pub(super) fn standardised(&self, inputs: &[i16]) -> Array1<f32> {

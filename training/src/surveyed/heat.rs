@@ -52,6 +52,7 @@ impl Subject for Heat {
         "Model, 10%", "Model, 5%", "Static, 10%", "Static, 5%", "With calls, 10%", "With calls, 5%",
         "Loop depth, 10%", "Loop depth, 5%",
     ];
+    const RULE: (usize, &'static str) = (4, "% of the run in the hottest tenth of the bytes");
     const CAPTION: &'static str = "This is the share of the executed instructions that lies in the 10% \
         and the 5% of the bytes that each calls hottest. \"Static\" is LLVM's estimate, and \"with \
         calls\" the same carried down the calls.";

@@ -13,6 +13,8 @@ use crate::models::{Model, Start};
 use crate::perceptron::{Example, Perceptron, Scaler};
 use crate::statistics::mean;
 use crate::table;
+use crate::models::{standing::Standing, worth};
+use std::ops::Range;
 use anyhow::Result;
 use auspex_policy::Policy;
 use auspex_policy::model::{self, Scorer};
@@ -30,6 +32,8 @@ pub trait Subject {
     const SCHEMA: &'static Schema;
     /// What a row of figures holds. The first is the model's, and higher is better.
     const COLUMNS: &'static [&'static str];
+    /// The column of the strongest plain rule, and what it and the first measure.
+    const RULE: (usize, &'static str);
     const CAPTION: &'static str;
     /// How many examples a fit draws.
     const DRAWS: usize;
@@ -41,19 +45,37 @@ pub trait Subject {
     fn judge(rows: &[Self::Row], scorer: &mut Scorer) -> Result<Vec<f64>>;
 }
 
-pub fn train<S: Subject>(runs: &Path, start: &Start, seed: u64) -> Result<Model> {
-    let all = programs::read::<S>(runs, Selection::ToLearn)?;
-    let start = start.read(Policy::of(S::SCHEMA), |it| Network::from_onnx(it, S::SCHEMA))?;
-    let fit = |taught: &[&Program<S>]| fitted(taught, start.as_ref().map(|it| &it.1), seed);
-    let folds = programs::folds(&all, FOLDS);
+pub struct Course<S: Subject> {
+    programs: Vec<Program<S>>,
+    start: Option<(Vec<u8>, Network)>,
+}
+
+impl<S: Subject> Course<S> {
+    pub fn new(runs: &Path, start: &Start) -> Result<Self> {
+        let programs = programs::read::<S>(runs, Selection::ToLearn)?;
+        let start = start.read(Policy::of(S::SCHEMA), |it| Network::from_onnx(it, S::SCHEMA))?;
+        Ok(Course { programs, start })
+    }
+}
+
+/// With `ablates`, the card says what each group of features is worth.
+pub fn train<S: Subject>(course: &Course<S>, seed: u64, ablates: bool) -> Result<Model> {
+    let Course { programs: all, start } = course;
+    let weights = start.as_ref().map(|it| &it.1);
+    let fit = |taught: &[&Program<S>]| fitted(taught, weights, 0..0, seed);
+    let folds = programs::folds(all, FOLDS);
     let mut rows = Vec::new();
     for (taught, judged) in &folds {
         rows.extend(scorecard(judged, &fit(taught))?);
     }
     rows.sort_by(|one, other| one.0.cmp(&other.0));
-    let all = Vec::from_iter(&all);
+    let (taught, judged) = &folds[0];
+    let without = |hidden| scorecard(judged, &fitted(taught, None, hidden, seed));
+    let ablation = ablates.then(|| worth::table(S::SCHEMA, |it| Ok(standing::<S>(&without(it)?))));
+    let ablation = ablation.transpose()?.unwrap_or_default();
+    let all = Vec::from_iter(all);
     let figure = |rows: &[(String, Vec<f64>)]| mean(rows.iter().map(|row| row.1[0]));
-    let (bytes, verdict) = match &start {
+    let (bytes, verdict) = match start {
         Some((bytes, _)) if figure(&scorecard(&all, bytes)?) >= figure(&rows) => {
             (bytes.clone(), NOT_TRAINED)
         }
@@ -68,7 +90,8 @@ pub fn train<S: Subject>(runs: &Path, start: &Start, seed: u64) -> Result<Model>
         compiler: format!("LLVM {}", auspex_policy::LLVM_VERSION),
         facts: vec![("Training data", names.join(", ")), ("Feature schema", S::SCHEMA.hash())],
         verdict: verdict.into(),
-        results: format!("\n{method} {}", rendered::<S>(&rows)),
+        results: format!("\n{method} {}{ablation}", rendered::<S>(&rows)),
+        standing: (folds.len() > 1).then(|| standing::<S>(&rows)),
         ..Card::default()
     };
     Ok(Model { schema: S::SCHEMA, bytes, card: Some(card) })
@@ -81,11 +104,11 @@ pub fn evaluate<S: Subject>(runs: &Path, models: Option<&Path>) -> Result<String
 }
 
 /// Every program weighs the same.
-fn fitted<S: Subject>(programs: &[&Program<S>], start: Option<&Network>, seed: u64) -> Vec<u8> {
+fn fitted<S: Subject>(programs: &[&Program<S>], start: Option<&Network>, hidden: Range<usize>, seed: u64) -> Vec<u8> {
     let random = &mut Random::new(seed);
     let each = (S::DRAWS / programs.len()).min(S::DRAWS / 8);
     let samples = Vec::from_iter(programs.iter().flat_map(|it| S::draw(&it.rows, each, random)));
-    let scaler = Scaler::of(S::SCHEMA, &samples);
+    let scaler = Scaler::of(S::SCHEMA, &samples).without(hidden);
     let mut perceptron = match start {
         Some(network) => Perceptron::from_network(S::SCHEMA, scaler, network.clone()),
         None => Perceptron::blank(S::SCHEMA, scaler, random),
@@ -101,6 +124,11 @@ fn scorecard<S: Subject>(
     let model: model::Model = Policy::of(S::SCHEMA).load_bytes(model)?;
     let judge = |it: &&Program<S>| Ok((it.name.clone(), S::judge(&it.rows, &mut model.scorer()?)?));
     programs.par_iter().map(judge).collect()
+}
+
+fn standing<S: Subject>(rows: &[(String, Vec<f64>)]) -> Standing {
+    let (rule, measure) = S::RULE;
+    Standing::of(measure, rows.iter().map(|(name, it)| (&**name, [100.0 * it[0], 100.0 * it[rule]])))
 }
 
 fn rendered<S: Subject>(rows: &[(String, Vec<f64>)]) -> String {

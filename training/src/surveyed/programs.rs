@@ -2,6 +2,7 @@
 
 use super::Subject;
 use crate::folders::files_ending;
+use crate::models::standing;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
@@ -49,7 +50,7 @@ type Fold<'a, S> = (Vec<&'a Program<S>>, Vec<&'a Program<S>>);
 
 /// Those to learn from and those to judge, with all builds of a program on one side.
 pub fn folds<S: Subject>(programs: &[Program<S>], most: usize) -> Vec<Fold<'_, S>> {
-    let family = |program: &Program<S>| program.name.split('@').next().map(str::to_owned);
+    let family = |program: &Program<S>| standing::family(&program.name).to_owned();
     let families = Vec::from_iter(BTreeSet::from_iter(programs.iter().map(family)));
     let count = most.min(families.len());
     if count == 1 {

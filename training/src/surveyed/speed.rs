@@ -49,6 +49,7 @@ impl Example for Sample {
 impl Subject for Speed {
     const SCHEMA: &'static Schema = &SCHEMA;
     const COLUMNS: &'static [&'static str] = &["Model", "Plain rule", "LLVM's cost"];
+    const RULE: (usize, &'static str) = (1, "% of the instructions that can be saved");
     const CAPTION: &'static str = "Each inlines the calls that it expects the most of, all being equally \
         hot, until it has spent 4 bytes for each call. This is its share of the instructions that \
         the best choice saves.";

@@ -1,7 +1,7 @@
 //! The RISC-V instructions that have a compressed form for some registers only.
 
 use super::Part::{self, Number, Other, Value};
-use auspex_policy::tune::colouring::{ANY, Form, Saving};
+use auspex_policy::regalloc::colouring::{ANY, Form, Saving};
 
 /// `x8` to `x15`.
 const COMMON: u32 = 0xff00;

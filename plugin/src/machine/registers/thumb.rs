@@ -1,7 +1,7 @@
 //! The Thumb-2 instructions that have a 16-bit form.
 
 use super::Part::{self, Number, Other, Value};
-use auspex_policy::tune::colouring::{ANY, Form, Saving};
+use auspex_policy::regalloc::colouring::{ANY, Form, Saving};
 
 /// `r0` to `r7`.
 const LOW: u32 = 0xff;

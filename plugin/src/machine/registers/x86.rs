@@ -1,7 +1,7 @@
 //! What the choice of registers adds to an x86-64 instruction.
 
 use super::Part::{self, NoRegister, Number, Other, Value};
-use auspex_policy::tune::colouring::{ANY, Form, Saving};
+use auspex_policy::regalloc::colouring::{ANY, Form, Saving};
 
 /// Those that need no REX prefix: `rax` to `rdi`, and of their low bytes, the first four.
 const OLD: u32 = 0xff;

@@ -2,12 +2,15 @@
 
 use super::body::Body;
 use super::ledger::Ledger;
-use super::uses::{FunctionUses, PointerUses};
+use super::uses::{FunctionUses, PointerUses, VariableUses};
 use super::{Site, folding};
-use crate::analysis::{bytes, functions::is_for, names};
+use crate::analysis::{bytes, functions::{is_for, triple}, names};
 use auspex_llvm::{Attribute, Costs, Function, Instruction, Linkage, Module, Opcode, Value};
 use auspex_policy::inline::Features;
-use auspex_policy::target::Architecture;
+use auspex_policy::target::{Architecture, Triple};
+
+/// Bounds the work for each call.
+const MAX_INSTRUCTIONS_READ: usize = 100;
 
 /// The features that are the same for a whole module.
 pub struct Target(Features);
@@ -15,7 +18,10 @@ pub struct Target(Features);
 impl Target {
     pub fn of(module: Module) -> Target {
         let is = |architecture| is_for(module, architecture).into();
+        let locals = count(module.definitions(), |it| it.linkage() == Linkage::Local);
         Target(Features {
+            local_functions: clamp(100 * locals as usize / module.definitions().count().max(1)),
+            target_is_thumb1: triple(module).is_some_and(Triple::is_thumb1).into(),
             target_is_x86: is(Architecture::X86_64),
             target_is_aarch64: is(Architecture::AArch64),
             target_is_arm: is(Architecture::Arm),
@@ -43,6 +49,7 @@ pub fn extract(
     call(&mut features, site);
     arguments(&mut features, site);
     other_calls(&mut features, site, ledger);
+    variables(&mut features, site);
     outcome(&mut features, site);
     features
 }
@@ -264,6 +271,24 @@ fn other_calls(features: &mut Features, site: &Site, ledger: &Ledger) {
     let call_bytes = calls().map(bytes::estimate).sum::<i32>();
     features.mean_call_bytes =
         call_bytes.checked_div(clamp(uses.calls.len())).unwrap_or(features.call_bytes);
+}
+
+/// A variable that only one function names can move into it, or fold away.
+fn variables(features: &mut Features, site: &Site) {
+    let mut seen = Vec::new();
+    for access in site.callee.instructions().take(MAX_INSTRUCTIONS_READ) {
+        let Some(variable) = access.accessed_pointer().map(Value::base_pointer) else { continue };
+        let Some(uses) = VariableUses::of(variable) else { continue };
+        features.callee_settled_loads += i32::from(access.opcode() == Opcode::LLVMLoad && uses.stores <= 1);
+        if !seen.contains(&variable) {
+            seen.push(variable);
+            let mut others = uses.users.iter().filter(|&&user| user != site.callee).peekable();
+            match others.peek() {
+                None => features.callee_own_variables += 1,
+                Some(_) => features.joined_variables += i32::from(others.all(|&it| it == site.caller)),
+            }
+        }
+    }
 }
 
 fn outcome(features: &mut Features, site: &Site) {

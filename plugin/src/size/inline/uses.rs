@@ -78,6 +78,34 @@ impl<'ir> FunctionUses<'ir> {
     }
 }
 
+/// The uses of a local variable that code can change.
+pub struct VariableUses<'ir> {
+    /// One for each use.
+    pub users: Vec<Function<'ir>>,
+    pub stores: usize,
+}
+
+impl<'ir> VariableUses<'ir> {
+    /// `None` for anything else, and for one that has many uses, or one in data.
+    pub fn of(variable: Value<'ir>) -> Option<VariableUses<'ir>> {
+        variable.as_symbol().filter(|it| it.is_local() && variable.is_mutable_global())?;
+        let (mut uses, mut waiting) = (VariableUses { users: Vec::new(), stores: 0 }, vec![variable]);
+        while let Some(address) = waiting.pop() {
+            for user in address.users().filter(|&user| !is_in_dead_function(user)) {
+                match user.as_instruction() {
+                    _ if uses.users.len() == MAX_USES || user.as_symbol().is_some() => return None,
+                    Some(instruction) => {
+                        uses.users.push(instruction.function());
+                        uses.stores += usize::from(instruction.opcode() != Opcode::LLVMLoad);
+                    }
+                    None => waiting.push(user),
+                }
+            }
+        }
+        Some(uses)
+    }
+}
+
 /// LLVM deletes a dead COMDAT function only when the pass ends.
 fn is_in_dead_function(user: Value) -> bool {
     user.as_instruction()

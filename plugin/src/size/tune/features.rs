@@ -4,7 +4,8 @@ use super::layout::Layout;
 use crate::analysis::{bytes, names};
 use Opcode::*;
 use auspex_llvm::{Attribute, Block, Function, Instruction, Linkage, Module, Opcode, Value};
-use auspex_policy::target::Target;
+use auspex_policy::target::{Target, Triple};
+use crate::analysis::functions::triple;
 use auspex_policy::tune::Features;
 use rustc_hash::FxHashSet;
 
@@ -67,6 +68,7 @@ pub fn extract(module: Module, function: Function, target: Target) -> Features {
         loop_depth: layout.loop_depth as i32,
         target_is_x86: (target == Target::X86).into(),
         target_is_thumb: (target == Target::Thumb).into(),
+        target_is_thumb1: triple(module).is_some_and(Triple::is_thumb1).into(),
         target_is_aarch64: (target == Target::AArch64).into(),
         target_is_riscv: (target == Target::RiscV).into(),
         target_is_wasm: (target == Target::Wasm).into(),

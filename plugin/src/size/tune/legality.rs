@@ -4,6 +4,7 @@ use crate::analysis::bytes;
 use crate::analysis::functions::{emitted, is_for, is_near_frame_limit, triple};
 use crate::session::Session;
 use auspex_llvm::{Attribute, Function, Instruction, Module, options};
+use auspex_policy::regalloc;
 use auspex_policy::target::{Architecture, Target, Triple};
 use auspex_policy::tune::{Action, Effect, Features, Need, covered};
 
@@ -39,6 +40,7 @@ pub fn suits_host(action: &Action, session: &Session) -> bool {
         && match action.effect {
             Effect::Option(name, _) => session.owns_options() && options::can_override(name),
             Effect::RegisterUsage => session.owns_options(),
+            Effect::Nudge(_) => session.settings().enables(regalloc::SCHEMA.policy),
             _ => true,
         }
 }

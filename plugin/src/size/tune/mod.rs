@@ -23,7 +23,7 @@ pub mod needs;
 mod spare_helpers;
 mod tolls;
 
-use crate::analysis::functions::{HASTENED, emitted, may_leave, triple};
+use crate::analysis::functions::{HASTENED, emitted, may_leave};
 use crate::analysis::marks;
 use crate::session::chooser::{Chooser, Verdict};
 use crate::session::exclusion::is_open_for_size;
@@ -35,10 +35,10 @@ use auspex_policy::bisect::Step;
 use auspex_policy::decider::{Forecast, is_given};
 use auspex_policy::schema::bytes_per_score;
 use auspex_policy::settings::Effort;
-use auspex_policy::target::{Target, Triple};
+use auspex_policy::target::Target;
 use auspex_policy::tune::{
-    ACTIONS, Action, Effect, Features, LATE, Need, SCHEMA, Scope, Set, WHOLE_MODULE,
-    bytes_from_score,
+    ACTIONS, Action, Effect, Features, LATE, MARGIN, Need, SCHEMA, Scope, Set, WHOLE_MODULE,
+    bytes_from_score, swing_of,
 };
 use spare_helpers::Spared;
 use tolls::Tolls;
@@ -47,9 +47,6 @@ use tolls::Tolls;
 /// does. Past this many instructions, that adds more than 30% to a compile's peak. A link has no
 /// such limit.
 const MAX_INSTRUCTIONS_HELD: usize = 40_000;
-
-/// In scores, not bytes, because the model's error grows with the function.
-const MARGIN: f32 = 0.4;
 
 /// Whether the module changed.
 pub fn run(session: &Session, host: &Host, module: Module) -> Result<bool> {
@@ -177,7 +174,10 @@ fn rule(action: &Action, features: &Features, target: Target) -> bool {
     match action.needs {
         // Without a frame pointer, each push and pop needs an entry in the unwind table.
         Need::NoFramePointer => features.has_unwind_entry == 1 && features.calls >= 3,
-        _ => action.usual.contains(&target),
+        _ => {
+            let on_thumb1 = action.on_thumb1.filter(|_| features.target_is_thumb1 == 1);
+            on_thumb1.unwrap_or(action.usual.contains(&target))
+        }
     }
 }
 
@@ -196,15 +196,13 @@ fn choose(
     let values = features.to_vec();
     let scores = chooser.decider.score(|scorer| scorer.scores(&values))?;
     let unit = bytes_per_score(&values);
-    let is_thumb1 = triple(module).is_some_and(Triple::is_thumb1);
     let tolls = Tolls::of(function, chooser.session.settings().scales());
     let weigh = |index: usize| {
         let forecast =
             |scores: &Vec<f32>| Forecast { gain: scores[index] * unit, margin: MARGIN * unit };
         let action = &ACTIONS[index];
-        let unseen = action.on_thumb1.filter(|_| is_thumb1);
-        let forecast = scores.as_ref().filter(|_| index < LATE && unseen.is_none()).map(forecast);
-        let rule = unseen.unwrap_or_else(|| rule(action, &features, target));
+        let forecast = scores.as_ref().filter(|_| index < LATE).map(forecast);
+        let rule = rule(action, &features, target);
         let toll = tolls.on(action);
         let rule = rule && (forecast.is_some() || toll < tolls.usual_saving);
         (index, chooser.weigh(&name, action.name, rule, forecast, toll))
@@ -225,9 +223,10 @@ fn choose(
     let mut header = Some((values, predicted_bytes, measured_bytes));
     for &(index, verdict) in &verdicts {
         let verdict = Verdict { decision: chosen.contains(index), ..verdict };
-        if let Some(line) = chooser.note(&name, ACTIONS[index].name, verdict)
-            && let Some((values, predicted_bytes, bytes)) = header.take()
-        {
+        let Some(line) = chooser.note(&name, ACTIONS[index].name, verdict) else { continue };
+        let swing = scores.as_ref().and_then(|scores| scores.get(swing_of(index)));
+        line.swing = swing.filter(|it| it.is_finite()).map(|it| it.max(0.0) * unit);
+        if let Some((values, predicted_bytes, bytes)) = header.take() {
             (line.features, line.predicted_bytes, line.bytes) =
                 (Some(values), predicted_bytes, bytes);
         }

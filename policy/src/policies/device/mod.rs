@@ -22,6 +22,7 @@ pub static SCHEMA: Schema = Schema {
     policy: "device",
     names: Features::NAMES,
     descriptions: Features::DESCRIPTIONS,
+    headings: Features::HEADINGS,
     outputs: &[],
     actions: &[],
 };

@@ -24,6 +24,7 @@ pub static SCHEMA: Schema = Schema {
     policy: "numa",
     names: Features::NAMES,
     descriptions: Features::DESCRIPTIONS,
+    headings: Features::HEADINGS,
     outputs: &[],
     actions: &[],
 };

@@ -21,7 +21,7 @@ pub struct Action {
     pub targets: &'static [Target],
     /// Where the plain rule takes it: it saved bytes over all the training projects.
     pub usual: &'static [Target],
-    /// Where Thumb-1, which the model has not seen, wants the opposite of Thumb-2. It then decides.
+    /// The plain rule's answer on Thumb-1, where that is the opposite of Thumb-2's.
     pub on_thumb1: Option<bool>,
 }
 
@@ -48,6 +48,8 @@ pub enum Effect {
     Replace(&'static str, &'static str),
     /// One of LLVM's global options, which only a host with one back end lets a plugin change.
     Option(&'static str, &'static str),
+    /// Steps that are added to the advice of `regalloc`.
+    Nudge(&'static [(&'static str, i32)]),
     SaveRestore,
     RegisterUsage,
     Fragments,
@@ -240,7 +242,7 @@ pub const ACTIONS: &[Action] = {
             .slows(Slows::Loops(0.01)),
         action("no-copy-propagation", Skip(&["machine-cp"])).yields_to(&["disable-copyprop"]).on(&[Thumb]),
         action("no-shrink-wrap", Skip(&["shrink-wrap"])).yields_to(&["enable-shrink-wrap"])
-            .on(&[X86, Thumb, AArch64]).usual(&[Thumb]).slows(Slows::EachCall(1.0)),
+            .on(&[X86, Thumb, AArch64]).usual(&[X86, Thumb]).slows(Slows::EachCall(1.0)),
         action("no-lea-fixup", Skip(&["x86-fixup-leas"])).needs(Nothing).on(&[X86]).usual(&[X86])
             .slows(Slows::All(0.005)),
 
@@ -266,6 +268,10 @@ pub const ACTIONS: &[Action] = {
             .on(&[AArch64, RiscV]),
         action("hoist-constants-far", Option("consthoist-with-block-frequency", "false")).group("constants")
             .risk(KeepsArithmetic).on(&[Thumb, RiscV]).usual(&[RiscV]),
+        action("keep-long-values", Nudge(&[("keep-long", 6), ("keep-split", -16)])).group("weights").on(NATIVE)
+            .slows(Slows::Loops(0.01)),
+        action("keep-short-values", Nudge(&[("keep-long", -6), ("keep-read", 4)])).group("weights").on(NATIVE),
+        action("assign-long-values-first", Nudge(&[("first-long", 19), ("first-read", -19)])).on(NATIVE),
         // It would give a branch to each of the conditions that stock joins. Models still score it.
         action("short-circuit", Option("x86-br-merging-base-cost", "-1")).on(&[]),
 

@@ -1,8 +1,7 @@
 //! The schema of the `tune` policy. Its model is the size predictor: it scores the bytes that each
-//! late action saves in a function, and last of all the function's own bytes.
+//! late action saves in a function, the function's own bytes, and how far each action moves them.
 
 mod actions;
-pub mod colouring;
 pub mod covered;
 pub mod fragments;
 pub mod order;
@@ -16,19 +15,56 @@ use crate::schema::{Schema, features};
 /// Stands for the function in the log lines of module-wide actions.
 pub const WHOLE_MODULE: &str = "";
 
+/// The model overrules the plain rule only by more than this. It is in scores, not bytes, because the
+/// model's error grows with the function.
+pub const MARGIN: f32 = 0.4;
+
 pub static SCHEMA: Schema = Schema {
     policy: "tune",
     names: Features::NAMES,
     descriptions: Features::DESCRIPTIONS,
+    headings: Features::HEADINGS,
     outputs: &OUTPUTS,
     actions: &action_names::<{ ACTIONS.len() }>(),
 };
 
-const OUTPUTS: [&str; LATE + 1] = {
-    let mut names = action_names();
+const OUTPUTS: [&str; 2 * LATE + 1] = {
+    let (mut names, mut index) = ([""; _], 0);
+    while index < LATE {
+        (names[index], names[swing_of(index)]) = (ACTIONS[index].name, SWING_NAMES[index]);
+        index += 1;
+    }
     names[LATE] = "bytes";
     names
 };
+
+const SWING_NAMES: [&str; LATE] = {
+    const WIDTH: usize = 48;
+    const PREFIX: &[u8] = b"swing-of-";
+    static TEXTS: [[u8; WIDTH]; LATE] = {
+        let (mut texts, mut index) = ([[b' '; WIDTH]; LATE], 0);
+        while index < LATE {
+            let (prefix, rest) = texts[index].split_at_mut(PREFIX.len());
+            prefix.copy_from_slice(PREFIX);
+            let name = ACTIONS[index].name.as_bytes();
+            rest.split_at_mut(name.len()).0.copy_from_slice(name);
+            index += 1;
+        }
+        texts
+    };
+    let (mut names, mut index) = ([""; LATE], 0);
+    while index < LATE {
+        let Ok(name) = str::from_utf8(TEXTS[index].trim_ascii_end()) else { panic!("names are ASCII") };
+        names[index] = name;
+        index += 1;
+    }
+    names
+};
+
+/// The output that says how far a late action changes the size, whichever way.
+pub const fn swing_of(action: usize) -> usize {
+    LATE + 1 + action
+}
 
 /// Of the first actions of the table.
 const fn action_names<const COUNT: usize>() -> [&'static str; COUNT] {
@@ -55,6 +91,8 @@ features! {
     // First, because it sets the scale of the scores.
     /// Estimated bytes of the function's native code
     estimated_bytes,
+
+    ["The function"]
     /// Instructions, not counting markers
     instructions,
     /// Basic blocks
@@ -84,7 +122,7 @@ features! {
     /// Its name is mangled as Rust
     is_rust,
 
-    // Control flow.
+    ["Control flow"]
     /// Two-way branches
     conditional_branches,
     /// Unconditional branches
@@ -128,7 +166,7 @@ features! {
     /// Switches whose default is unreachable
     switches_without_default,
 
-    // Loops.
+    ["Loops"]
     /// Targets of backward branches
     loops,
     /// Deepest nesting of loops
@@ -170,7 +208,7 @@ features! {
     /// Loops of one block
     single_block_loops,
 
-    // Calls.
+    ["Calls"]
     /// Calls that native code makes too
     calls,
     /// Calls through a pointer
@@ -204,7 +242,7 @@ features! {
     /// Arguments past the sixth
     stack_passed_arguments,
 
-    // Values.
+    ["Values"]
     /// Values that outlive a call
     values_across_calls,
     /// The most values that outlive any one call
@@ -238,7 +276,7 @@ features! {
     /// Uses of a global's address after its first
     repeated_globals,
 
-    // Memory and arithmetic.
+    ["Memory and arithmetic"]
     /// Stack objects
     stack_objects,
     /// Their bytes
@@ -288,11 +326,13 @@ features! {
     /// Floating-point and vector results
     float_values,
 
-    // The target.
+    ["The target"]
     /// The target is x86-64
     target_is_x86,
     /// The target is Cortex-M
     target_is_thumb,
+    /// The target is Cortex-M0 or M23
+    target_is_thumb1,
     /// The target is AArch64
     target_is_aarch64,
     /// The target is 32-bit RISC-V

@@ -47,6 +47,11 @@ impl Set {
         Set(self.0 & !other.0)
     }
 
+    /// Those that are in just one of the two.
+    pub fn changes_to(self, other: Set) -> Set {
+        Set(self.0 ^ other.0)
+    }
+
     /// Without this action and those that it excludes.
     pub fn cleared(self, index: usize) -> Set {
         let group = ACTIONS[index].group;

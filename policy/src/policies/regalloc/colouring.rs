@@ -1,8 +1,10 @@
-//! Recolours a function's values, so that more of its instructions have a short form.
+//! Recolours a function's values, so that more of its instructions have a short form, and more
+//! of its runs echo others.
 //!
 //! A move gives one value a colour that an instruction wishes for. The values in its way take a
 //! free colour or the one that it left, and so on. A move is undone if it costs bytes.
 
+use super::echoes::{Colours, Echoes, Run};
 use crate::random::Random;
 use std::ops::Range;
 
@@ -10,8 +12,12 @@ pub const ANY: u32 = u32::MAX;
 
 /// Scores count in these parts of a byte.
 const PER_BYTE: i32 = 16;
-/// The price of changing a value's colour. Outliners find fewer repeats after each change.
-const CHANGE: i32 = 10;
+/// The price of changing a value's colour, so that a move that gains nothing is not made.
+const CHANGE: i32 = 1;
+/// The colourings that a run tries to follow in one sweep.
+const TRIES: usize = 2;
+/// No echoes make up for a move that costs more.
+const MAX_LOSS: i32 = 8 * PER_BYTE;
 const SWEEPS: usize = 8;
 const MAX_VALUES_IN_MOVE: usize = 200;
 /// Steps of the search, so that its time grows no faster than the function.
@@ -39,6 +45,8 @@ pub struct Problem {
     colours: Vec<u8>,
     segments: Vec<(Range<i32>, u32)>,
     pub savings: Vec<Saving>,
+    /// Those whose shape the module has more than once, the longest first.
+    pub runs: Vec<Run>,
 }
 
 impl Form {
@@ -81,16 +89,24 @@ impl Problem {
         value
     }
 
+    pub fn colours(&self) -> &[u8] {
+        &self.colours
+    }
+
     /// The bytes saved, and the new colour of each value that gets one. No value gets a colour of
     /// `unwanted` that none has now.
     pub fn solve(
         mut self,
         unwanted: u32,
         allows: impl Fn(u32, u8) -> bool,
+        echoes: &mut Echoes,
     ) -> (i32, Vec<(u32, u8)>) {
         self.segments.sort_by_key(|(segment, _)| segment.start);
-        let mut search = Search::new(&self, unwanted, &allows);
+        let mut search = Search::new(&self, unwanted, &allows, echoes);
         search.run();
+        for (run, &colours) in self.runs.iter().zip(&search.counted) {
+            search.echoes.remove(run, colours);
+        }
         let changes =
             (0..).zip(&search.colours).filter(|&(it, &new)| new != self.colours[it as usize]);
         match search.score > 0 {
@@ -135,13 +151,29 @@ struct Search<'a> {
     trail: Vec<(u32, u8)>,
     is_moved: Vec<bool>,
     waiting: Vec<(u32, u8)>,
+    /// So many of the first that wait are wishes, which go before any other colour for their values.
+    pinned: usize,
     work: usize,
     random: Random,
+    echoes: &'a mut Echoes,
+    /// The runs that each value is in.
+    runs: Vec<Vec<u32>>,
+    /// The colours under which `echoes` has each run, and those that the present move replaced.
+    counted: Vec<Colours>,
+    recounted: Vec<(u32, Colours)>,
 }
 
 impl<'a> Search<'a> {
-    fn new(problem: &'a Problem, unwanted: u32, allows: &'a dyn Fn(u32, u8) -> bool) -> Self {
+    fn new(problem: &'a Problem, unwanted: u32, allows: &'a dyn Fn(u32, u8) -> bool, echoes: &'a mut Echoes) -> Self {
         let count = problem.colours.len();
+        let mut runs = vec![Vec::new(); count];
+        let counted = Vec::from_iter(problem.runs.iter().map(|run| run.colours(&problem.colours)));
+        for ((index, run), &colours) in (0..).zip(&problem.runs).zip(&counted) {
+            run.values.iter().for_each(|&value| runs[value as usize].push(index));
+            echoes.add(run, colours);
+            echoes.offer(run, colours);
+        }
+        runs.iter_mut().for_each(Vec::dedup);
         let mut uses = vec![Vec::new(); count];
         for (index, saving) in (0..).zip(&problem.savings) {
             saving.values().iter().for_each(|&value| uses[value as usize].push(index));
@@ -162,22 +194,83 @@ impl<'a> Search<'a> {
             trail: Vec::new(),
             is_moved: vec![false; count],
             waiting: Vec::new(),
+            pinned: 0,
             work: 0,
             random: Random::new(0),
+            echoes,
+            runs,
+            counted,
+            recounted: Vec::new(),
         }
     }
 
     fn run(&mut self) {
         let savings = &self.problem.savings;
-        for _ in 0..SWEEPS {
+        let most_work = WORK_PER_SAVING * (savings.len() + self.problem.runs.len() / 4);
+        for sweep in 0..SWEEPS {
             for (index, saving) in savings.iter().enumerate() {
-                if !self.held[index] && self.work < WORK_PER_SAVING * savings.len() {
-                    let (before, drags) = (self.score, self.random.below(4) != 0);
-                    let pays = self.grant(saving, drags) && self.score >= before;
-                    self.settle(pays);
+                if !self.held[index] && self.work < most_work {
+                    let drags = self.random.below(4) != 0;
+                    self.attempt(|search| search.grant(saving, drags));
+                }
+            }
+            for index in (0..self.problem.runs.len()).filter(|_| sweep % 2 == 0) {
+                if self.work < most_work {
+                    self.follow_others(index);
                 }
             }
         }
+    }
+
+    /// Tries to give a run the colours of others of its shape that are at least as common.
+    fn follow_others(&mut self, index: usize) {
+        let (run, mut tries) = (&self.problem.runs[index], 0);
+        for model in self.echoes.models(run).into_iter().flatten() {
+            let own = self.counted[index];
+            if tries == TRIES || self.echoes.copies(run, model) < self.echoes.copies(run, own) {
+                break;
+            }
+            if model != own && run.wishes(model).all(|(value, colour)| self.may_have(value, colour)) {
+                tries += 1;
+                let drags = self.random.below(4) != 0;
+                self.attempt(|search| search.echo(run, model, drags));
+            }
+        }
+    }
+
+    /// Keeps a move unless it fails or costs bytes.
+    fn attempt(&mut self, change: impl FnOnce(&mut Self) -> bool) {
+        let before = self.score;
+        let gain = (change(self) && self.score + MAX_LOSS >= before).then(|| self.recount());
+        let gain = gain.filter(|gain| self.score + gain >= before);
+        self.score += gain.unwrap_or(0);
+        self.settle(gain.is_some());
+    }
+
+    /// Gives the run these colours, all at once, as its values may have to trade places.
+    fn echo(&mut self, run: &Run, model: Colours, drags: bool) -> bool {
+        self.waiting.clear();
+        self.waiting.extend(run.wishes(model).filter(|&(it, to)| self.colours[it as usize] != to));
+        self.pinned = self.waiting.len();
+        self.flush(drags) && run.colours(&self.colours) == model
+    }
+
+    /// What the present move gains in echoes.
+    fn recount(&mut self) -> i32 {
+        let mut gain = 0;
+        for &(value, _) in &self.trail {
+            self.work += self.runs[value as usize].len();
+            for &index in &self.runs[value as usize] {
+                let run = &self.problem.runs[index as usize];
+                let new = run.colours(&self.colours);
+                let old = std::mem::replace(&mut self.counted[index as usize], new);
+                if new != old {
+                    gain += self.echoes.add(run, new) - self.echoes.remove(run, old);
+                    self.recounted.push((index, old));
+                }
+            }
+        }
+        gain
     }
 
     fn may_have(&mut self, value: u32, colour: u8) -> bool {
@@ -242,8 +335,15 @@ impl<'a> Search<'a> {
         }
         self.waiting.clear();
         self.waiting.push((first, colour));
+        self.pinned = 0;
+        self.flush(drags)
+    }
+
+    fn flush(&mut self, drags: bool) -> bool {
         while let Some((value, to)) = self.waiting.pop() {
-            let from = self.colours[value as usize];
+            self.pinned = self.pinned.min(self.waiting.len());
+            let wish = self.waiting[..self.pinned].iter().find(|it| it.0 == value);
+            let (from, to) = (self.colours[value as usize], wish.map_or(to, |it| it.1));
             if self.is_moved[value as usize] {
                 continue;
             }
@@ -260,7 +360,8 @@ impl<'a> Search<'a> {
             for index in 0..self.neighbours[value as usize].len() {
                 let other = self.neighbours[value as usize][index];
                 if self.colours[other as usize] == to {
-                    let refuge = (!self.is_moved[other as usize]).then(|| self.refuge(other, from));
+                    let wish = self.waiting[..self.pinned].iter().find(|it| it.0 == other).map(|it| it.1);
+                    let refuge = (!self.is_moved[other as usize]).then(|| wish.or_else(|| self.refuge(other, from)));
                     let Some(Some(refuge)) = refuge else { return false };
                     self.waiting.push((other, refuge));
                 }
@@ -323,6 +424,15 @@ impl<'a> Search<'a> {
     }
 
     fn settle(&mut self, keeps: bool) {
+        while let Some((index, old)) = self.recounted.pop() {
+            let (run, counted) = (&self.problem.runs[index as usize], &mut self.counted[index as usize]);
+            if keeps {
+                self.echoes.offer(run, *counted);
+            } else {
+                self.echoes.remove(run, std::mem::replace(counted, old));
+                self.echoes.add(run, old);
+            }
+        }
         while let Some((value, colour)) = self.trail.pop() {
             self.is_moved[value as usize] = false;
             if !keeps {
@@ -354,8 +464,8 @@ mod tests {
             problem.savings.extend([0, 0, 1, 2, 2, 2].map(|value| Saving::of(2, &[value], LOW)));
             problem
         };
-        assert_eq!(busy().solve(!0, |_, _| true).1, [(1, 2), (2, 1)]);
-        assert_eq!(busy().solve(!0, |value, _| value != 2), (0, vec![]));
+        assert_eq!(busy().solve(!0, |_, _| true, &mut Echoes::default()).1, [(1, 2), (2, 1)]);
+        assert_eq!(busy().solve(!0, |value, _| value != 2, &mut Echoes::default()), (0, vec![]));
     }
 
     #[test]
@@ -365,8 +475,20 @@ mod tests {
             problem.savings.push(Saving::of(2, &[0], LOW));
             problem
         };
-        assert_eq!(lone().solve(0b01, |_, _| true).1, [(0, 1)]);
-        assert_eq!(lone().solve(0b11, |_, _| true).1, []);
+        assert_eq!(lone().solve(0b01, |_, _| true, &mut Echoes::default()).1, [(0, 1)]);
+        assert_eq!(lone().solve(0b11, |_, _| true, &mut Echoes::default()).1, []);
+    }
+
+    #[test]
+    fn two_values_trade_registers_to_echo_an_earlier_run_and_leave_no_count_behind() {
+        let run = || Run { shape: 7, values: vec![0, 1], rewards: [16; 3] };
+        let (mut echoes, earlier) = (Echoes::default(), run().colours(&[2, 1]));
+        echoes.add(&run(), earlier);
+        echoes.offer(&run(), earlier);
+        let mut problem = problem(&[(1, 0..9), (2, 0..9)]);
+        problem.runs.push(run());
+        assert_eq!(problem.solve(!0, |_, _| true, &mut echoes).1, [(0, 2), (1, 1)]);
+        assert_eq!(echoes.copies(&run(), earlier), 1);
     }
 
     #[test]
@@ -387,12 +509,14 @@ mod tests {
             let allows = |value: u32, colour: u8| !(value + u32::from(colour)).is_multiple_of(5);
             let mut problem = problem(&values);
             problem.savings.extend(wishes.iter().map(saving));
+            let run = |values: &[u32; 3]| Run { shape: 0, values: values.into(), rewards: [0; 3] };
+            problem.runs.extend(wishes[..8].iter().map(run));
             let mut colours = problem.colours.clone();
             let saved = |colours: &[u8]| {
                 2 * wishes.iter().filter(|wish| saving(wish).holds(colours)).count() as i32
             };
             let before = saved(&colours);
-            let (claimed, changes) = problem.solve(!0, allows);
+            let (claimed, changes) = problem.solve(!0, allows, &mut Echoes::default());
             for &(value, colour) in &changes {
                 assert!(allows(value, colour));
                 colours[value as usize] = colour;
