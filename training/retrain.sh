@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Trains the shipped models again for the installed LLVM, embeds them, and rebuilds.
+# Trains the shipped models from no weights for the installed LLVM, embeds them, and rebuilds.
 #
-#   training/retrain.sh [size] [heat] [openmp] [device] [numa]       all by default
+#   training/retrain.sh [heat] [size] [openmp] [device] [numa]       all by default
 set -euo pipefail
 source "$(dirname "$0")/../cli/packaging/common.sh"
 
@@ -15,45 +15,56 @@ make_openmp_ir() (
     python3 -m lab.openmp.real ir lab/build/ir/openmp
 )
 
-# A model that was not beaten keeps the card that says how it was made.
+train() { auspex train "$@" -o models --from-stock --seeds 3; }
+
+# A model that is no better than its plain rule leaves only its card.
 embed() {
     local policy shipped=$repository/policy/models
     for policy; do
-        cmp --silent "models/$policy.onnx" "$shipped/$policy.onnx" ||
-            cp "models/$policy.onnx" "models/$policy.card.md" "$shipped/"
+        local wins=no is_shipped=no
+        grep --quiet '^- Beats the rule: yes' "models/$policy.card.md" && wins=yes
+        [[ -e $shipped/$policy.onnx ]] && is_shipped=yes
+        cp "models/$policy.card.md" "$shipped/"
+        if [[ $wins == yes ]]; then cp "models/$policy.onnx" "$shipped/"; else rm -f "$shipped/$policy.onnx"; fi
+        [[ $wins == "$is_shipped" ]] ||
+            echo "retrain: does $policy beat its rule? Now $wins, so change its row in policy/src/policies/mod.rs" >&2
     done
 }
 
 retrain_size() {
     "$repository/cli/packaging/setup.sh" corpus
+    # `regalloc` weighs time by the embedded model of heat.
+    (cd "$repository" && cargo build --release)
     auspex corpus --standard -o corpus
-    auspex train all --corpus corpus -o models --budget 18770 --seed 1 --timeout 1200
-    embed inline tune merge
+    local -A budget=([tune]=3800 [inline]=6000 [merge]=2000 [regalloc]=3000)
+    local policy
+    for policy in tune inline merge regalloc; do
+        train $policy --corpus corpus --budget "${budget[$policy]}" --judge 240 --ablate --timeout 1200
+    done
+    embed tune inline merge regalloc
 }
 
 survey() (
     local folder=$PWD/$1
     cd "$repository"
-    python3 -m lab.workloads count -o "$folder" --jobs "$(nproc)" "${@:2}"
+    python3 -m lab.workloads count -o "$folder" --jobs "$(nproc)" --split train,validation "${@:2}"
 )
 
-# Both see what the size models leave, so they come after those.
 retrain_heat() {
     "$repository/cli/packaging/setup.sh" corpus
-    (cd "$repository" && cargo build --release)
     survey runs
-    survey runs --lto --split train,validation
+    survey runs --lto
     survey calls --survey speed
-    auspex train heat --runs runs -o models --from-stock
-    auspex train speed --runs calls -o models --from-stock
+    train heat --runs runs --ablate
+    train speed --runs calls --ablate
     embed heat speed
 }
 
 retrain_openmp() {
     local tables=lab/tables/openmp
     make_openmp_ir
-    auspex train openmp --table $tables/libomp-19/timings.csv --table $tables/libomp-22/timings.csv \
-        --ir lab/build/ir/openmp -o models --from-stock
+    train openmp --table $tables/libomp-19/timings.csv --table $tables/libomp-22/timings.csv \
+        --ir lab/build/ir/openmp
     embed openmp
 }
 
@@ -62,20 +73,20 @@ retrain_device() {
     python3 lab/opencl/generate.py generated
     auspex sweep device --simulate --groups 1,8,64,256,1024 --limit-mib 1024 --limit-ms 1000 \
         -o simulated lab/opencl/kernels/*.cl generated/*.cl
-    auspex train device --table simulated/device.csv --ir simulated/ir -o models --from-stock --budget 4000
+    train device --table simulated/device.csv --ir simulated/ir --budget 4000
     embed device
 }
 
 retrain_numa() {
     make_openmp_ir
-    auspex train numa --simulated --ir lab/build/ir/openmp -o models --from-stock --budget 2500 --sequences 4
+    train numa --simulated --ir lab/build/ir/openmp --budget 2500 --sequences 4
     embed numa
 }
 
-(($# > 0)) || set -- size heat openmp device numa
+(($# > 0)) || set -- heat size openmp device numa
 for part; do
     [[ $(type -t "retrain_$part") == function ]] || {
-        echo "retrain: expected size, heat, openmp, device or numa, not '$part'" >&2
+        echo "retrain: expected heat, size, openmp, device or numa, not '$part'" >&2
         exit 1
     }
 done

@@ -1,7 +1,7 @@
 //! `auspex_policy::sizes` on what clang and lld write for each target.
 
 use auspex_corpus::llvm_tool;
-use auspex_policy::sizes::{Size, function_sizes, strong_definitions};
+use auspex_policy::sizes::{Size, charged_function_sizes, function_sizes, strong_definitions};
 use std::process::Command;
 
 const X86: &str = "--target=x86_64-linux-gnu";
@@ -125,5 +125,18 @@ fn a_truncated_file_is_an_error() {
     for target in [X86, WASM] {
         let object = object(target, "a.cpp", SOURCE);
         assert!(Size::of(&object[..object.len() - 1]).is_err(), "{target}");
+    }
+}
+
+#[test]
+fn the_callers_of_an_outlined_body_share_its_bytes() {
+    let body = "(volatile int *p) { p[0] = 1; p[9] = 2; p[5] = 3; p[7] = 4; p[2] = 5; p[4] = 6;";
+    let text = format!("int f{body} return 1; }} int g{body} return 2; }} int h(int x) {{ return x + 1; }}");
+    for target in [THUMB, AARCH64, RISCV] {
+        let object = object(target, "a.c", &text);
+        let (own, charged) = (function_sizes(&object).unwrap(), charged_function_sizes(&object).unwrap());
+        let half = own["OUTLINED_FUNCTION_0"].bytes / 2;
+        let expected = [own["f"].bytes + half, own["g"].bytes + half, own["h"].bytes];
+        assert_eq!(Vec::from_iter(charged.values().map(|size| size.bytes)), expected, "{target}");
     }
 }

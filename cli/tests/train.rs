@@ -5,6 +5,7 @@ use auspex_policy::inline::SCHEMA;
 use auspex_policy::model::Model;
 use auspex_policy::network::Network;
 use auspex_policy::schema::Schema;
+use serde_json::{Value, json};
 use std::process::Stdio;
 use std::time::Duration;
 use support::Workspace;
@@ -268,4 +269,36 @@ fn all_keeps_the_embedded_models_without_a_budget_and_refuses_the_options_of_one
     }
     let error = workspace.fail("train all --corpus corpus -o models --from-stock");
     assert!(error.contains("are for one policy"), "{error}");
+}
+
+/// Two projects to learn from, and one to judge.
+fn with_splits(workspace: &Workspace) {
+    let file = workspace.path("corpus/corpus_description.json");
+    let mut description: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
+    let modules = description["modules"].as_array().unwrap().clone();
+    description["auspex_projects"] = json!([
+        {"name": "both", "split": "train", "group": "C", "modules": modules[..2]},
+        {"name": "one", "split": "train", "group": "C", "modules": [modules[0]]},
+        {"name": "judged", "split": "validation", "group": "C", "modules": modules[1..]},
+    ]);
+    std::fs::write(file, description.to_string()).unwrap();
+}
+
+#[test]
+fn new_weights_for_all_code_get_a_card_beside_their_rule_and_the_same_bytes_from_a_seed() {
+    let workspace = Workspace::new("-Oz");
+    with_splits(&workspace);
+    for policy in ["inline", "regalloc"] {
+        let train = |folder: &str, more: &str| {
+            let command = format!("train {policy} --corpus corpus -o {folder} --from-stock --budget 60 --judge 1");
+            workspace.succeed(&format!("{command} --cache cache {more}"));
+            let read = |suffix| std::fs::read(workspace.path(folder).join(format!("{policy}{suffix}"))).unwrap();
+            (read(".onnx"), String::from_utf8(read(".card.md")).unwrap())
+        };
+        let (model, card) = train("twice", "--seeds 2");
+        for fact in ["Judged on: 1 modules", "Over the rule: ", ": a spread of ", "Beats the rule: ", " core hours"] {
+            assert!(card.contains(fact), "{card}");
+        }
+        assert!(train("once", "--seeds 1").0 == model, "{policy}");
+    }
 }

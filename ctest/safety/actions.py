@@ -21,6 +21,7 @@ INLINED, DECLINED = "inlined, unlike stock", "not inlined, unlike stock"
 MERGES = ["merge-identical", "merge-similar", "outline"]
 EVERYWHERE = [INLINED, DECLINED, *MERGES, "narrow-tables"]
 SPEED = ["inline-hot", "split-cold", "build-brisk", "build-fast", "widen-loops"]
+ADVICE, ECHOES = "advise-ranges", "echo-runs"
 # While an action is idle, a run tries up to this many more seeds.
 SPARE_ROUNDS = 12
 # A log has no line for the first, and has the others even where they find nothing to do.
@@ -45,6 +46,7 @@ def tune_actions() -> dict[str, list[str]]:
 def applicable(machine: str) -> list[str]:
     target, barred = MACHINES[machine].tuned_as, MACHINES[machine].barred
     offered = [name for name, targets in tune_actions().items() if target in targets]
+    offered += [] if target == "wasm32" else [ADVICE, ECHOES]
     return EVERYWHERE + [name for name in offered if name not in barred]
 
 
@@ -106,7 +108,7 @@ class Fired:
         applies = {machine: self.applicable(machine) for machine in counts}
         rows = [
             [action, *(counts[it][action] if action in applies[it] else "" for it in counts)]
-            for action in [*EVERYWHERE, *tune_actions(), *SPEED]
+            for action in [*EVERYWHERE, *tune_actions(), ADVICE, ECHOES, *SPEED]
         ]
         print()
         print_table(["Times fired", *counts], [row for row in rows if set(row[1:]) != {""}])

@@ -166,7 +166,7 @@ MACHINES = {
         Firmware(
             name="cortex-a7",
             tuned_as="thumb",
-            barred=("share-fragments", "repeat-constants"),
+            barred=("share-fragments", "echo-runs", "repeat-constants"),
             flags=("--target=arm-none-eabi", "-mcpu=cortex-a7", "-mfloat-abi=soft"),
             triple="arm-none-eabi",
             multilib="thumb/v7-a/nofp",
@@ -185,7 +185,7 @@ MACHINES = {
         Machine(
             name="thumbv7",
             tuned_as="thumb",
-            barred=("share-fragments", "spare-helpers"),
+            barred=("share-fragments", "echo-runs", "spare-helpers"),
             flags=("--target=arm-linux-gnueabihf", "-march=armv7-a", "-mthumb"),
             emulator=("qemu-arm",),
         ),

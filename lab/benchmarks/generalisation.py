@@ -21,11 +21,13 @@ from ctest.support.toolchain import AUSPEX, TARGET
 
 DESCRIPTION = "corpus_description.json"
 # Each old release, and the project of the standard corpus that it became.
-RELEASES = {"lua-5.1": "lua", "zlib-1.2.8": "zlib", "tree-sitter-0.1": "tree-sitter"}
+RELEASES = {"lua-5.4.8": "lua", "zlib-1.3.1": "zlib", "lua-5.1": "lua", "zlib-1.2.8": "zlib"}
+RELEASES |= {"tree-sitter-0.1": "tree-sitter"}
 # One survey of each module, or as many trials of `inline`.
 COMPILES_PER_MODULE = 12
-# One search of each module, and judging.
-COMPILES_PER_OWN_MODULE = 36 + 6
+# For each module: a search and its judging, and the judging before and after the rounds.
+COMPILES_PER_ROUND = 36 + 1
+JUDGINGS = 5
 
 Project = dict[str, Any]
 
@@ -88,12 +90,13 @@ def corpus_size(corpus: Path, work: Path, policy: str, group: str, seed: int) ->
     print_table(["Training projects", "Modules", "Saved on test"], rows)
 
 
-def releases(corpus: Path, work: Path, seed: int) -> None:
+def releases(corpus: Path, work: Path, seed: int, names: list[str], rounds: int) -> None:
     rows = []
-    for old, new in RELEASES.items():
+    for old in names:
+        new = RELEASES[old]
         own, models = work / old / "corpus", work / old / "models"
         auspex("corpus", "--standard", "--project", old, "-o", own)
-        budget = COMPILES_PER_OWN_MODULE * module_count(projects_in(own))
+        budget = (rounds * COMPILES_PER_ROUND + JUDGINGS) * module_count(projects_in(own))
         train(work, own, models, "all", "--budget", budget, "--seed", seed)
         rows.append(
             [
@@ -117,12 +120,15 @@ def main() -> None:
     parser.add_argument("--corpus", type=Path, required=True, help="the standard corpus")
     parser.add_argument("--policy", choices=["inline", "tune", "merge"], default="tune")
     parser.add_argument("--group", default="C thumbv7em")
+    parser.add_argument("--release", choices=RELEASES, action="append", help="default: all")
+    parser.add_argument("--rounds", type=positive, default=1, help="of searches, on a release")
     parser.add_argument("--seed", type=positive, default=1)
     parser.add_argument("--work", type=Path, default=TARGET / "generalisation", metavar="DIR")
     options = parser.parse_args()
     try:
         if options.experiment == "releases":
-            releases(options.corpus, options.work, options.seed)
+            names = options.release or list(RELEASES)
+            releases(options.corpus, options.work, options.seed, names, options.rounds)
         else:
             corpus_size(options.corpus, options.work, options.policy, options.group, options.seed)
     except (OSError, subprocess.CalledProcessError) as error:

@@ -5,6 +5,7 @@ use auspex_policy::network::{Layer, Network, UNIT};
 use auspex_policy::random::Random;
 use auspex_policy::schema::compand;
 use ndarray::{Array1, Array2};
+use sha2::{Digest, Sha256};
 
 fn embedded() -> Vec<u8> {
     Policy::of(&SCHEMA).model_bytes(None).unwrap()
@@ -88,5 +89,23 @@ fn a_truncated_model_is_refused() {
     let whole = embedded();
     for length in (0..200).chain(whole.len() - 200..whole.len()).chain([whole.len() / 2]) {
         assert!(load(&whole[..length]).is_err(), "{length} bytes loaded");
+    }
+}
+
+#[test]
+fn every_embedded_model_comes_from_no_weights_and_beats_its_rule_under_three_seeds() {
+    for policy in auspex_policy::POLICIES {
+        let file = format!("{}/models/{}.card.md", env!("CARGO_MANIFEST_DIR"), policy.name);
+        let card = std::fs::read_to_string(file).unwrap();
+        let fact = |name: &str| {
+            let found = card.lines().find_map(|line| line.strip_prefix(&format!("- {name}: ")));
+            found.unwrap_or_else(|| panic!("{} has no {name}", policy.name)).to_owned()
+        };
+        assert!(fact("Command").contains("--from-stock") && fact("Cost").ends_with("core hours"));
+        assert_eq!(fact("Seeds").matches(", ").count(), 2);
+        assert_eq!(fact("Beats the rule") == "yes", policy.embedded_model.is_some(), "{}", policy.name);
+        if let Some(model) = policy.embedded_model {
+            assert_eq!(fact("SHA-256"), format!("{:x}", Sha256::digest(model)), "{}", policy.name);
+        }
     }
 }

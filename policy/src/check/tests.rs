@@ -163,6 +163,10 @@ fn a_value_may_not_move_to_a_register_that_is_in_use_or_lost_in_a_call() {
     registers(&before, &code("RBX", "RAX")).unwrap();
     assert_refused(registers(&before, &code("RBX", "RBX")), "MOV overwrites");
     assert_refused(registers(&before, &code("RDI", "RCX")), "CALL64pcrel32 overwrites");
+
+    allocation(&before).unwrap();
+    assert_refused(allocation(&code("RBX", "RBX")), "MOV overwrites");
+    assert_refused(allocation(&code("RDI", "RCX")), "CALL64pcrel32 overwrites");
 }
 
 #[test]

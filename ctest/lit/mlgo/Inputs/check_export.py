@@ -93,7 +93,7 @@ def check_observation(found: Record, row: Record, description: Record) -> None:
 
 
 logs, exported = map(Path, sys.argv[1:])
-for policy in ["inline", "tune", "merge", "openmp", "device", "numa"]:
+for policy in ["inline", "tune", "merge", "regalloc", "openmp", "device", "numa"]:
     lines = list(logged_lines(logs, policy))
     rows = [as_row(header, line) for header, line in lines]
     description = check_parquet(exported / f"{policy}.parquet", rows)

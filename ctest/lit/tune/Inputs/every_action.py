@@ -23,15 +23,20 @@ only = str(Path(__file__).with_name("only.sh"))
 
 
 @functools.cache
-def build(actions, *flags):
-    words = ["bash", only, actions, *command, *flags, "-c", "-o", "-"]
+def build(policies, actions, *flags):
+    words = ["env", f"POLICIES={policies}", "bash", only, actions, *command, *flags, "-c", "-o", "-"]
     return subprocess.run(words, check=True, stdout=subprocess.PIPE).stdout
 
 
 def changes_code(name):
     # Some do what stock does at -Oz anyway, or make up for an early action.
     settings = [("",), ("", "-Os"), ("no-reassociate",)]
-    return any(build(f"{name},{base}", *flags) != build(base, *flags) for base, *flags in settings)
+    # These shift the advice of regalloc.
+    policies = "tune,regalloc" if "-values" in name else "tune"
+    return any(
+        build(policies, f"{name},{base}", *flags) != build(policies, base, *flags)
+        for base, *flags in settings
+    )
 
 
 problems = []

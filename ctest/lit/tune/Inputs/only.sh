@@ -11,4 +11,4 @@ for choice in ${1//,/ }; do
     [[ $choice == *:* ]] && function="\"${choice%:*}\"" || function=null
     echo "{\"function\": $function, \"action\": \"${choice#*:}\", \"decision\": true}"
 done >>"$replay"
-AUSPEX_POLICIES=tune AUSPEX_MODELS=$MODELS/never AUSPEX_REPLAY=$replay "${@:2}"
+AUSPEX_POLICIES=${POLICIES:-tune} AUSPEX_MODELS=$MODELS/never AUSPEX_REPLAY=$replay "${@:2}"
