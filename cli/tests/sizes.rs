@@ -131,10 +131,13 @@ fn a_truncated_file_is_an_error() {
 #[test]
 fn the_callers_of_an_outlined_body_share_its_bytes() {
     let body = "(volatile int *p) { p[0] = 1; p[9] = 2; p[5] = 3; p[7] = 4; p[2] = 5; p[4] = 6;";
-    let text = format!("int f{body} return 1; }} int g{body} return 2; }} int h(int x) {{ return x + 1; }}");
+    let text = format!(
+        "int f{body} return 1; }} int g{body} return 2; }} int h(int x) {{ return x + 1; }}"
+    );
     for target in [THUMB, AARCH64, RISCV] {
         let object = object(target, "a.c", &text);
-        let (own, charged) = (function_sizes(&object).unwrap(), charged_function_sizes(&object).unwrap());
+        let (own, charged) =
+            (function_sizes(&object).unwrap(), charged_function_sizes(&object).unwrap());
         let half = own["OUTLINED_FUNCTION_0"].bytes / 2;
         let expected = [own["f"].bytes + half, own["g"].bytes + half, own["h"].bytes];
         assert_eq!(Vec::from_iter(charged.values().map(|size| size.bytes)), expected, "{target}");

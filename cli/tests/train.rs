@@ -290,13 +290,23 @@ fn new_weights_for_all_code_get_a_card_beside_their_rule_and_the_same_bytes_from
     with_splits(&workspace);
     for policy in ["inline", "regalloc"] {
         let train = |folder: &str, more: &str| {
-            let command = format!("train {policy} --corpus corpus -o {folder} --from-stock --budget 60 --judge 1");
+            let command = format!(
+                "train {policy} --corpus corpus -o {folder} --from-stock --budget 60 --judge 1"
+            );
             workspace.succeed(&format!("{command} --cache cache {more}"));
-            let read = |suffix| std::fs::read(workspace.path(folder).join(format!("{policy}{suffix}"))).unwrap();
+            let read = |suffix| {
+                std::fs::read(workspace.path(folder).join(format!("{policy}{suffix}"))).unwrap()
+            };
             (read(".onnx"), String::from_utf8(read(".card.md")).unwrap())
         };
         let (model, card) = train("twice", "--seeds 2");
-        for fact in ["Judged on: 1 modules", "Over the rule: ", ": a spread of ", "Beats the rule: ", " core hours"] {
+        for fact in [
+            "Judged on: 1 modules",
+            "Over the rule: ",
+            ": a spread of ",
+            "Beats the rule: ",
+            " core hours",
+        ] {
             assert!(card.contains(fact), "{card}");
         }
         assert!(train("once", "--seeds 1").0 == model, "{policy}");

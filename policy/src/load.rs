@@ -79,7 +79,7 @@ impl Policy {
             Trainer::Calls
             | Trainer::Actions
             | Trainer::Offers
-| Trainer::Exponents
+            | Trainer::Exponents
             | Trainer::Counts
             | Trainer::Effects => self.load_file::<model::Model>(file).map(drop),
             Trainer::Schedules => self.load_file::<openmp::Tuner>(file).map(drop),

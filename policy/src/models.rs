@@ -53,7 +53,7 @@ fn load(policy: &Policy, file: Option<&Path>) -> Result<Loaded> {
         Trainer::Calls
         | Trainer::Actions
         | Trainer::Offers
-| Trainer::Exponents
+        | Trainer::Exponents
         | Trainer::Counts
         | Trainer::Effects => load_as::<Model>(policy, file),
         Trainer::Schedules => load_as::<openmp::Tuner>(policy, file),

@@ -378,7 +378,8 @@ mod tests {
     #[test]
     fn every_setting_of_the_table_can_be_set() {
         for name in names() {
-            let values = ["1", "8", "none", "verify", "stock", "tune", "smallest", "bytes", "greedy"];
+            let values =
+                ["1", "8", "none", "verify", "stock", "tune", "smallest", "bytes", "greedy"];
             assert!(values.iter().any(|value| parse(&format!("{name}={value}")).is_ok()), "{name}");
         }
     }

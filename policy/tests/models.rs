@@ -103,7 +103,12 @@ fn every_embedded_model_comes_from_no_weights_and_beats_its_rule_under_three_see
         };
         assert!(fact("Command").contains("--from-stock") && fact("Cost").ends_with("core hours"));
         assert_eq!(fact("Seeds").matches(", ").count(), 2);
-        assert_eq!(fact("Beats the rule") == "yes", policy.embedded_model.is_some(), "{}", policy.name);
+        assert_eq!(
+            fact("Beats the rule") == "yes",
+            policy.embedded_model.is_some(),
+            "{}",
+            policy.name
+        );
         if let Some(model) = policy.embedded_model {
             assert_eq!(fact("SHA-256"), format!("{:x}", Sha256::digest(model)), "{}", policy.name);
         }

@@ -28,7 +28,7 @@ pub fn untrained(policy: &Policy, score: Option<f32>, seed: u64) -> Model {
         Trainer::Calls
         | Trainer::Actions
         | Trainer::Offers
-| Trainer::Exponents
+        | Trainer::Exponents
         | Trainer::Counts
         | Trainer::Effects => match score {
             Some(score) => constant(schema, score).to_onnx(schema),

@@ -18,7 +18,8 @@ pub fn margin_of_error(values: &[f64]) -> Option<f64> {
         // Within a percent of the tables.
         _ => 1.96 + (2.37 + 3.5 / freedom as f64) / freedom as f64,
     };
-    let variance = values.iter().map(|it| (it - middle) * (it - middle)).sum::<f64>() / freedom as f64;
+    let variance =
+        values.iter().map(|it| (it - middle) * (it - middle)).sum::<f64>() / freedom as f64;
     Some(quantile * (variance / values.len() as f64).sqrt())
 }
 

@@ -209,7 +209,8 @@ fn search_actions(trials: &mut Trials, best: &mut Best, settings: &Settings) -> 
     let own = if sharing == Sharing::None { trials.one(&best.plan, sharing)? } else { None };
     if trials.left >= 2 && (own.is_some() || sharing == Sharing::Allowed) {
         let base = own.as_ref().unwrap_or(&best.outcome);
-        let expedition = Expedition::of(&base.actions, &base.measured.functions, settings);
+        let expedition =
+            Expedition::of(&base.actions, &base.measured.functions, settings.order, settings.seed);
         let plan = climb(trials, &best.plan, expedition, sharing, shared.len() + 1)?;
         best.try_plan(trials, plan, Sharing::Allowed)?;
     }
@@ -220,12 +221,19 @@ fn search_actions(trials: &mut Trials, best: &mut Best, settings: &Settings) -> 
 }
 
 /// In each trial every function tries a change of its own. It spends all but `reserve` links.
-fn climb(trials: &mut Trials, plan: &Plan, mut expedition: Expedition, sharing: Sharing, reserve: usize) -> Result<Plan> {
+fn climb(
+    trials: &mut Trials,
+    plan: &Plan,
+    mut expedition: Expedition,
+    sharing: Sharing,
+    reserve: usize,
+) -> Result<Plan> {
     while let left @ 1.. = trials.left.saturating_sub(reserve) {
         let propose = |index: usize| expedition.propose((left - index) as f32, None);
         let mut batch = Vec::from_iter((0..BATCH.min(left)).map(propose));
         // The winners of the last batch were all measured against one set.
-        let combined = expedition.climbs.iter().filter_map(|(name, it)| Some((name.clone(), it.combined()?)));
+        let combined =
+            expedition.climbs.iter().filter_map(|(name, it)| Some((name.clone(), it.combined()?)));
         batch.last_mut().expect("there is a link left").extend(combined);
         batch.retain(|tries| !tries.is_empty());
         if batch.is_empty() {

@@ -54,5 +54,7 @@ impl Training {
 pub fn run(Options { data, destination, training }: &Options) -> Result<()> {
     let recipe = training.recipe()?;
     let dataset = data.read(if recipe.steps > 0 { training.sequences } else { 0 }, recipe.seed)?;
-    destination.fill_with_one(|later| train(&dataset, &recipe.repeated(later), training.configurations.into()))
+    destination.fill_with_one(|later| {
+        train(&dataset, &recipe.repeated(later), training.configurations.into())
+    })
 }

@@ -42,5 +42,7 @@ pub fn run(options: &Options) -> Result<()> {
     let recipe = Recipe::new(&DESIGN, &start, &options.views, options.budget, options.seed)?;
     let (reader, dataset) = options.data.read()?;
     let unlabelled = options.unlabelled.as_ref().unwrap_or(&options.data.ir);
-    options.destination.fill_with_one(|later| train(&dataset, &recipe.repeated(later), &reader, unlabelled))
+    options
+        .destination
+        .fill_with_one(|later| train(&dataset, &recipe.repeated(later), &reader, unlabelled))
 }

@@ -74,16 +74,19 @@ pub fn run(options: &Options) -> Result<()> {
     );
     let corpus = Corpus::open(&options.corpus)?;
     // A search gives `regalloc` nothing to learn from.
-    let is_taught = |it: &&Policy| subject == it.name || (subject == ALL && it.trainer != Trainer::Exponents);
+    let is_taught =
+        |it: &&Policy| subject == it.name || (subject == ALL && it.trainer != Trainer::Exponents);
     let (policies, output) = (Policy::for_size().filter(is_taught), &destination.output);
     let start = super::start(&options.from, options.from_stock);
     let students = policies.clone().map(|it| Student::new(it, &start)).collect::<Result<_>>()?;
     let (budget, method, logs, judged) = (*budget, *method, logs.clone(), options.judge);
-    let mut assignment = Assignment { students, budget, seed: *seed, method, logs, judged, ablates: false };
+    let mut assignment =
+        Assignment { students, budget, seed: *seed, method, logs, judged, ablates: false };
     let cache = options.cache.clone().unwrap_or_else(|| output.join("cache"));
     let (compiler, mut first) = (options.compiler.open()?, None);
     let verdict = destination.fill(|later| {
-        (assignment.seed, assignment.ablates) = (seed.wrapping_add(later), options.ablate && later == 0);
+        (assignment.seed, assignment.ablates) =
+            (seed.wrapping_add(later), options.ablate && later == 0);
         let lab = Lab::new(compiler.clone(), &cache, budget)?;
         let models = learn::train(&lab, &corpus, &assignment);
         lab.progress.finish_and_clear();
@@ -94,7 +97,8 @@ pub fn run(options: &Options) -> Result<()> {
         models
     })?;
     let files = policies.map(|it| output.join(it.schema.model_file_name()).display().to_string());
-    let (files, (spent, remembered)) = (Vec::from_iter(files).join(", "), first.unwrap_or_default());
+    let (files, (spent, remembered)) =
+        (Vec::from_iter(files).join(", "), first.unwrap_or_default());
     println!("wrote {files}: {verdict}; {spent} compiles, {remembered} of them remembered");
     Ok(())
 }

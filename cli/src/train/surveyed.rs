@@ -30,5 +30,7 @@ pub fn run<S: Subject>(options: &Options) -> Result<()> {
     let start = super::start(&options.from, options.from_stock);
     let course = Course::<S>::new(&options.runs, &start)?;
     let seed = |later| options.seed.wrapping_add(later);
-    options.destination.fill_with_one(|later| train(&course, seed(later), options.ablate && later == 0))
+    options
+        .destination
+        .fill_with_one(|later| train(&course, seed(later), options.ablate && later == 0))
 }

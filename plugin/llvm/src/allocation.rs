@@ -88,7 +88,9 @@ impl<'a> Palette<'a> {
     /// The stretches of code in which the value is live.
     pub fn segments(&self, value: Held) -> Segments {
         let mut segments = Segments::new();
-        unsafe { auspex_allocation_segments(self.0, value, (&raw mut segments).cast(), add_segment) };
+        unsafe {
+            auspex_allocation_segments(self.0, value, (&raw mut segments).cast(), add_segment)
+        };
         segments
     }
 

@@ -37,12 +37,14 @@ pub fn survey(bench: &mut Bench, findings: &mut Findings) -> Result<()> {
     }
     let mut random = Random::new(bench.settings().seed);
     for _ in (0..PAIRS).filter(|_| !advised.is_empty()) {
-        let pairs = Vec::from_iter(advised.iter().map(|(&name, it)| (name, it.opposites(&mut random))));
+        let pairs =
+            Vec::from_iter(advised.iter().map(|(&name, it)| (name, it.opposites(&mut random))));
         let mut measure = |side: usize| {
             let mut plan = Plan::default();
             pairs.iter().for_each(|(name, pair)| plan.given.advise(name, pair[side]));
             let is_wanted = |function: Function| advised.contains_key(&*function.display_name());
-            let trial = bench.late(&notes.snapshot, Step::REGALLOC, plan, Emission::ByFunction, is_wanted);
+            let trial =
+                bench.late(&notes.snapshot, Step::REGALLOC, plan, Emission::ByFunction, is_wanted);
             trial.map(|trial| trial.map(costs).unwrap_or_default())
         };
         let (one, other) = (measure(0)?, measure(1)?);

@@ -108,7 +108,9 @@ fn measure(session: &Session, host: &Host, module: Module) -> Result<Run> {
         Some(policy) if policy.trainer == Trainer::Offers => {
             offers::survey(&mut bench, policy, &mut findings)?
         }
-        Some(policy) if policy.trainer == Trainer::Exponents => allocation::survey(&mut bench, &mut findings)?,
+        Some(policy) if policy.trainer == Trainer::Exponents => {
+            allocation::survey(&mut bench, &mut findings)?
+        }
         Some(_) => tuning::survey(&mut bench, &mut findings)?,
         None => {}
     }
@@ -148,7 +150,8 @@ fn measure(session: &Session, host: &Host, module: Module) -> Result<Run> {
         }
         if !consider(object, "the models' choices", &base) && settings.enables("inline") {
             let plan = Plan { as_stock: vec![Step::INLINE], ..base.clone() };
-            if consider(bench.exact(&plan)?, "stock inlining with the models' other choices", &plan) {
+            if consider(bench.exact(&plan)?, "stock inlining with the models' other choices", &plan)
+            {
                 base = plan;
             }
         }

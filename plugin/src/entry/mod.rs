@@ -5,8 +5,8 @@ mod passes;
 
 use crate::effort;
 use crate::machine::{backend, constants, finish, ranges, registers};
-use crate::session::docket::Docket;
 use crate::parallel::openmp;
+use crate::session::docket::Docket;
 use crate::session::{Session, bisect, exclusion};
 use crate::size::{inline, merge, tune::early};
 use anyhow::{Context, Error, Result};

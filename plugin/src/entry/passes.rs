@@ -29,7 +29,9 @@ pub fn at(point: Point) -> Vec<String> {
         Place::Untouched | Place::Start => point == Point::Start,
         // The default pipelines have an inliner of their own, which asks for an advisor.
         Place::Inliner => false,
-        Place::Optimised | Place::Heated | Place::End | Place::Last | Place::Allocator => point == Point::End,
+        Place::Optimised | Place::Heated | Place::End | Place::Last | Place::Allocator => {
+            point == Point::End
+        }
     };
     Policy::in_order().filter(is_there).map(Policy::pass_name).collect()
 }

@@ -68,7 +68,9 @@ fn saves_by_library(function: Function) -> bool {
 pub fn wants(function: Function, step: MachineStep) -> bool {
     match step {
         MachineStep::LevelFrequencies => has(function, Effect::LevelFrequencies),
-        MachineStep::ReassignRegisters => has(function, Effect::Registers) || marks::allocates_by(function, ECHO_RUNS),
+        MachineStep::ReassignRegisters => {
+            has(function, Effect::Registers) || marks::allocates_by(function, ECHO_RUNS)
+        }
         MachineStep::RepeatConstants => has(function, Effect::RepeatConstants),
         MachineStep::KeepTestedValues => finish::is_ours(function),
         MachineStep::HideFrameNotes => {

@@ -6,11 +6,11 @@ use crate::analysis::functions::{emitted, is_optimised_for_size};
 use crate::session::{Session, targets};
 use anyhow::{Context, Result, ensure};
 use auspex_llvm::machine::{BackEnd, Code, Operand};
-use rustc_hash::FxHasher;
-use std::hash::{Hash, Hasher};
 use auspex_llvm::{Function, Module};
 use auspex_policy::check::{self, Listing};
 use auspex_policy::target::Target;
+use rustc_hash::FxHasher;
+use std::hash::{Hash, Hasher};
 
 pub const BLAME: &str = "tune made wrong machine code; please report it";
 
@@ -20,7 +20,8 @@ pub fn is_ours(function: Function) -> bool {
 
 /// Notes what a survey needs of a function's finished code, and checks it.
 pub fn inspect(session: &Session, code: Code, function: Function) -> Result<()> {
-    if let Some(notes) = session.run.notes.as_ref().filter(|_| session.settings().survey.is_some()) {
+    if let Some(notes) = session.run.notes.as_ref().filter(|_| session.settings().survey.is_some())
+    {
         notes.borrow_mut().prints.insert(function.display_name().into(), print(code));
         ranges::note_toll(session, code, function);
     }

@@ -82,7 +82,8 @@ impl Chooser<'_> {
         let lines = (book.is_kept() || session.is_trial()).then(Vec::new);
         // Now, because a merge deletes functions.
         let places = if book.is_kept() { places(module) } else { Places::default() };
-        let mut chooser = Chooser { session, decider, policy, step, lines, goes_on_in_back_end: false };
+        let mut chooser =
+            Chooser { session, decider, policy, step, lines, goes_on_in_back_end: false };
         let changed = work(&mut chooser)?;
         chooser.verify(module, None)?;
 

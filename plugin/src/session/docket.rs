@@ -19,9 +19,20 @@ pub struct Docket {
 }
 
 impl Docket {
-    pub(super) fn new(decider: Decider, step: Step, book: Logbook, lines: Vec<Placed<Action>>) -> Docket {
+    pub(super) fn new(
+        decider: Decider,
+        step: Step,
+        book: Logbook,
+        lines: Vec<Placed<Action>>,
+    ) -> Docket {
         let starts = lines.iter().enumerate().rev().map(|(at, it)| (it.line.function.clone(), at));
-        Docket { starts: starts.collect(), decider: decider.into(), step, book, lines: lines.into() }
+        Docket {
+            starts: starts.collect(),
+            decider: decider.into(),
+            step,
+            book,
+            lines: lines.into(),
+        }
     }
 
     /// `None` where nobody will read it.

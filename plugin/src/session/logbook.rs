@@ -54,7 +54,9 @@ impl Logbook {
     /// In a folder of logs, each module replays the one that it would have written.
     pub(super) fn replay(&self, session: &Session) -> Result<Replay> {
         let read = |path: &PathBuf| match path.is_dir() {
-            true if self.schema.policy == regalloc::SCHEMA.policy && self.is_missing_from_replay(session) => {
+            true if self.schema.policy == regalloc::SCHEMA.policy
+                && self.is_missing_from_replay(session) =>
+            {
                 // The logged compile had stock's allocator.
                 Ok(Replay::declining(self.schema))
             }

@@ -17,13 +17,17 @@ use auspex_policy::target::{Target, Triple};
 use auspex_policy::tune::Effect;
 
 /// Options by which the user has chosen an allocator, or its advisors.
-const YIELDS_TO: [&str; 3] = ["regalloc", "regalloc-enable-advisor", "regalloc-enable-priority-advisor"];
+const YIELDS_TO: [&str; 3] =
+    ["regalloc", "regalloc-enable-advisor", "regalloc-enable-priority-advisor"];
 
 /// Whether the module changed.
 pub fn run(session: &Session, _: &Host, module: Module) -> Result<bool> {
     Chooser::run(session, &SCHEMA, module, |chooser| {
-        let Some(triple) = triple(module).filter(|it| has_allocator(it.tuned)) else { return Ok(false) };
-        let is_admitted = |it: &Function| is_open_for_size(*it) && legality::check(*it, triple.tuned).is_ok();
+        let Some(triple) = triple(module).filter(|it| has_allocator(it.tuned)) else {
+            return Ok(false);
+        };
+        let is_admitted =
+            |it: &Function| is_open_for_size(*it) && legality::check(*it, triple.tuned).is_ok();
         let mut has_changed = false;
         for function in emitted(module).filter(is_admitted) {
             let actions = choose(function, triple, chooser)?;
@@ -51,7 +55,8 @@ fn choose(function: Function, triple: Triple, chooser: &mut Chooser) -> Result<V
     let (name, mut actions) = (function.display_name(), Vec::new());
     for action in [ADVISE_RANGES].into_iter().chain(may_echo.then_some(ECHO_RUNS)) {
         let verdict = chooser.weigh(&name, action, true, None, 0.0);
-        let tries = chooser.session.run.findings.tries.get(&*name).filter(|_| action == ADVISE_RANGES);
+        let tries =
+            chooser.session.run.findings.tries.get(&*name).filter(|_| action == ADVISE_RANGES);
         if let Some(line) = chooser.note(&name, action, verdict) {
             line.tries = tries.cloned().unwrap_or_default();
         }

@@ -26,7 +26,8 @@ pub fn registers(before: &Listing, after: &Listing) -> Result<()> {
 /// path may share a register.
 pub fn allocation(function: &Listing) -> Result<()> {
     let left_undefined = function.instructions().filter(|it| it.name == "IMPLICIT_DEF");
-    let mut undefined = BTreeSet::from_iter(left_undefined.flat_map(|it| &it.writes).map(|it| it.value));
+    let mut undefined =
+        BTreeSet::from_iter(left_undefined.flat_map(|it| &it.writes).map(|it| it.value));
     undefined.extend(Liveness::of(function, None).at_entry());
     let is_wrong = |&(.., value): &Clash| value != 0 && !undefined.contains(&value);
     if let Some((block, index, _)) = clashes(function).into_iter().find(is_wrong) {

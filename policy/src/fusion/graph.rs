@@ -8,8 +8,14 @@ use serde::{Deserialize, Serialize};
 pub const MAX_NODES: usize = 8192;
 
 /// Names the logs of the pass `auspex-graph`, whose lines are [`Named`] graphs.
-pub static SCHEMA: Schema =
-    Schema { policy: "graph", names: &[], descriptions: &[], headings: &[], outputs: &[], actions: &[] };
+pub static SCHEMA: Schema = Schema {
+    policy: "graph",
+    names: &[],
+    descriptions: &[],
+    headings: &[],
+    outputs: &[],
+    actions: &[],
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

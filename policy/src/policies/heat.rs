@@ -52,7 +52,7 @@ pub fn rule(features: &Features) -> f32 {
 }
 
 features! {
-    // Where the block lies in its function.
+    ["Where the block lies in its function"]
     /// LLVM's static estimate of its runs for each call, in 64ths
     frequency,
     /// The same for each run of its innermost loop's header

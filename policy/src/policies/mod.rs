@@ -145,7 +145,10 @@ impl Policy {
     }
 
     pub fn is_for_size(&self) -> bool {
-        matches!(self.trainer, Trainer::Calls | Trainer::Actions | Trainer::Offers | Trainer::Exponents)
+        matches!(
+            self.trainer,
+            Trainer::Calls | Trainer::Actions | Trainer::Offers | Trainer::Exponents
+        )
     }
 
     /// Whether it weighs time for the size policies, and so is on when any of those is.

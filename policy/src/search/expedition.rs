@@ -9,7 +9,7 @@ use super::climb::{Climb, Hope};
 use crate::log::Action;
 use crate::random::Random;
 use crate::replay::Replay;
-use crate::settings::{Order, Settings};
+use crate::settings::Order;
 use crate::sizes::FunctionSize;
 use crate::tune::{ACTIONS, Set};
 use std::collections::BTreeMap;
@@ -55,19 +55,27 @@ fn joined(swings: impl IntoIterator<Item = f32>) -> f32 {
 
 impl Expedition {
     /// `lines` and `sizes` are those of one compile.
-    pub fn of(lines: &[Action], sizes: &BTreeMap<String, FunctionSize>, settings: &Settings) -> Self {
-        let mut random = Random::new(settings.seed);
+    pub fn of(
+        lines: &[Action],
+        sizes: &BTreeMap<String, FunctionSize>,
+        order: Order,
+        seed: u64,
+    ) -> Self {
+        let mut random = Random::new(seed);
         let mut climb = |lines: &[Action]| {
             let function = &lines[0].function;
             let mut climb = Climb::of(lines, sizes.get(function)?.bytes);
-            if settings.order == Order::Random {
+            if order == Order::Random {
                 random.shuffle(climb.queue.make_contiguous());
             }
             Some((function.clone(), climb))
         };
         Expedition {
-            climbs: lines.chunk_by(|one, next| one.function == next.function).filter_map(&mut climb).collect(),
-            order: settings.order,
+            climbs: lines
+                .chunk_by(|one, next| one.function == next.function)
+                .filter_map(&mut climb)
+                .collect(),
+            order,
             of_actions: vec![Swings::default(); ACTIONS.len()],
             of_functions: BTreeMap::new(),
         }
@@ -79,8 +87,12 @@ impl Expedition {
         let mut offers: Vec<(String, Set, f32, f32)> = Vec::new();
         for function in Vec::from_iter(self.climbs.keys().cloned()) {
             let offer = match self.order {
-                Order::Learned => self.bundle(&function, (ACTIONS_TO_REACH / trials).ceil() as usize),
-                _ => self.climbs.get_mut(&function).and_then(Climb::neighbour).map(|set| (set, 0.0)),
+                Order::Learned => {
+                    self.bundle(&function, (ACTIONS_TO_REACH / trials).ceil() as usize)
+                }
+                _ => {
+                    self.climbs.get_mut(&function).and_then(Climb::neighbour).map(|set| (set, 0.0))
+                }
             };
             let bytes = self.climbs[&function].bytes().max(1) as f32;
             offers.extend(offer.map(|(set, promise)| (function, set, promise / bytes, bytes)));
@@ -98,7 +110,9 @@ impl Expedition {
             let climb = self.climbs.get_mut(function).expect("it made the offer");
             let changed = climb.best.changes_to(*set);
             let left = if changed.indices().count() == 1 { 0.0 } else { DOUBT_IN_COMPANY };
-            changed.indices().for_each(|it| _ = climb.hopes.entry(it).and_modify(|it| it.doubt *= left));
+            changed
+                .indices()
+                .for_each(|it| _ = climb.hopes.entry(it).and_modify(|it| it.doubt *= left));
         }
         offers.into_iter().map(|(function, set, ..)| (function, set)).collect()
     }
@@ -125,7 +139,11 @@ impl Expedition {
             let all = || taken.iter().copied().chain([(gain, swing)]);
             let more = (all().map(|it| it.0).sum::<f32>() + joined(all().map(|it| it.1))) / 2.0;
             let is_open = set.contains(action) == climb.best.contains(action);
-            if taken.len() < most && more > promise && is_open && !climb.sizes.contains_key(&set.toggled(action)) {
+            if taken.len() < most
+                && more > promise
+                && is_open
+                && !climb.sizes.contains_key(&set.toggled(action))
+            {
                 (set, promise) = (set.toggled(action), more);
                 taken.push((gain, swing));
             }
@@ -142,16 +160,22 @@ impl Expedition {
                 climb.hopes.clear();
                 continue;
             };
-            let (changed, seen) = (climb.best.changes_to(set), climb.bytes().abs_diff(size.bytes) as f32);
+            let (changed, seen) =
+                (climb.best.changes_to(set), climb.bytes().abs_diff(size.bytes) as f32);
             let swing = |action: usize| climb.hopes.get(&action).map_or(0.0, |hope| hope.swing);
             let expected = joined(changed.indices().map(swing)).max(0.1);
             let sum: f32 = changed.indices().map(swing).sum();
             // One freak result must not rule all the later trials.
             let seen = seen.min(8.0 * expected);
             let add = |swings: &mut Swings, share: f32| {
-                *swings = Swings { expected: swings.expected + share * expected, seen: swings.seen + share * seen };
+                *swings = Swings {
+                    expected: swings.expected + share * expected,
+                    seen: swings.seen + share * seen,
+                };
             };
-            changed.indices().for_each(|it| add(&mut self.of_actions[it], swing(it) / sum.max(0.1)));
+            changed
+                .indices()
+                .for_each(|it| add(&mut self.of_actions[it], swing(it) / sum.max(0.1)));
             add(self.of_functions.entry(function.clone()).or_default(), 1.0);
 
             climb.sizes.insert(set, size.bytes);
@@ -191,7 +215,7 @@ mod tests {
             ..Action::default()
         };
         let lines = functions.iter().flat_map(|it| swings.iter().map(|swing| line(it, swing)));
-        Expedition::of(&Vec::from_iter(lines), &sizes(functions, 100), &Settings::default())
+        Expedition::of(&Vec::from_iter(lines), &sizes(functions, 100), Order::Learned, 0)
     }
 
     fn sizes(functions: &[&str], bytes: u64) -> BTreeMap<String, FunctionSize> {

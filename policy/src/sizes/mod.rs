@@ -53,14 +53,15 @@ pub fn function_sizes(bytes: &[u8]) -> Result<BTreeMap<String, FunctionSize>> {
 }
 
 /// The same with the outliners on: the bytes of each body that they made are divided among the calls
-/// to it. That takes function sections.
+/// to it. Without function sections, the callers are not known, and pay nothing.
 pub fn charged_function_sizes(bytes: &[u8]) -> Result<BTreeMap<String, FunctionSize>> {
     let mut sizes = function_sizes(bytes)?;
     if is_wasm(bytes) {
         return Ok(sizes);
     }
     let symbols = elf::functions(bytes)?;
-    let is_listed = |it: &&FunctionSymbol| sizes.contains_key(in_ir(it.name));
+    let is_listed =
+        |it: &&FunctionSymbol| it.names_its_section && sizes.contains_key(in_ir(it.name));
     let owners = symbols.iter().filter(is_listed).map(|it| (it.place.0, in_ir(it.name)));
     let (owners, mut callers) = (BTreeMap::from_iter(owners), BTreeMap::<&str, Vec<&str>>::new());
     for (from, to) in elf::references(bytes)? {

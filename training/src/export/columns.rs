@@ -123,7 +123,9 @@ impl Layout {
         POLICIES.iter().map(|Policy { schema, trainer, .. }| {
             let own = match trainer {
                 Trainer::Calls => CALL,
-                Trainer::Actions | Trainer::Offers | Trainer::Exponents | Trainer::Effects => ACTION,
+                Trainer::Actions | Trainer::Offers | Trainer::Exponents | Trainer::Effects => {
+                    ACTION
+                }
                 Trainer::Counts => HEAT,
                 Trainer::Schedules => OPENMP_REGION,
                 Trainer::Devices => KERNEL,

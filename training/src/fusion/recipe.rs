@@ -42,7 +42,15 @@ impl Recipe {
         let policy = Policy::of(design.schema);
         let (stored, weights) = start.read(policy, |it| Weights::from_onnx(it, design))?.unzip();
         let weights = weights.unwrap_or_else(|| Weights::zero(design));
-        Ok(Recipe { design, stored, weights, steps, seed, views: views.to_vec(), is_rehearsal: false })
+        Ok(Recipe {
+            design,
+            stored,
+            weights,
+            steps,
+            seed,
+            views: views.to_vec(),
+            is_rehearsal: false,
+        })
     }
 
     /// The same under a later seed, for its figure alone.

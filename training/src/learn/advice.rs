@@ -46,7 +46,9 @@ pub struct Exploration {
 
 impl Label {
     fn all(project: &str, line: &Action) -> Vec<Label> {
-        let (Some(features), Some(centre)) = (&line.features, &line.advice) else { return Vec::new() };
+        let (Some(features), Some(centre)) = (&line.features, &line.advice) else {
+            return Vec::new();
+        };
         let centre = Advice::of(centre);
         let label = |(tried, saved): &(_, i32)| Label {
             family: family(project).into(),
@@ -54,7 +56,8 @@ impl Label {
             centre: centre.scores_from(Advice::plain_rule()),
             direction: Advice::of(tried).scores_from(centre),
             saved: *saved as f32,
-            root_of_instructions: (Features::from_slice(features).instructions.max(1) as f32).sqrt(),
+            root_of_instructions: (Features::from_slice(features).instructions.max(1) as f32)
+                .sqrt(),
         };
         line.tries.iter().map(label).collect()
     }
@@ -68,7 +71,8 @@ impl Example for Label {
     fn errors(&self, scores: &[f32]) -> Vec<f32> {
         let savings = self.saved / (USUAL_SAVING * self.root_of_instructions);
         let length = STEP * savings.clamp(-MOST_SAVINGS, MOST_SAVINGS);
-        let targets = self.centre.iter().zip(self.direction).map(|(centre, way)| centre + length * way);
+        let targets =
+            self.centre.iter().zip(self.direction).map(|(centre, way)| centre + length * way);
         scores.iter().zip(targets).map(|(score, target)| score - target).collect()
     }
 }
@@ -87,8 +91,14 @@ impl Measured for Label {
         [self.saved * side.signum(), self.saved.abs()].map(|it| it * f32::from(is_around_rule))
     }
 
-    fn fit(schema: &'static Schema, labels: &[&Self], hidden: Range<usize>, _: &mut Random) -> Perceptron {
-        let weighted = labels.iter().map(|&it| (it, it.root_of_instructions / USUAL_INSTRUCTIONS.sqrt()));
+    fn fit(
+        schema: &'static Schema,
+        labels: &[&Self],
+        hidden: Range<usize>,
+        _: &mut Random,
+    ) -> Perceptron {
+        let weighted =
+            labels.iter().map(|&it| (it, it.root_of_instructions / USUAL_INSTRUCTIONS.sqrt()));
         let scaler = Scaler::of(schema, labels).without(hidden);
         Perceptron::by_ridge(schema, scaler, &Vec::from_iter(weighted), PENALTY)
     }
@@ -101,7 +111,13 @@ impl Learner<'_> for Exploration {
         Ok(())
     }
 
-    fn round(&mut self, workshop: &Workshop, student: &mut Perceptron, compiles: usize, random: &mut Random) -> Result<()> {
+    fn round(
+        &mut self,
+        workshop: &Workshop,
+        student: &mut Perceptron,
+        compiles: usize,
+        random: &mut Random,
+    ) -> Result<()> {
         let (schema, setup) = (student.schema, workshop.setup_of(student));
         let modules = workshop.sample(compiles / survey_cost(schema), random);
         let seeds = Vec::from_iter(modules.iter().map(|_| random.next_u64()));
@@ -113,7 +129,8 @@ impl Learner<'_> for Exploration {
             let project = &workshop.project_of(module).name;
             Ok(Vec::from_iter(lines.iter().flat_map(|line| Label::all(project, line))))
         };
-        let labels: Vec<_> = modules.par_iter().zip(seeds).with_max_len(1).map(survey).collect::<Result<_>>()?;
+        let labels: Vec<_> =
+            modules.par_iter().zip(seeds).with_max_len(1).map(survey).collect::<Result<_>>()?;
         self.labels.extend(labels.into_iter().flatten());
         if !self.labels.is_empty() {
             *student = Label::fit(schema, &Vec::from_iter(&self.labels), 0..0, random);

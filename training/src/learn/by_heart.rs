@@ -42,7 +42,8 @@ impl Example for Decided {
 /// `lines` share the features of the first.
 fn decided(schema: &Schema, student: &Perceptron, lines: &[Action]) -> Option<Decided> {
     let features = lines[0].features.as_ref()?;
-    let (inputs, unit, is_offer) = (perceptron::inputs(features), bytes_per_score(features), schema.outputs.len() == 1);
+    let (inputs, unit, is_offer) =
+        (perceptron::inputs(features), bytes_per_score(features), schema.outputs.len() == 1);
     let margin = if is_offer { OFFER_MARGIN / unit } else { MARGIN };
     let bound = |line: &Action| {
         let output = schema.outputs.iter().position(|&output| is_offer || output == line.action)?;
@@ -53,9 +54,14 @@ fn decided(schema: &Schema, student: &Perceptron, lines: &[Action]) -> Option<De
     Some(Decided { scores: student.scores(&inputs), inputs, bounds, weight: unit })
 }
 
-pub fn teach<'a>(student: &mut Perceptron, logs: impl Iterator<Item = &'a Vec<Action>>, random: &mut Random) {
+pub fn teach<'a>(
+    student: &mut Perceptron,
+    logs: impl Iterator<Item = &'a Vec<Action>>,
+    random: &mut Random,
+) {
     let sites = logs.flat_map(|lines| lines.chunk_by(|_, next| next.features.is_none()));
-    let examples = Vec::from_iter(sites.filter_map(|lines| decided(student.schema, student, lines)));
+    let examples =
+        Vec::from_iter(sites.filter_map(|lines| decided(student.schema, student, lines)));
     for _ in (0..REPEATS).filter(|_| !examples.is_empty()) {
         student.memorise(&examples, random);
     }

@@ -62,7 +62,8 @@ fn contrast(
     direction: &[Matrix],
 ) -> Result<f32> {
     let bytes = |step: f32| {
-        let measured = workshop.lab.measure(module, &workshop.setup_of(&student.moved(direction, step)))?;
+        let measured =
+            workshop.lab.measure(module, &workshop.setup_of(&student.moved(direction, step)))?;
         anyhow::Ok(measured.map(|measured| measured.bytes as f32))
     };
     let sizes = bytes(NUDGE)?.zip(bytes(-NUDGE)?);

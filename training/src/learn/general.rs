@@ -6,11 +6,12 @@
 
 use super::advice::Exploration;
 use super::history::History;
-use super::judge::{Judge, round_of};
+use super::judge::Judge;
 use super::regression::Regression;
 use super::search::Search;
 use super::workshop::{Learner, Workshop};
 use super::{Assignment, Student, imitation, views, wholes};
+use crate::curve::Round;
 use crate::fit::folds::{OfProgram, by_program};
 use crate::models::standing::Standing;
 use crate::models::worth;
@@ -34,11 +35,18 @@ pub trait Measured: OfProgram + Example + Sized {
     /// The bytes that following these scores gains over the plain rule, and the most that any could.
     fn gains(&self, scores: &[f32]) -> [f32; 2];
     /// New weights, which do not see the `hidden` features.
-    fn fit(schema: &'static Schema, labels: &[&Self], hidden: Range<usize>, random: &mut Random) -> Perceptron;
+    fn fit(
+        schema: &'static Schema,
+        labels: &[&Self],
+        hidden: Range<usize>,
+        random: &mut Random,
+    ) -> Perceptron;
 }
 
 /// The share of what could be gained that the scores do gain, in each project.
-pub fn standing_on<'a, Label: Measured + 'a>(scored: impl IntoIterator<Item = (&'a Label, Vec<f32>)>) -> Standing {
+pub fn standing_on<'a, Label: Measured + 'a>(
+    scored: impl IntoIterator<Item = (&'a Label, Vec<f32>)>,
+) -> Standing {
     let mut projects: BTreeMap<&str, [f64; 2]> = BTreeMap::new();
     for (label, scores) in scored {
         let sums = projects.entry(label.program()).or_default();
@@ -57,7 +65,11 @@ pub fn split<Label: Measured>(labels: &[Label]) -> Option<(Vec<&Label>, Vec<&Lab
     fold.filter(|(taught, _)| !taught.is_empty())
 }
 
-fn ablation<Label: Measured>(schema: &'static Schema, labels: &[Label], seed: u64) -> Result<String> {
+fn ablation<Label: Measured>(
+    schema: &'static Schema,
+    labels: &[Label],
+    seed: u64,
+) -> Result<String> {
     let Some((taught, judged)) = split(labels) else { return Ok(String::new()) };
     worth::table(schema, |hidden| {
         let model = Label::fit(schema, &taught, hidden, &mut Random::new(seed));
@@ -91,7 +103,9 @@ fn learn(
 ) -> Result<(Perceptron, String)> {
     let (schema, is_new, seed) = (start.schema, student.start.is_none(), assignment.seed);
     let (random, mut latest) = (&mut Random::new(seed), start.clone());
-    let weighs = |text: &dyn Fn() -> Result<String>| if assignment.ablates { text() } else { Ok(String::new()) };
+    let weighs = |text: &dyn Fn() -> Result<String>| {
+        if assignment.ablates { text() } else { Ok(String::new()) }
+    };
     match student.policy.trainer {
         Trainer::Calls => {
             let survey = imitation::survey(workshop, compiles / 32 + 1, &mut Random::new(0))?;
@@ -104,7 +118,13 @@ fn learn(
             let projects = wholes::among(workshop, scratch.path())?;
             latest = start.clone();
             let compiles = compiles - compiles / 32 - 1;
-            rounds(&mut search, &workshop.with_projects(projects.iter().collect()), &mut latest, ROUNDS_OF_CALLS, compiles)?;
+            rounds(
+                &mut search,
+                &workshop.with_projects(projects.iter().collect()),
+                &mut latest,
+                ROUNDS_OF_CALLS,
+                compiles,
+            )?;
             let labels = search.into_labels(&latest);
             let model = concluded(&labels, start, is_new, random);
             Ok((model, weighs(&|| ablation(schema, &labels, seed))?))
@@ -126,7 +146,12 @@ fn learn(
     }
 }
 
-fn concluded<Label: Measured>(labels: &[Label], start: &Perceptron, is_new: bool, random: &mut Random) -> Perceptron {
+fn concluded<Label: Measured>(
+    labels: &[Label],
+    start: &Perceptron,
+    is_new: bool,
+    random: &mut Random,
+) -> Perceptron {
     let schema = start.schema;
     if labels.is_empty() {
         return start.clone();
@@ -134,27 +159,38 @@ fn concluded<Label: Measured>(labels: &[Label], start: &Perceptron, is_new: bool
     if is_new {
         return Label::fit(schema, &Vec::from_iter(labels), 0..0, random);
     }
-    let mut model = Perceptron::from_network(schema, Scaler::of(schema, labels), start.to_network());
+    let mut model =
+        Perceptron::from_network(schema, Scaler::of(schema, labels), start.to_network());
     model.refine(labels, random);
     model
 }
 
-pub fn train(workshop: &Workshop, student: &Student, assignment: &Assignment) -> Result<(Vec<Arc<[u8]>>, History)> {
+pub fn train(
+    workshop: &Workshop,
+    student: &Student,
+    assignment: &Assignment,
+) -> Result<(Vec<Arc<[u8]>>, History)> {
     let (lab, schema) = (workshop.lab, student.policy.schema);
     let (judge, mut history) = (Judge::new(lab, &workshop.judged)?, History::default());
-    let sizes_with = |model: &Arc<[u8]>| judge.sizes(lab, &workshop.setup().model(schema, model.clone()));
+    let sizes_with =
+        |model: &Arc<[u8]>| judge.sizes(lab, &workshop.setup().model(schema, model.clone()));
     let by_rule = judge.sizes(lab, &workshop.setup())?;
     let by_start = student.starting_model().as_ref().map_or(Ok(by_rule.clone()), sizes_with)?;
-    history.add("round 0".into(), round_of(lab, &by_start));
+    let round_of = |sizes: &[_]| Round {
+        saved_percent: judge.standing(sizes, &by_rule).figure(),
+        compiles: lab.spent(),
+    };
+    history.add("round 0".into(), round_of(&by_start));
 
     let stored = student.start.as_ref().map(|(_, network)| network.clone());
     let stored = stored.map(|it| Perceptron::from_network(schema, Scaler::typical(schema), it));
     let mut start = stored.unwrap_or_else(|| student.blank());
     let compiles = assignment.budget.saturating_sub(lab.spent() + workshop.judging());
     let (model, appendix) = learn(workshop, student, &mut start, assignment, compiles)?;
-    let (model, untrained) = (model.to_onnx(), student.starting_model().unwrap_or_else(|| start.to_onnx()));
+    let (model, untrained) =
+        (model.to_onnx(), student.starting_model().unwrap_or_else(|| start.to_onnx()));
     let by_model = sizes_with(&model)?;
-    let wins = history.add("round 1".into(), round_of(lab, &by_model));
+    let wins = history.add("round 1".into(), round_of(&by_model));
     // New weights that lose are shown all the same, since they are why the rule stays.
     let shown = if wins || student.start.is_none() { &by_model } else { &by_start };
     (history.standing, history.appendix) = (Some(judge.standing(shown, &by_rule)), appendix);

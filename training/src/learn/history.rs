@@ -65,7 +65,7 @@ impl History {
         let row = |(title, round): (&String, &Round)| {
             [title.clone(), round.compiles.to_string(), format!("{:.2}%", round.saved_percent)]
         };
-        let header = ["Judged", "Compiles", "Linked size saved over stock, geomean"];
+        let header = ["Judged", "Compiles", "Linked size saved over stock"];
         let table = with_header(&header, self.titles.iter().zip(&self.rounds).map(row));
         let caveat = "\nThe projects judged on chose the round, so these figures flatter it.\n";
         format!("{}\n{table}{}", if self.standing.is_some() { "" } else { caveat }, self.appendix)

@@ -48,14 +48,18 @@ impl<'a> Judge<'a> {
     }
 
     pub fn round(&self, lab: &Lab, setup: &Setup) -> Result<Round> {
-        self.sizes(lab, setup).map(|sizes| round_of(lab, &sizes))
+        let saved_percent = measure::saved_percent(self.sizes(lab, setup)?);
+        Ok(Round { saved_percent, compiles: lab.spent() })
     }
 
     /// Of a model's `sizes` beside those of its `rule`.
     pub fn standing(&self, sizes: &[(u64, u64)], rule: &[(u64, u64)]) -> Standing {
         let saved = |pair| measure::saved_percent([pair]);
         let rows = self.projects.iter().zip(sizes.iter().zip(rule));
-        Standing::of("% of linked size saved", rows.map(|(it, (&own, &rule))| (it.name, [own, rule].map(saved))))
+        Standing::of(
+            "% of linked size saved",
+            rows.map(|(it, (&own, &rule))| (it.name, [own, rule].map(saved))),
+        )
     }
 
     /// Stock's and this setup's, for each project. A module that fails with the plugin counts at its
@@ -78,8 +82,4 @@ impl<'a> Judge<'a> {
         };
         self.projects.par_iter().map(sizes).collect()
     }
-}
-
-pub fn round_of(lab: &Lab, sizes: &[(u64, u64)]) -> Round {
-    Round { saved_percent: measure::saved_percent(sizes.iter().copied()), compiles: lab.spent() }
 }

@@ -25,11 +25,11 @@ pub use alone::Method;
 use crate::measure::Lab;
 use crate::models::{Model, Start};
 use crate::perceptron::{Perceptron, Scaler};
-use auspex_policy::random::Random;
 use anyhow::{Result, anyhow};
 use auspex_corpus::Corpus;
 use auspex_policy::Policy;
 use auspex_policy::network::Network;
+use auspex_policy::random::Random;
 use history::History;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -65,7 +65,11 @@ impl Student {
     pub fn new(policy: &'static Policy, start: &Start) -> Result<Student> {
         let is_from_stock = matches!(start, Start::Stock);
         let start = start.read(policy, |bytes| Network::from_onnx(bytes, policy.schema))?;
-        Ok(Student { policy, start: start.map(|(bytes, network)| (bytes.into(), network)), is_from_stock })
+        Ok(Student {
+            policy,
+            start: start.map(|(bytes, network)| (bytes.into(), network)),
+            is_from_stock,
+        })
     }
 
     /// For a policy that ships without a model, one that follows the plain rule.
@@ -88,7 +92,8 @@ pub fn train(lab: &Lab, corpus: &Corpus, assignment: &Assignment) -> Result<Vec<
     let students = &assignment.students;
     let sampled = assignment.judged.map(|most| workshop::with_fewer_judged(corpus, most));
     let workshop = Workshop::new(lab, sampled.as_ref().unwrap_or(corpus), students)?;
-    let is_general = !workshop.is_own_code && assignment.method.is_none() && assignment.logs.is_none();
+    let is_general =
+        !workshop.is_own_code && assignment.method.is_none() && assignment.logs.is_none();
     let (models, history) = match (obstacle(assignment, &workshop), &students[..]) {
         (Some(reason), _) => {
             let starts: Option<Vec<_>> = students.iter().map(Student::untrained_model).collect();

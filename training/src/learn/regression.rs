@@ -1,21 +1,22 @@
 //! Learns the bytes that each action or offer saves. The plugin surveys a module: it measures every
 //! one against the current model's own choices, and logs the results.
 
+use super::general::Measured;
 use super::logged;
 use super::workshop::{Learner, Workshop};
-use crate::perceptron::{self, Example, Perceptron, Scaler};
-use anyhow::Result;
-use super::general::Measured;
 use crate::fit::folds::OfProgram;
 use crate::models::standing::family;
+use crate::perceptron::{self, Example, Perceptron, Scaler};
+use anyhow::Result;
+use auspex_corpus::Module;
 use auspex_policy::decider::OFFER_MARGIN;
-use std::ops::Range;
 use auspex_policy::log::Action;
 use auspex_policy::random::Random;
 use auspex_policy::schema::{Schema, bytes_per_score};
 use auspex_policy::tune::{MARGIN, score_from_bytes, swing_of};
 use rayon::prelude::*;
 use std::collections::HashSet;
+use std::ops::Range;
 use std::path::Path;
 
 /// Errors beyond this many scores count linearly, so that one odd function cannot steer the fit.
@@ -70,13 +71,20 @@ impl OfProgram for Label {
 impl Measured for Label {
     fn gains(&self, scores: &[f32]) -> [f32; 2] {
         self.savings.iter().fold([0.0; 2], |[gained, most], &(output, saved, rule)| {
-            let (gain, score) = if rule { (-saved, -scores[output]) } else { (saved, scores[output]) };
+            let (gain, score) =
+                if rule { (-saved, -scores[output]) } else { (saved, scores[output]) };
             [gained + gain * f32::from(score > self.margin), most + gain.max(0.0)]
         })
     }
 
-    fn fit(schema: &'static Schema, labels: &[&Self], hidden: Range<usize>, random: &mut Random) -> Perceptron {
-        let mut model = Perceptron::blank(schema, Scaler::of(schema, labels).without(hidden), random);
+    fn fit(
+        schema: &'static Schema,
+        labels: &[&Self],
+        hidden: Range<usize>,
+        random: &mut Random,
+    ) -> Perceptron {
+        let mut model =
+            Perceptron::blank(schema, Scaler::of(schema, labels).without(hidden), random);
         model.fit(labels, EPOCHS, random);
         model
     }
@@ -94,11 +102,13 @@ impl Label {
         let output = |name: &str| schema.outputs.iter().position(|&output| output == name);
         // Offers share one score, whatever their actions.
         let shared = (schema.outputs.len() == 1).then_some(0);
-        let saving = |it: &Action| Some((shared.or(output(&it.action))?, it.saved? as f32, it.rule));
+        let saving =
+            |it: &Action| Some((shared.or(output(&it.action))?, it.saved? as f32, it.rule));
         let savings = Vec::from_iter(lines.iter().filter_map(saving));
         let mut targets = Vec::from_iter(savings.iter().map(|it| (it.0, it.1 / unit, 1.0)));
         if shared.is_none() {
-            targets.extend(savings.iter().map(|it| (swing_of(it.0), it.1.abs() / unit, SWING_WEIGHT)));
+            targets
+                .extend(savings.iter().map(|it| (swing_of(it.0), it.1.abs() / unit, SWING_WEIGHT)));
         }
         // A search seldom measures the bare function. The old forecast keeps the predictor in place.
         let bytes = lines[0].bytes.or(lines[0].predicted_bytes);
@@ -137,13 +147,26 @@ impl Regression {
     }
 
     /// Of a sample of the modules, against the choices of `model`.
-    pub fn survey(workshop: &Workshop, model: &Perceptron, compiles: usize, random: &mut Random) -> Result<Vec<Label>> {
+    pub fn survey(
+        workshop: &Workshop,
+        model: &Perceptron,
+        compiles: usize,
+        random: &mut Random,
+    ) -> Result<Vec<Label>> {
         let (lab, schema, setup) = (workshop.lab, model.schema, workshop.setup_of(model));
         let sampled = workshop.sample(compiles / crate::measure::survey_cost(schema), random);
         let sampled: HashSet<&str> = sampled.iter().map(|module| &*module.name).collect();
         let label = |project: &&auspex_corpus::Project| {
-            let modules = project.modules.par_iter().with_max_len(1).filter(|it| sampled.contains(&*it.name));
-            let logs = modules.map(|it| Ok((&*it.name, lab.survey(it, schema, &setup)?.unwrap_or_default())));
+            let modules =
+                project.modules.par_iter().with_max_len(1).filter(|it| sampled.contains(&*it.name));
+            let survey = |module: &Module| {
+                // What is learnt for all code must also serve builds with function sections.
+                let has_sections =
+                    !workshop.is_own_code && crc32fast::hash(module.name.as_bytes()) % 4 == 0;
+                let flags: &[&str] = if has_sections { &["-ffunction-sections"] } else { &[] };
+                lab.survey(module, schema, &setup.clone().flags(flags))
+            };
+            let logs = modules.map(|it| Ok((&*it.name, survey(it)?.unwrap_or_default())));
             Ok(project_labels(schema, &project.name, &logs.collect::<Result<Vec<_>>>()?))
         };
         let labels = workshop.projects.par_iter().with_max_len(1).map(label);
@@ -154,7 +177,11 @@ impl Regression {
 impl Learner<'_> for Regression {
     fn study(&mut self, folder: &Path, schema: &Schema) -> Result<()> {
         let logs = logged::read(folder, schema, |line: &Action| line.saved.is_some())?;
-        self.labels.extend(project_labels(schema, "", &Vec::from_iter(logs.into_iter().map(|it| ("", it)))));
+        self.labels.extend(project_labels(
+            schema,
+            "",
+            &Vec::from_iter(logs.into_iter().map(|it| ("", it))),
+        ));
         Ok(())
     }
 
@@ -209,6 +236,9 @@ mod tests {
         let labels = project_labels(&SCHEMA, "", &[("a.c", log.clone()), ("b.c", log)]);
         assert_eq!(labels.len(), 1);
         let targets = Vec::from_iter(labels[0].targets.iter().map(|it| (it.0, it.1)));
-        assert_eq!(targets, [(0, 3.0), (1, -1.0), (swing_of(0), 3.0), (swing_of(1), 1.0), (LATE, 8.0)]);
+        assert_eq!(
+            targets,
+            [(0, 3.0), (1, -1.0), (swing_of(0), 3.0), (swing_of(1), 1.0), (LATE, 8.0)]
+        );
     }
 }

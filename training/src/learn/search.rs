@@ -2,15 +2,14 @@
 //! take all the later ones, and measures the bytes. Then it fits the model to the better action,
 //! weighted by how much better it was. One compile labels many decisions.
 
+use super::general::Measured;
 use super::logged;
 use super::workshop::{Learner, Workshop};
-use crate::measure::{Measurement, Setup};
-use crate::perceptron::{Perceptron, Sample};
-use super::general::Measured;
 use crate::fit::folds::OfProgram;
+use crate::measure::{Measurement, Setup};
 use crate::models::standing::family;
 use crate::perceptron::{Example, Scaler};
-use std::ops::Range;
+use crate::perceptron::{Perceptron, Sample};
 use anyhow::Result;
 use auspex_corpus::Module;
 use auspex_policy::decider::sigmoid;
@@ -21,6 +20,7 @@ use auspex_policy::schema::Schema;
 use auspex_policy::search::attribution::{self, Sharing};
 use auspex_policy::search::flips;
 use rayon::prelude::*;
+use std::ops::Range;
 use std::path::Path;
 
 /// Below this, it is better to leave projects for later rounds than to compile all of them.
@@ -45,7 +45,12 @@ pub struct Call {
 
 impl Call {
     fn of(project: &str, site: &Decision, saved: f32) -> Option<Call> {
-        Some(Call { family: family(project).into(), sample: measured(site, saved)?, saved, stock: site.stock })
+        Some(Call {
+            family: family(project).into(),
+            sample: measured(site, saved)?,
+            saved,
+            stock: site.stock,
+        })
     }
 }
 
@@ -71,8 +76,14 @@ impl Measured for Call {
         [gain * f32::from((scores[0] > 0.0) != self.stock), gain.max(0.0)]
     }
 
-    fn fit(schema: &'static Schema, labels: &[&Self], hidden: Range<usize>, random: &mut Random) -> Perceptron {
-        let mut model = Perceptron::random(schema, Scaler::of(schema, labels).without(hidden), random);
+    fn fit(
+        schema: &'static Schema,
+        labels: &[&Self],
+        hidden: Range<usize>,
+        random: &mut Random,
+    ) -> Perceptron {
+        let mut model =
+            Perceptron::random(schema, Scaler::of(schema, labels).without(hidden), random);
         model.fit(labels, FINAL_EPOCHS, random);
         model
     }
@@ -90,8 +101,9 @@ pub struct Search {
 impl Learner<'_> for Search {
     fn study(&mut self, folder: &Path, schema: &Schema) -> Result<()> {
         let logs = logged::read(folder, schema, |site: &Decision| site.saved.is_some())?;
-        self.labels
-            .extend(logs.iter().flatten().filter_map(|site| Call::of("", site, site.saved? as f32)));
+        self.labels.extend(
+            logs.iter().flatten().filter_map(|site| Call::of("", site, site.saved? as f32)),
+        );
         Ok(())
     }
 
@@ -237,7 +249,11 @@ fn label(
     let setup = Setup { replay: flipped.iter().map(opposite).collect(), ..setup.clone() };
     let Some(trial) = workshop.lab.measure(module, &setup)? else { return Ok(Vec::new()) };
     let sample = |(site, growth): (&&Decision, Option<f32>)| {
-        Call::of(&workshop.project_of(module).name, site, if site.decision { growth? } else { -growth? })
+        Call::of(
+            &workshop.project_of(module).name,
+            site,
+            if site.decision { growth? } else { -growth? },
+        )
     };
     let growth = attribution::growth(base, &trial, &flipped, sharing);
     Ok(flipped.iter().zip(growth).filter_map(sample).collect())

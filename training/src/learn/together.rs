@@ -11,12 +11,12 @@ use crate::measure::{Lab, SEARCH_COST, Searched, Setup};
 use crate::perceptron::{Example, Perceptron, Sample, Scaler};
 use anyhow::Result;
 use auspex_corpus::Module;
-use auspex_policy::{Policy, Trainer};
-use std::collections::BTreeMap;
 use auspex_policy::network::Network;
 use auspex_policy::random::Random;
 use auspex_policy::schema::Schema;
+use auspex_policy::{Policy, Trainer};
 use rayon::prelude::*;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// A round gets at least this many times the compiles that judging it takes.
@@ -70,7 +70,11 @@ impl Labels {
             }
             Labels::Savings(labels) => {
                 let own = logs.iter_mut().filter_map(|log| log.actions.remove(schema.policy));
-                labels.extend(regression::project_labels(schema, "", &Vec::from_iter(own.map(|it| ("", it)))));
+                labels.extend(regression::project_labels(
+                    schema,
+                    "",
+                    &Vec::from_iter(own.map(|it| ("", it))),
+                ));
             }
         }
     }
@@ -97,7 +101,11 @@ fn memorised(
     let rows = Vec::from_iter(features.into_iter().map(|it| Sample::new(it, 0.0, 0.0)));
     let mut student = Perceptron::from_network(schema, Scaler::of(schema, &rows), network);
     match is_of_calls {
-        true => specialist::teach(&mut student, calls().map(|it| (it, it.saved.map(|it| it.abs() as f32))), random),
+        true => specialist::teach(
+            &mut student,
+            calls().map(|it| (it, it.saved.map(|it| it.abs() as f32))),
+            random,
+        ),
         false => by_heart::teach(&mut student, logs(), random),
     }
     Ok(student.to_onnx())
@@ -126,7 +134,9 @@ fn searched<'a>(
 ) -> Result<Vec<BTreeMap<&'a str, Searched>>> {
     modules.sort_by_key(|&(project, _)| project);
     let search = |modules: &[(usize, &'a Module)]| {
-        let log = |&(_, module): &(usize, &'a Module)| Ok(lab.search(module, setup)?.map(|log| (&*module.name, log)));
+        let log = |&(_, module): &(usize, &'a Module)| {
+            Ok(lab.search(module, setup)?.map(|log| (&*module.name, log)))
+        };
         modules.par_iter().with_max_len(1).map(log).filter_map(Result::transpose).collect()
     };
     modules.par_chunk_by(|one, next| one.0 == next.0).map(search).collect()

@@ -66,19 +66,35 @@ impl Subject for Drawn<'_> {
     }
 }
 
-fn sights(workshop: &Workshop, reader: &Reader, model: &Perceptron, module: &Module) -> Result<Sights> {
+fn sights(
+    workshop: &Workshop,
+    reader: &Reader,
+    model: &Perceptron,
+    module: &Module,
+) -> Result<Sights> {
     let (lab, setup) = (workshop.lab, workshop.setup_of(model));
     let lines = lab.actions(module, &regalloc::SCHEMA, &setup)?.unwrap_or_default();
-    let mut machine = BTreeMap::from_iter(lines.into_iter().filter_map(|it| Some((it.function, it.features?))));
-    let Some(bitcode) = lab.object(module, &setup.flags(&["-emit-llvm-bc"]))? else { return Ok(Sights::new()) };
+    let mut machine =
+        BTreeMap::from_iter(lines.into_iter().filter_map(|it| Some((it.function, it.features?))));
+    let Some(bitcode) = lab.object(module, &setup.flags(&["-emit-llvm-bc"]))? else {
+        return Ok(Sights::new());
+    };
     let file = tempfile::Builder::new().suffix(".bc").tempfile()?;
     std::fs::write(&file, bitcode)?;
-    let graphs = reader.graphs(file.path())?.into_iter().filter(|it| it.graph.nodes.len() <= MAX_NODES);
-    Ok(graphs.filter_map(|it| machine.remove(&it.name).map(|features| (it.name, (features, it.graph)))).collect())
+    let graphs =
+        reader.graphs(file.path())?.into_iter().filter(|it| it.graph.nodes.len() <= MAX_NODES);
+    Ok(graphs
+        .filter_map(|it| machine.remove(&it.name).map(|features| (it.name, (features, it.graph))))
+        .collect())
 }
 
 /// A section of the card. The `labels` were measured against `model`.
-pub fn compared(workshop: &Workshop, model: &Perceptron, labels: &[Label], seed: u64) -> Result<String> {
+pub fn compared(
+    workshop: &Workshop,
+    model: &Perceptron,
+    labels: &[Label],
+    seed: u64,
+) -> Result<String> {
     let reader = Reader::new(workshop.lab.compiler.clone())?;
     let surveyed = BTreeSet::from_iter(labels.iter().map(|label| &label.place.0));
     let modules = workshop.projects.iter().flat_map(|project| &project.modules);
@@ -96,7 +112,8 @@ pub fn compared(workshop: &Workshop, model: &Perceptron, labels: &[Label], seed:
         standing_on(judged.iter().map(|&label| (label, model.scores(&inputs(label)))))
     };
     let plain = by_perceptron(&tune::SCHEMA, &|label| label.inputs.clone());
-    let wider = |label: &Label| [&label.inputs[..], &perceptron::inputs(&sight(label).0)].concat().into();
+    let wider =
+        |label: &Label| [&label.inputs[..], &perceptron::inputs(&sight(label).0)].concat().into();
 
     let draw = |&label| drawn(label, &sight(label).1);
     let drawn: Vec<Drawn> = taught.iter().map(draw).collect::<Result<_>>()?;
@@ -119,11 +136,19 @@ pub fn compared(workshop: &Workshop, model: &Perceptron, labels: &[Label], seed:
         ("The graph network, with the features alone", by_network(&[View::Facts])?),
         ("The graph network, with the graph too", by_network(&View::ALL)?),
     ];
-    let rows = rows.map(|(name, standing)| [name.to_owned(), standing.over(&plain).gain_with_interval()]);
+    let rows =
+        rows.map(|(name, standing)| [name.to_owned(), standing.over(&plain).gain_with_interval()]);
     let table = with_header(&["Model", "Over the perceptron"], rows);
-    Ok(format!("\n## Other views\n\nThe same measure, for the {} functions that have both views.\n\n{table}", seen.len()))
+    Ok(format!(
+        "\n## Other views\n\nThe same measure, for the {} functions that have both views.\n\n{table}",
+        seen.len()
+    ))
 }
 
 fn drawn<'a>(label: &'a Label, graph: &Graph) -> Result<Drawn<'a>> {
-    Ok(Drawn { label, views: Views::of(graph)?, facts: label.inputs.iter().map(|&it| it.into()).collect() })
+    Ok(Drawn {
+        label,
+        views: Views::of(graph)?,
+        facts: label.inputs.iter().map(|&it| it.into()).collect(),
+    })
 }

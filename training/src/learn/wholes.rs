@@ -34,11 +34,18 @@ fn link(project: &Project, output: &Path) -> Result<()> {
         nm.args(["--extern-only", "--no-weak", "--just-symbol-name", which]).args(files());
         let listing = process::output(&mut nm)?.stdout;
         let names = String::from_utf8_lossy(&listing).into_owned();
-        Ok(names.lines().filter(|it| !it.is_empty() && !it.ends_with(".bc:")).map(String::from).collect())
+        Ok(names
+            .lines()
+            .filter(|it| !it.is_empty() && !it.ends_with(".bc:"))
+            .map(String::from)
+            .collect())
     };
     let (defined, used) = (symbols("--defined-only")?, symbols("--undefined-only")?);
     let roots = output.with_extension("roots");
-    std::fs::write(&roots, String::from_iter(defined.difference(&used).map(|it| format!("{it}\n"))))?;
+    std::fs::write(
+        &roots,
+        String::from_iter(defined.difference(&used).map(|it| format!("{it}\n"))),
+    )?;
     let mut link = Command::new(llvm_tool("llvm-link")?);
     process::run(link.args(files()).arg("-o").arg(output), process::TIME_LIMIT)?;
     let mut opt = Command::new(llvm_tool("opt")?);

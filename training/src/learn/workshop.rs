@@ -1,12 +1,12 @@
 //! What a learner may compile, and what a learner is.
 
 use super::Student;
-use auspex_policy::regalloc::ECHO_RUNS;
 use crate::measure::{Lab, Setup};
 use crate::perceptron::Perceptron;
 use anyhow::{Result, bail, ensure};
 use auspex_corpus::{Corpus, Module, Project, Split};
 use auspex_policy::random::Random;
+use auspex_policy::regalloc::ECHO_RUNS;
 use auspex_policy::schema::Schema;
 use auspex_policy::{Policy, Trainer};
 use std::path::Path;
@@ -79,7 +79,8 @@ impl<'a> Workshop<'a> {
             return setup;
         }
         let kept = Policy::for_size().filter(|policy| policy.trainer != Trainer::Offers);
-        let setup = setup.setting("AUSPEX_POLICIES", Vec::from_iter(kept.map(|it| it.name)).join(","));
+        let setup =
+            setup.setting("AUSPEX_POLICIES", Vec::from_iter(kept.map(|it| it.name)).join(","));
         // With echoes, a change in one function would give other registers to all that follow.
         setup.setting("AUSPEX_DISABLE", ECHO_RUNS)
     }
@@ -103,7 +104,8 @@ impl<'a> Workshop<'a> {
 
     /// `module` is one to learn from.
     pub fn project_of(&self, module: &Module) -> &'a Project {
-        let has_it = |it: &&&Project| it.modules.as_ptr_range().contains(&std::ptr::from_ref(module));
+        let has_it =
+            |it: &&&Project| it.modules.as_ptr_range().contains(&std::ptr::from_ref(module));
         self.projects.iter().find(has_it).expect("it came from a project")
     }
 

@@ -126,7 +126,8 @@ impl Lab {
         setup: &Setup,
         with_features: bool,
     ) -> Result<Option<Measurement>> {
-        let setup = setup.clone().flags(&["-ffunction-sections"]).setting("AUSPEX_SURVEY", FOR_TRAINING);
+        let setup =
+            setup.clone().flags(&["-ffunction-sections"]).setting("AUSPEX_SURVEY", FOR_TRAINING);
         let kind = if with_features { "measurement" } else { "measurement without features" };
         self.ask(kind, module, &setup, 1, |compiled| {
             let (mut decisions, object) = (compiled.decisions()?, compiled.object);
@@ -158,7 +159,11 @@ impl Lab {
 
     /// What a compile at the effort `search` logs. `None` if it fails.
     pub fn search(&self, module: &Module, setup: &Setup) -> Result<Option<Searched>> {
-        let setup = setup.clone().setting("AUSPEX_EFFORT", "search").setting("AUSPEX_SURVEY", FOR_TRAINING).logged();
+        let setup = setup
+            .clone()
+            .setting("AUSPEX_EFFORT", "search")
+            .setting("AUSPEX_SURVEY", FOR_TRAINING)
+            .logged();
         let as_text = |compiled: Compiled| {
             let others = Policy::for_size().filter(|policy| policy.trainer != Trainer::Calls);
             let log = |policy: &Policy| Ok((policy.name.into(), compiled.actions(policy.schema)?));

@@ -47,7 +47,9 @@ impl Model {
             .zip(card.as_ref())
             .is_some_and(|(model, card)| card == card::untrained(self.schema, model).as_bytes());
         let differs = model.is_some_and(|model| model != self.bytes)
-            || card.is_some_and(|it| card::differ(&String::from_utf8_lossy(&it), &self.card_text(command)));
+            || card.is_some_and(|it| {
+                card::differ(&String::from_utf8_lossy(&it), &self.card_text(command))
+            });
         Ok(differs && !is_untrained)
     }
 

@@ -24,7 +24,8 @@ impl Standing {
         rows: impl IntoIterator<Item = (&'a str, [f64; 2])>,
     ) -> Standing {
         let mut projects: BTreeMap<&str, Vec<[f64; 2]>> = BTreeMap::new();
-        rows.into_iter().for_each(|(name, pair)| projects.entry(family(name)).or_default().push(pair));
+        rows.into_iter()
+            .for_each(|(name, pair)| projects.entry(family(name)).or_default().push(pair));
         let means = |rows: Vec<[f64; 2]>| [0, 1].map(|side| mean(rows.iter().map(|it| it[side])));
         Standing { measure, pairs: projects.into_values().map(means).collect() }
     }
@@ -37,6 +38,10 @@ impl Standing {
 
     fn gains(&self) -> Vec<f64> {
         self.pairs.iter().map(|[model, rule]| model - rule).collect()
+    }
+
+    pub fn figure(&self) -> f64 {
+        mean(self.pairs.iter().map(|[model, _]| *model))
     }
 
     pub fn gain(&self) -> f64 {
@@ -59,7 +64,8 @@ impl Standing {
             ("Over the rule", format!("{gain} points (95% interval over {count} unseen projects)")),
         ];
         let gains = Vec::from_iter([self].into_iter().chain(others).map(Standing::gain));
-        let [low, high] = [f64::min, f64::max].map(|pick| gains.iter().copied().fold(gains[0], pick));
+        let [low, high] =
+            [f64::min, f64::max].map(|pick| gains.iter().copied().fold(gains[0], pick));
         if !others.is_empty() {
             let each = Vec::from_iter(gains.iter().map(|gain| format!("{gain:+.2}"))).join(", ");
             facts.push(("Seeds", format!("{each}: a spread of {:.2} points", high - low)));

@@ -2,10 +2,10 @@
 
 use super::dataset::Dataset;
 use super::learner::Trial;
+use super::scorecard::Outcome;
 use super::scorecard::Scorecard;
 use crate::fit::folds::programs;
 use crate::models::card::{Card, NOT_TRAINED};
-use super::scorecard::Outcome;
 use crate::models::standing::Standing;
 use auspex_policy::numa::{Menu, Origin, inputs::DESIGN};
 

@@ -4,15 +4,15 @@
 use super::card::{Trial, card};
 use super::dataset::{Case, Dataset};
 use super::lesson::Lesson;
+use super::scorecard::Outcome;
 use super::scorecard::{Briefing, Scorecard, outcomes};
 use crate::fusion::{Course, Rates, Recipe};
 use crate::ir::Reader;
 use crate::models::Model;
-use super::scorecard::Outcome;
 use crate::models::standing::Standing;
-use auspex_policy::openmp::work_threshold;
 use anyhow::{Result, ensure};
 use auspex_policy::Policy;
+use auspex_policy::openmp::work_threshold;
 use auspex_policy::openmp::{SCHEMA, Tuner, inputs::DESIGN};
 use auspex_policy::random::Random;
 use std::path::Path;
@@ -64,7 +64,8 @@ pub(super) fn trained(course: &Course, cases: &[&Case]) -> Result<Vec<u8>> {
 
 /// Beside the rule that goes serial below a threshold of work.
 fn standing(model: &[u8], cases: &[&Case]) -> Result<Standing> {
-    let (tuner, [briefing, _]) = (Policy::of(&SCHEMA).load_bytes::<Tuner>(model)?, Briefing::WITHOUT_PROFILE);
+    let (tuner, [briefing, _]) =
+        (Policy::of(&SCHEMA).load_bytes::<Tuner>(model)?, Briefing::WITHOUT_PROFILE);
     let own = outcomes(cases, briefing, |ladder| tuner.climb(ladder))?;
     let rule = outcomes(cases, briefing, |it| Ok(work_threshold(it.region, it.machine)))?;
     let share = |it: &Outcome| 100.0 * it.speedup / it.oracle_speedup;

@@ -8,7 +8,12 @@ use auspex_policy::schema::Schema;
 impl Perceptron {
     /// Each example comes with its weight, and its errors must be those of a squared loss. `penalty` is
     /// the weight of examples that would halve a slope; the biases have none.
-    pub fn by_ridge<E: Example>(schema: &'static Schema, scaler: Scaler, examples: &[(E, f32)], penalty: f32) -> Perceptron {
+    pub fn by_ridge<E: Example>(
+        schema: &'static Schema,
+        scaler: Scaler,
+        examples: &[(E, f32)],
+        penalty: f32,
+    ) -> Perceptron {
         let (count, zeros) = (schema.names.len() + 1, vec![0.0; schema.outputs.len()]);
         // The normal equations, with their right-hand sides beside them.
         let mut system = Matrix::zeros((count, count + zeros.len()));
@@ -54,10 +59,17 @@ mod tests {
 
     #[test]
     fn it_finds_a_line_and_a_penalty_flattens_it() {
-        let line = |at: i16| Line((0..SCHEMA.names.len()).map(|it| if it == 0 { at } else { 3 }).collect());
+        let line = |at: i16| {
+            Line((0..SCHEMA.names.len()).map(|it| if it == 0 { at } else { 3 }).collect())
+        };
         let scaler = Scaler::of(&SCHEMA, &[line(0), line(40)]);
         for (penalty, expected) in [(1e-3, 5.0), (2.0, 4.0)] {
-            let fitted = Perceptron::by_ridge(&SCHEMA, scaler.clone(), &[(line(0), 1.0), (line(40), 1.0)], penalty);
+            let fitted = Perceptron::by_ridge(
+                &SCHEMA,
+                scaler.clone(),
+                &[(line(0), 1.0), (line(40), 1.0)],
+                penalty,
+            );
             assert!((fitted.scores(&line(40).0)[7] - expected).abs() < 0.01);
         }
     }

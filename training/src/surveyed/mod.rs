@@ -10,11 +10,10 @@ pub use speed::Speed;
 
 use crate::models::card::{Card, NOT_TRAINED};
 use crate::models::{Model, Start};
+use crate::models::{standing::Standing, worth};
 use crate::perceptron::{Example, Perceptron, Scaler};
 use crate::statistics::mean;
 use crate::table;
-use crate::models::{standing::Standing, worth};
-use std::ops::Range;
 use anyhow::Result;
 use auspex_policy::Policy;
 use auspex_policy::model::{self, Scorer};
@@ -22,6 +21,7 @@ use auspex_policy::network::Network;
 use auspex_policy::random::Random;
 use auspex_policy::schema::Schema;
 use rayon::prelude::*;
+use std::ops::Range;
 use std::path::Path;
 
 /// Each program is judged by a model that has not seen it, of which there are this many.
@@ -104,7 +104,12 @@ pub fn evaluate<S: Subject>(runs: &Path, models: Option<&Path>) -> Result<String
 }
 
 /// Every program weighs the same.
-fn fitted<S: Subject>(programs: &[&Program<S>], start: Option<&Network>, hidden: Range<usize>, seed: u64) -> Vec<u8> {
+fn fitted<S: Subject>(
+    programs: &[&Program<S>],
+    start: Option<&Network>,
+    hidden: Range<usize>,
+    seed: u64,
+) -> Vec<u8> {
     let random = &mut Random::new(seed);
     let each = (S::DRAWS / programs.len()).min(S::DRAWS / 8);
     let samples = Vec::from_iter(programs.iter().flat_map(|it| S::draw(&it.rows, each, random)));
@@ -128,7 +133,10 @@ fn scorecard<S: Subject>(
 
 fn standing<S: Subject>(rows: &[(String, Vec<f64>)]) -> Standing {
     let (rule, measure) = S::RULE;
-    Standing::of(measure, rows.iter().map(|(name, it)| (&**name, [100.0 * it[0], 100.0 * it[rule]])))
+    Standing::of(
+        measure,
+        rows.iter().map(|(name, it)| (&**name, [100.0 * it[0], 100.0 * it[rule]])),
+    )
 }
 
 fn rendered<S: Subject>(rows: &[(String, Vec<f64>)]) -> String {

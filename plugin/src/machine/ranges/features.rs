@@ -30,7 +30,8 @@ pub fn extract(ranges: &Ranges, function: Function) -> Features {
     features.blocks = function.blocks().count() as i32;
     add_values(&mut features, ranges, &values);
 
-    let Features { instructions, calls, copies, fixed_copies, stack_accesses, repeats, .. } = &mut features;
+    let Features { instructions, calls, copies, fixed_copies, stack_accesses, repeats, .. } =
+        &mut features;
     for count in [calls, copies, fixed_copies, stack_accesses, repeats] {
         *count = percent(*count, *instructions);
     }
@@ -77,7 +78,13 @@ fn add_values(features: &mut Features, ranges: &Ranges, values: &[u32]) {
     features.peak_pressure = percent(most_live, most_registers);
     // Each copy between values was counted from both ends.
     features.copies /= 2;
-    let Features { crowded_values, values_across_calls, values_across_blocks, repeatable_values, .. } = features;
+    let Features {
+        crowded_values,
+        values_across_calls,
+        values_across_blocks,
+        repeatable_values,
+        ..
+    } = features;
     for count in [crowded_values, values_across_calls, values_across_blocks, repeatable_values] {
         *count = percent(*count, values.len() as i32);
     }

@@ -37,7 +37,11 @@ const MAX_DOUBLINGS: f32 = 32.0;
 /// LLVM pads a length too, so that a gap of an instruction or two counts for little.
 const LENGTH_PADDING: i32 = 10;
 
-pub fn advisor(session: &Session, ranges: &Ranges, function: Function) -> Result<Option<RangeAdvisor>> {
+pub fn advisor(
+    session: &Session,
+    ranges: &Ranges,
+    function: Function,
+) -> Result<Option<RangeAdvisor>> {
     if !marks::allocates_by(function, ADVISE_RANGES) {
         return Ok(None);
     }
@@ -51,11 +55,20 @@ pub fn advisor(session: &Session, ranges: &Ranges, function: Function) -> Result
     if let Some(mut line) = docket.as_ref().and_then(|it| it.line(&name, ADVISE_RANGES)) {
         (line.features, line.advice, line.by) = (Some(features), Some(advice.named()), by.into());
     }
-    remark(SCHEMA.policy, function, true, &format!("the live ranges of '{name}' get advice: chosen by {by}"));
+    remark(
+        SCHEMA.policy,
+        function,
+        true,
+        &format!("the live ranges of '{name}' get advice: chosen by {by}"),
+    );
     Ok(Some(Box::new(move |range, stock| follow(advice, range, stock))))
 }
 
-fn decide(decider: &mut Decider, function: Function, features: &[i32]) -> Result<(Advice, &'static str)> {
+fn decide(
+    decider: &mut Decider,
+    function: Function,
+    features: &[i32],
+) -> Result<(Advice, &'static str)> {
     if let Some(given) = decider.given_advice(&function.display_name()) {
         return Ok(given);
     }
@@ -100,7 +113,9 @@ fn follow(advice: Advice, range: &Range, stock: ranges::Advice) -> ranges::Advic
 /// For a survey: notes what the time of a function's finished code is worth, in bytes.
 pub fn note_toll(session: &Session, code: Code, function: Function) {
     let docket = function.module().attached::<Docket>();
-    let Some(mut line) = docket.as_ref().and_then(|it| it.line(&function.display_name(), ADVISE_RANGES)) else {
+    let Some(mut line) =
+        docket.as_ref().and_then(|it| it.line(&function.display_name(), ADVISE_RANGES))
+    else {
         return;
     };
     line.toll = session.settings().scales().bytes(heat::of_machine_code(code)) as u32;

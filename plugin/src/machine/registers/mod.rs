@@ -21,19 +21,19 @@ mod thumb;
 mod x86;
 
 use super::finish;
+use crate::analysis::marks;
 use crate::session::{Session, remark};
 use anyhow::{Context, Result};
-use crate::analysis::marks;
-use auspex_llvm::{Function, Module};
-use auspex_policy::regalloc::{ADVISE_RANGES, ECHO_RUNS};
-use runs::{Memory, Steps};
-use std::cell::RefCell;
 use auspex_llvm::allocation::{Allocation, Held, Move, Palette};
 use auspex_llvm::machine::Operand;
+use auspex_llvm::{Function, Module};
 use auspex_policy::check::{self, Listing};
-use auspex_policy::target::Target;
 use auspex_policy::regalloc::colouring::{ANY, Form, Problem, Saving};
+use auspex_policy::regalloc::{ADVISE_RANGES, ECHO_RUNS};
+use auspex_policy::target::Target;
+use runs::{Memory, Steps};
 use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 use std::ffi::CStr;
 
 /// An operand, as far as the length of an instruction goes.
@@ -96,9 +96,15 @@ impl Survey<'_> {
 
 impl<'a> Survey<'a> {
     /// With a `memory`, it lists the steps that runs are made of.
-    fn of(palette: Palette<'a>, copy_bytes: u8, read: Reader, mut memory: Option<&mut Memory>) -> Self {
+    fn of(
+        palette: Palette<'a>,
+        copy_bytes: u8,
+        read: Reader,
+        mut memory: Option<&mut Memory>,
+    ) -> Self {
         let (problem, held, indices, steps) = Default::default();
-        let (mut survey, mut parts) = (Survey { palette, problem, held, indices, steps }, Vec::new());
+        let (mut survey, mut parts) =
+            (Survey { palette, problem, held, indices, steps }, Vec::new());
         for instruction in survey.palette.code().instructions() {
             let facts = instruction.facts();
             if facts.starts_block {
@@ -109,7 +115,8 @@ impl<'a> Survey<'a> {
             }
             parts.clear();
             parts.extend(instruction.all_operands().map(|operand| survey.part(operand)));
-            let (name, parts) = (survey.palette.opcode_name(facts.opcode), &parts[..facts.operands as usize]);
+            let (name, parts) =
+                (survey.palette.opcode_name(facts.opcode), &parts[..facts.operands as usize]);
             if let Some(memory) = memory.as_mut().filter(|_| !facts.emits_nothing) {
                 survey.steps.add(instruction, name, parts, memory);
             }

@@ -8,8 +8,11 @@ use std::hash::{Hash, Hasher};
 
 /// For runs of so many instructions, without a call and ending in one: the sixteenths of a byte that
 /// a second, a third and each later copy earn. Runs overlap, so a long repeat earns many of these.
-const REWARDS: [(usize, [[i32; 3]; 2]); 3] =
-    [(4, [[16, 16, 16], [16, 16, 16]]), (3, [[0, 8, 16], [8, 16, 16]]), (2, [[1, 2, 4], [2, 8, 16]])];
+const REWARDS: [(usize, [[i32; 3]; 2]); 3] = [
+    (4, [[16, 16, 16], [16, 16, 16]]),
+    (3, [[0, 8, 16], [8, 16, 16]]),
+    (2, [[1, 2, 4], [2, 8, 16]]),
+];
 
 /// What the functions so far have left for the later ones of their module.
 #[derive(Default)]
@@ -42,12 +45,19 @@ impl Steps {
     }
 
     /// `parts` are its explicit operands.
-    pub fn add(&mut self, instruction: MachineInstruction, name: &str, parts: &[Part], memory: &mut Memory) {
+    pub fn add(
+        &mut self,
+        instruction: MachineInstruction,
+        name: &str,
+        parts: &[Part],
+        memory: &mut Memory,
+    ) {
         // These mark a call's arguments, and seldom become code.
         if name.contains("ADJCALLSTACK") {
             return;
         }
-        let (mut shape, mut values, is_call) = (FxHasher::default(), Vec::new(), instruction.is_call());
+        let (mut shape, mut values, is_call) =
+            (FxHasher::default(), Vec::new(), instruction.is_call());
         name.hash(&mut shape);
         for (part, operand) in parts.iter().zip(instruction.all_operands()) {
             match (part, operand) {
@@ -58,7 +68,9 @@ impl Steps {
                     (number, offset, flags).hash(&mut shape)
                 }
                 (_, Some(operand)) if operand.as_value().is_none() => operand.hash(&mut shape),
-                (_, None) if is_call || instruction.slot().is_some() => instruction.slot().hash(&mut shape),
+                (_, None) if is_call || instruction.slot().is_some() => {
+                    instruction.slot().hash(&mut shape)
+                }
                 // A block, a literal in a pool, or a register that is not a general one.
                 _ => return self.end_run(),
             }
@@ -75,7 +87,9 @@ impl Steps {
         let (steps, mut runs) = (Vec::from_iter(steps), Vec::new());
         for (length, rewards) in REWARDS {
             for window in steps.windows(length) {
-                let (Some(last), inner) = (window[length - 1], &window[..length - 1]) else { continue };
+                let (Some(last), inner) = (window[length - 1], &window[..length - 1]) else {
+                    continue;
+                };
                 if inner.iter().any(|step| step.is_none_or(|step| step.is_call)) {
                     continue;
                 }

@@ -4,7 +4,11 @@ use super::body::Body;
 use super::ledger::Ledger;
 use super::uses::{FunctionUses, PointerUses, VariableUses};
 use super::{Site, folding};
-use crate::analysis::{bytes, functions::{is_for, triple}, names};
+use crate::analysis::{
+    bytes,
+    functions::{is_for, triple},
+    names,
+};
 use auspex_llvm::{Attribute, Costs, Function, Instruction, Linkage, Module, Opcode, Value};
 use auspex_policy::inline::Features;
 use auspex_policy::target::{Architecture, Triple};
@@ -279,13 +283,16 @@ fn variables(features: &mut Features, site: &Site) {
     for access in site.callee.instructions().take(MAX_INSTRUCTIONS_READ) {
         let Some(variable) = access.accessed_pointer().map(Value::base_pointer) else { continue };
         let Some(uses) = VariableUses::of(variable) else { continue };
-        features.callee_settled_loads += i32::from(access.opcode() == Opcode::LLVMLoad && uses.stores <= 1);
+        features.callee_settled_loads +=
+            i32::from(access.opcode() == Opcode::LLVMLoad && uses.stores <= 1);
         if !seen.contains(&variable) {
             seen.push(variable);
             let mut others = uses.users.iter().filter(|&&user| user != site.callee).peekable();
             match others.peek() {
                 None => features.callee_own_variables += 1,
-                Some(_) => features.joined_variables += i32::from(others.all(|&it| it == site.caller)),
+                Some(_) => {
+                    features.joined_variables += i32::from(others.all(|&it| it == site.caller))
+                }
             }
         }
     }

@@ -89,7 +89,8 @@ impl<'ir> VariableUses<'ir> {
     /// `None` for anything else, and for one that has many uses, or one in data.
     pub fn of(variable: Value<'ir>) -> Option<VariableUses<'ir>> {
         variable.as_symbol().filter(|it| it.is_local() && variable.is_mutable_global())?;
-        let (mut uses, mut waiting) = (VariableUses { users: Vec::new(), stores: 0 }, vec![variable]);
+        let (mut uses, mut waiting) =
+            (VariableUses { users: Vec::new(), stores: 0 }, vec![variable]);
         while let Some(address) = waiting.pop() {
             for user in address.users().filter(|&user| !is_in_dead_function(user)) {
                 match user.as_instruction() {

@@ -1,11 +1,11 @@
 //! What the size predictor sees of a function.
 
 use super::layout::Layout;
+use crate::analysis::functions::triple;
 use crate::analysis::{bytes, names};
 use Opcode::*;
 use auspex_llvm::{Attribute, Block, Function, Instruction, Linkage, Module, Opcode, Value};
 use auspex_policy::target::{Target, Triple};
-use crate::analysis::functions::triple;
 use auspex_policy::tune::Features;
 use rustc_hash::FxHashSet;
 

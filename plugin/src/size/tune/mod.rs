@@ -111,7 +111,7 @@ fn tune(host: &Host, module: Module, chooser: &mut Chooser) -> Result<bool> {
             let undoes = |it: &Action| it.kind == "recipes" || it.effect == Effect::DelaySteps;
             barred = barred.union(Set::matching(undoes));
         }
-        let chosen = choose(module, function, offered.without(barred), target, chooser)?;
+        let chosen = choose(host, function, offered.without(barred), target, chooser)?;
         let chosen = chosen.union(separable.without(barred));
         let chosen = admitted(session, Step::Tune, module, Some(function), chosen)?;
         apply(host, function, chosen.union(others), spared, chooser)?;
@@ -171,24 +171,45 @@ fn by_rule(
 
 /// The best plain rule for each late action.
 fn rule(action: &Action, features: &Features, target: Target) -> bool {
-    match action.needs {
-        // Without a frame pointer, each push and pop needs an entry in the unwind table.
-        Need::NoFramePointer => features.has_unwind_entry == 1 && features.calls >= 3,
-        _ => {
-            let on_thumb1 = action.on_thumb1.filter(|_| features.target_is_thumb1 == 1);
-            on_thumb1.unwrap_or(action.usual.contains(&target))
+    let on_thumb1 = action.on_thumb1.filter(|_| features.target_is_thumb1 == 1);
+    let is_usual = on_thumb1.unwrap_or(action.usual.contains(&target));
+    match action.effect {
+        // Without a frame pointer, each push and pop needs an entry in the unwind table. Most of an
+        // epilogue's go with it into a fragment.
+        _ if matches!(action.needs, Need::NoFramePointer) => {
+            let shares_epilogue = features.is_minsize == 1 && features.has_own_section == 0;
+            features.has_unwind_entry == 1 && features.calls >= if shares_epilogue { 5 } else { 3 }
         }
+        Effect::Attribute("no-jump-tables", _) => is_usual || has_sparse_tables(features, target),
+        _ => is_usual,
     }
 }
 
+/// Whether its jump tables take more bytes than a comparison for each range of cases would.
+fn has_sparse_tables(features: &Features, target: Target) -> bool {
+    /// The code that reads a table, in entries.
+    const DISPATCH: i32 = 8;
+    let entries_per_comparison = match target {
+        Target::X86 | Target::RiscV => 2,
+        Target::Thumb => 3,
+        Target::AArch64 => 4,
+        Target::Wasm => return false,
+    };
+    let entries = features.table_entries.saturating_add(DISPATCH * features.table_switches);
+    entries > entries_per_comparison * features.table_ranges
+}
+
 fn choose(
-    module: Module,
+    host: &Host,
     function: Function,
     offered: Set,
     target: Target,
     chooser: &mut Chooser,
 ) -> Result<Set> {
-    let (features, name) = (features::extract(module, function, target), function.display_name());
+    let has_own_section = host.has_function_sections() || function.symbol().comdat_members() > 0;
+    let features = features::extract(function.module(), function, target);
+    let features = Features { has_own_section: has_own_section.into(), ..features };
+    let name = function.display_name();
     let legal = offered.retain(|action| {
         matches!(action.scope, Scope::Late | Scope::Unscored)
             && legality::suits_function(action, function, &features)

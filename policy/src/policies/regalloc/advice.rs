@@ -61,8 +61,11 @@ impl Advice {
 
     /// A term that is newer than the model has no finite score, and stays.
     pub fn moved(self, scores: &[f32]) -> Advice {
-        let steps = |term: usize| if scores[term].is_finite() { scores[term] * SPREADS[term] } else { 0.0 };
-        self.with(&std::array::from_fn::<_, { 2 * FACTS }, _>(|it| (TERMS[it], steps(it).round() as i32)))
+        let steps =
+            |term: usize| if scores[term].is_finite() { scores[term] * SPREADS[term] } else { 0.0 };
+        self.with(&std::array::from_fn::<_, { 2 * FACTS }, _>(|it| {
+            (TERMS[it], steps(it).round() as i32)
+        }))
     }
 
     /// The scores that move `from` here.
@@ -78,7 +81,9 @@ impl Advice {
 
     /// Of the factors on the weight and on the length. `facts` are counted in doublings too.
     pub fn doublings(self, facts: [f32; FACTS]) -> [f32; 2] {
-        let sum = |steps: &[i32]| steps.iter().zip(facts).map(|(&it, fact)| it as f32 * fact).sum::<f32>();
+        let sum = |steps: &[i32]| {
+            steps.iter().zip(facts).map(|(&it, fact)| it as f32 * fact).sum::<f32>()
+        };
         [&self.0[..FACTS], &self.0[FACTS..]].map(|steps| sum(steps) / STEPS_PER_UNIT)
     }
 }
@@ -92,7 +97,10 @@ mod tests {
         let scores = [f32::NAN, 1.0, 1e30, f32::NEG_INFINITY].repeat(5);
         let advice = Advice::plain_rule().moved(&scores);
         let named = advice.named();
-        assert_eq!([named["keep-long"], named["keep-read"], named["keep-written"]], [8, 5, MAX_STEPS]);
+        assert_eq!(
+            [named["keep-long"], named["keep-read"], named["keep-written"]],
+            [8, 5, MAX_STEPS]
+        );
         assert_eq!(Advice::of(&named), advice);
         assert_eq!(advice.scores_from(Advice::plain_rule())[..2], [0.0, 1.0]);
     }

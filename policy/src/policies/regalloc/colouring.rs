@@ -164,7 +164,12 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(problem: &'a Problem, unwanted: u32, allows: &'a dyn Fn(u32, u8) -> bool, echoes: &'a mut Echoes) -> Self {
+    fn new(
+        problem: &'a Problem,
+        unwanted: u32,
+        allows: &'a dyn Fn(u32, u8) -> bool,
+        echoes: &'a mut Echoes,
+    ) -> Self {
         let count = problem.colours.len();
         let mut runs = vec![Vec::new(); count];
         let counted = Vec::from_iter(problem.runs.iter().map(|run| run.colours(&problem.colours)));
@@ -230,7 +235,8 @@ impl<'a> Search<'a> {
             if tries == TRIES || self.echoes.copies(run, model) < self.echoes.copies(run, own) {
                 break;
             }
-            if model != own && run.wishes(model).all(|(value, colour)| self.may_have(value, colour)) {
+            if model != own && run.wishes(model).all(|(value, colour)| self.may_have(value, colour))
+            {
                 tries += 1;
                 let drags = self.random.below(4) != 0;
                 self.attempt(|search| search.echo(run, model, drags));
@@ -360,8 +366,10 @@ impl<'a> Search<'a> {
             for index in 0..self.neighbours[value as usize].len() {
                 let other = self.neighbours[value as usize][index];
                 if self.colours[other as usize] == to {
-                    let wish = self.waiting[..self.pinned].iter().find(|it| it.0 == other).map(|it| it.1);
-                    let refuge = (!self.is_moved[other as usize]).then(|| wish.or_else(|| self.refuge(other, from)));
+                    let wish =
+                        self.waiting[..self.pinned].iter().find(|it| it.0 == other).map(|it| it.1);
+                    let refuge = (!self.is_moved[other as usize])
+                        .then(|| wish.or_else(|| self.refuge(other, from)));
                     let Some(Some(refuge)) = refuge else { return false };
                     self.waiting.push((other, refuge));
                 }
@@ -425,7 +433,8 @@ impl<'a> Search<'a> {
 
     fn settle(&mut self, keeps: bool) {
         while let Some((index, old)) = self.recounted.pop() {
-            let (run, counted) = (&self.problem.runs[index as usize], &mut self.counted[index as usize]);
+            let (run, counted) =
+                (&self.problem.runs[index as usize], &mut self.counted[index as usize]);
             if keeps {
                 self.echoes.offer(run, *counted);
             } else {

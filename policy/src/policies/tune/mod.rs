@@ -54,7 +54,9 @@ const SWING_NAMES: [&str; LATE] = {
     };
     let (mut names, mut index) = ([""; LATE], 0);
     while index < LATE {
-        let Ok(name) = str::from_utf8(TEXTS[index].trim_ascii_end()) else { panic!("names are ASCII") };
+        let Ok(name) = str::from_utf8(TEXTS[index].trim_ascii_end()) else {
+            panic!("names are ASCII")
+        };
         names[index] = name;
         index += 1;
     }
@@ -115,6 +117,8 @@ features! {
     has_unwind_entry,
     /// The build asked it to keep a frame pointer
     has_frame_pointer,
+    /// It has a section of its own, so that code is seldom worth sharing with it
+    has_own_section,
     /// The module is position-independent code
     is_position_independent,
     /// Its name is mangled as C++
