@@ -36,7 +36,7 @@ retrain_size() {
     # `regalloc` weighs time by the embedded model of heat.
     (cd "$repository" && cargo build --release)
     auspex corpus --standard -o corpus
-    local -A budget=([tune]=3800 [inline]=6000 [merge]=2000 [regalloc]=3000)
+    local -A budget=([tune]=3500 [inline]=6000 [merge]=1500 [regalloc]=2500)
     local policy
     for policy in tune inline merge regalloc; do
         train $policy --corpus corpus --budget "${budget[$policy]}" --judge 240 --ablate --timeout 1200

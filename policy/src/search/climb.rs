@@ -44,9 +44,9 @@ impl Climb {
         let usual_swing = USUAL_SWING * bytes_per_score(&[bytes as i32]);
         let hope = |line: &&Action| {
             let swing = line.swing.unwrap_or(usual_swing);
-            // Without a score, the rule is taken to be right by a little.
+            // Where the model is silent, the rule is taken to be right by a little.
             let by_rule = if line.rule { 0.5 } else { -0.5 } * swing;
-            let gain = line.score.filter(|it| it.is_finite()).unwrap_or(by_rule) - line.toll as f32;
+            let gain = line.score.filter(|it| it.is_normal()).unwrap_or(by_rule) - line.toll as f32;
             Some((index(line)?, Hope { gain, swing, doubt: 1.0 }))
         };
         Climb {

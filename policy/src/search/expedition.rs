@@ -210,7 +210,7 @@ mod tests {
         let line = |function: &str, &(action, swing): &(&str, f32)| Action {
             function: function.into(),
             action: action.into(),
-            score: Some(0.0),
+            score: Some(1e-3),
             swing: Some(swing),
             ..Action::default()
         };

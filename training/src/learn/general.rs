@@ -7,7 +7,7 @@
 use super::advice::Exploration;
 use super::history::History;
 use super::judge::Judge;
-use super::regression::Regression;
+use super::regression::{self, Regression};
 use super::search::Search;
 use super::workshop::{Learner, Workshop};
 use super::{Assignment, Student, imitation, views, wholes};
@@ -136,9 +136,10 @@ fn learn(
         }
         trainer => {
             let labels = Regression::survey(workshop, start, compiles, &mut Random::new(0))?;
-            let model = concluded(&labels, start, is_new, random);
+            let mut model = concluded(&labels, start, is_new, random);
             let mut text = weighs(&|| ablation(schema, &labels, seed))?;
             if trainer == Trainer::Actions {
+                regression::silence_the_unsure(&mut model, &labels, random);
                 text += &weighs(&|| views::compared(workshop, start, &labels, seed))?;
             }
             Ok((model, text))

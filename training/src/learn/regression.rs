@@ -4,7 +4,7 @@
 use super::general::Measured;
 use super::logged;
 use super::workshop::{Learner, Workshop};
-use crate::fit::folds::OfProgram;
+use crate::fit::folds::{OfProgram, by_program};
 use crate::models::standing::family;
 use crate::perceptron::{self, Example, Perceptron, Scaler};
 use anyhow::Result;
@@ -13,7 +13,7 @@ use auspex_policy::decider::OFFER_MARGIN;
 use auspex_policy::log::Action;
 use auspex_policy::random::Random;
 use auspex_policy::schema::{Schema, bytes_per_score};
-use auspex_policy::tune::{MARGIN, score_from_bytes, swing_of};
+use auspex_policy::tune::{LATE, MARGIN, score_from_bytes, swing_of};
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::ops::Range;
@@ -21,7 +21,10 @@ use std::path::Path;
 
 /// Errors beyond this many scores count linearly, so that one odd function cannot steer the fit.
 const HUBER: f32 = 3.0;
-const EPOCHS: usize = 40;
+const EPOCHS: usize = 20;
+/// An action is trusted if it gains this many standard errors on projects that are left out in turn.
+const LEAST_SURENESS: f32 = 2.0;
+const FOLDS: usize = 3;
 
 /// The share of a label's weight that goes to the size of each change.
 const SWING_WEIGHT: f32 = 0.3;
@@ -70,10 +73,8 @@ impl OfProgram for Label {
 
 impl Measured for Label {
     fn gains(&self, scores: &[f32]) -> [f32; 2] {
-        self.savings.iter().fold([0.0; 2], |[gained, most], &(output, saved, rule)| {
-            let (gain, score) =
-                if rule { (-saved, -scores[output]) } else { (saved, scores[output]) };
-            [gained + gain * f32::from(score > self.margin), most + gain.max(0.0)]
+        self.overrulings(scores).fold([0.0; 2], |[gained, most], (_, gain, is_made)| {
+            [gained + gain * f32::from(is_made), most + gain.max(0.0)]
         })
     }
 
@@ -90,7 +91,41 @@ impl Measured for Label {
     }
 }
 
+/// Leaves to the plain rule each action of `tune` on which unseen projects do not bear the model out.
+/// Most effects are chaos, and every needless change spoils repeats.
+pub fn silence_the_unsure(model: &mut Perceptron, labels: &[Label], random: &mut Random) {
+    // For each action, the sum of its gains and of their squares.
+    let mut sums = [[0.0; 2]; LATE];
+    for (taught, judged) in by_program(&Vec::from_iter(labels), FOLDS, str::to_owned) {
+        if taught.is_empty() {
+            return;
+        }
+        let trial = Label::fit(model.schema, &taught, 0..0, random);
+        for label in judged {
+            let scores = trial.scores(&label.inputs);
+            for (action, gain, _) in label.overrulings(&scores).filter(|it| it.2) {
+                sums[action] = [sums[action][0] + gain, sums[action][1] + gain * gain];
+            }
+        }
+    }
+    let last = model.layers.last_mut().expect("there is a layer");
+    for (action, [sum, squares]) in sums.into_iter().enumerate() {
+        log::info!("{} gains {sum} ± {:.0} bytes", model.schema.outputs[action], squares.sqrt());
+        if sum <= LEAST_SURENESS * squares.sqrt() {
+            last.column_mut(action).fill(0.0);
+        }
+    }
+}
+
 impl Label {
+    /// For each action: its output, what overruling the plain rule gains, and whether these scores do.
+    fn overrulings(&self, scores: &[f32]) -> impl Iterator<Item = (usize, f32, bool)> {
+        self.savings.iter().map(move |&(output, saved, rule)| {
+            let way = if rule { -1.0 } else { 1.0 };
+            (output, way * saved, way * scores[output] > self.margin)
+        })
+    }
+
     pub fn with_inputs(&self, inputs: Box<[i16]>) -> Label {
         Label { inputs, ..self.clone() }
     }
@@ -213,7 +248,7 @@ impl Learner<'_> for Regression {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use auspex_policy::tune::{LATE, SCHEMA};
+    use auspex_policy::tune::SCHEMA;
 
     fn line(function: &str, action: &str, saved: Option<i32>, first: bool) -> Action {
         Action {

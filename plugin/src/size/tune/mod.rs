@@ -174,11 +174,9 @@ fn rule(action: &Action, features: &Features, target: Target) -> bool {
     let on_thumb1 = action.on_thumb1.filter(|_| features.target_is_thumb1 == 1);
     let is_usual = on_thumb1.unwrap_or(action.usual.contains(&target));
     match action.effect {
-        // Without a frame pointer, each push and pop needs an entry in the unwind table. Most of an
-        // epilogue's go with it into a fragment.
+        // Without a frame pointer, each push and pop needs an entry in the unwind table.
         _ if matches!(action.needs, Need::NoFramePointer) => {
-            let shares_epilogue = features.is_minsize == 1 && features.has_own_section == 0;
-            features.has_unwind_entry == 1 && features.calls >= if shares_epilogue { 5 } else { 3 }
+            features.has_unwind_entry == 1 && features.most_across_one_call >= 2
         }
         Effect::Attribute("no-jump-tables", _) => is_usual || has_sparse_tables(features, target),
         _ => is_usual,

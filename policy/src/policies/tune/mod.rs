@@ -117,7 +117,7 @@ features! {
     has_unwind_entry,
     /// The build asked it to keep a frame pointer
     has_frame_pointer,
-    /// It has a section of its own, so that code is seldom worth sharing with it
+    /// It has a section of its own, as under `-ffunction-sections`
     has_own_section,
     /// The module is position-independent code
     is_position_independent,
