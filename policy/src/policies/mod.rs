@@ -26,7 +26,7 @@ macro_rules! registry {
             /// Which similar code to share
             size::merge { place: End, trainer: Offers, model: "merge.onnx" }
             /// Which values get a register, and which one
-            size::regalloc { place: Allocator, trainer: Exponents }
+            size::regalloc { place: Allocator, trainer: Exponents, model: "regalloc.onnx" }
             /// How often each block runs
             size::heat { place: Optimised, trainer: Counts, model: "heat.onnx" }
             /// Which hot code to build for speed
