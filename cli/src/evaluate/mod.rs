@@ -72,7 +72,9 @@ pub fn run(options: &Options) -> Result<()> {
         |threshold| Setup::default().flags(&["-mllvm", &format!("-inline-threshold={threshold}")]);
     setups.extend(options.thresholds.iter().map(fixed));
     for parameters in &options.also {
-        setups.push(with_settings(models_in(options.models.as_deref())?, parameters)?);
+        // Under another goal it would be no rival.
+        let rival = following(models_in(options.models.as_deref())?, "goal", None)?;
+        setups.push(with_settings(rival, parameters)?);
     }
 
     let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
@@ -102,19 +104,17 @@ fn with_settings(mut setup: Setup, parameters: &str) -> Result<Setup> {
     Ok(setup)
 }
 
-fn auspex_setup(options: &Options) -> Result<Setup> {
-    let mut setup = models_in(options.models.as_deref())?;
-    let chosen = [
-        ("policies", options.policy.map(|policy| policy.name)),
-        ("effort", options.effort.as_deref()),
-        ("goal", None),
-    ];
-    for (name, value) in chosen {
-        let inherited =
-            std::env::var(settings::variable(name)).ok().filter(|value| !value.is_empty());
-        if let Some(value) = value.or(inherited.as_deref()) {
-            setup = with_settings(setup, &format!("{name}={value}"))?;
-        }
+/// With the setting as it is chosen, or else as the environment has it.
+fn following(setup: Setup, name: &str, chosen: Option<&str>) -> Result<Setup> {
+    let inherited = std::env::var(settings::variable(name)).ok().filter(|value| !value.is_empty());
+    match chosen.or(inherited.as_deref()) {
+        Some(value) => with_settings(setup, &format!("{name}={value}")),
+        None => Ok(setup),
     }
-    Ok(setup)
+}
+
+fn auspex_setup(options: &Options) -> Result<Setup> {
+    let setup = models_in(options.models.as_deref())?;
+    let setup = following(setup, "policies", options.policy.map(|policy| policy.name))?;
+    following(following(setup, "effort", options.effort.as_deref())?, "goal", None)
 }
