@@ -213,6 +213,8 @@ fn the_logs_of_a_search_are_training_data() {
                 .success()
         );
     }
+    workspace.succeed("make-model always -o eager");
+    std::fs::copy(workspace.path("eager/tune.onnx"), workspace.path("poor/tune.onnx")).unwrap();
     // This budget leaves nothing for a survey.
     let train = |more: &str| format!("train tune --corpus corpus --from poor --budget 20 {more}");
     workspace.succeed(&train("-o without"));
@@ -259,7 +261,7 @@ fn all_three_models_learn_from_searches_and_give_the_same_bytes_on_one_thread() 
 fn all_keeps_the_embedded_models_without_a_budget_and_refuses_the_options_of_one() {
     let workspace = Workspace::new("-Oz");
     workspace.succeed("train all --corpus corpus -o models --budget 0");
-    for schema in auspex_policy::Policy::for_size().map(|policy| policy.schema) {
+    for schema in ["inline", "tune", "merge"].map(|name| Policy::named(name).unwrap().schema) {
         let written = std::fs::read(workspace.path("models").join(schema.model_file_name()));
         assert!(
             written.unwrap() == Policy::of(schema).embedded_model.unwrap(),

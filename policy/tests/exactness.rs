@@ -99,8 +99,8 @@ fn the_limit_is_24_bits() {
 #[test]
 fn one_weight_off_the_grid_is_noticed_in_any_policy() {
     for schema in size_schemas() {
-        let onnx = with_weight(embedded(schema), "weights1", 0.1);
-        assert!(reason(Model::check_exact(&onnx)).starts_with("MatMul 'product1': it may need"));
+        let onnx = with_weight(embedded(schema), "weights0", 0.1);
+        assert!(reason(Model::check_exact(&onnx)).starts_with("MatMul 'product0': it may need"));
     }
     for design in DESIGNS {
         for part in ["symbols", "round1", "seeds", "scores"] {

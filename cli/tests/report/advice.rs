@@ -29,7 +29,7 @@ fn a_build_folder_gives_each_region_at_its_line() {
     let database = json!([entry("a.cpp", "-O2 -fopenmp"), entry("b.c", "-Oz")]);
     workspace.write("loops/compile_commands.json", database.to_string());
     let report = workspace.report("loops");
-    assert_eq!(report["policies"][3], "openmp");
+    assert_eq!(report["policies"][4], "openmp");
 
     let regions = having(&report["advice"], "policy", "openmp");
     let at = |line: u32| regions.iter().find(|region| region["at"]["line"] == line).unwrap();

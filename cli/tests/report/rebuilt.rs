@@ -10,7 +10,7 @@ fn a_build_folder_gives_evaluates_sizes_and_each_policys_share() {
     let (all, inlining) = (workspace.evaluate(""), workspace.evaluate("inline"));
     assert_eq!(report["baseline_bytes"], all["baseline_bytes"]);
     assert_eq!(report["auspex_bytes"], all["auspex_bytes"]);
-    assert_eq!(report["policies"], json!(["inline", "merge", "tune"]));
+    assert_eq!(report["policies"], json!(["inline", "merge", "tune", "regalloc"]));
     assert_eq!(report["by_policy"][0], change(&inlining));
     assert!(change(&report) < 0);
 

@@ -135,7 +135,9 @@ extern "C" fn auspex_advise_range(advisor: &RangeAdvisor, range: &Range, advice:
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn auspex_range_advisor_free(_: Option<Box<RangeAdvisor>>) {}
+extern "C" fn auspex_range_advisor_free(advisor: Option<Box<RangeAdvisor>>) {
+    guarded_alone(|_| drop(advisor));
+}
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn auspex_reassign_registers(allocation: &Allocation, function: LLVMValueRef) {

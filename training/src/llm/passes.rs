@@ -23,7 +23,9 @@ fn words(text: &str) -> Vec<&str> {
 
 /// Whether a list can give it to one function.
 pub fn is_late(action: &Action) -> bool {
+    // Nothing in IR says what a nudge to the register allocator would do.
     matches!(action.scope, Scope::Late | Scope::Unscored)
+        && !matches!(action.effect, Effect::Nudge(_))
 }
 
 /// The passes of each late recipe.

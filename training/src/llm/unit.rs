@@ -52,7 +52,7 @@ impl Function {
         Some(Function {
             name: lines[0].function.clone(),
             instructions: *features.find(|(name, _)| **name == "instructions")?.1 as u32,
-            legal: Set::named(lines.iter().map(|line| &*line.action)),
+            legal: Set::named(lines.iter().map(|line| &*line.action)).retain(passes::is_late),
             chosen: Set::named(taken.map(|line| &*line.action)),
             usual: Set::named(lines.iter().filter(|line| line.rule).map(|line| &*line.action)),
             lines: lines.to_vec(),

@@ -496,6 +496,8 @@ mod tests {
         echoes.offer(&run(), earlier);
         let mut problem = problem(&[(1, 0..9), (2, 0..9)]);
         problem.runs.push(run());
+        // Each saving allows some work.
+        problem.savings.push(Saving::of(2, &[0, 0], SAME));
         assert_eq!(problem.solve(!0, |_, _| true, &mut echoes).1, [(0, 2), (1, 1)]);
         assert_eq!(echoes.copies(&run(), earlier), 1);
     }

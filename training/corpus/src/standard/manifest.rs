@@ -185,7 +185,8 @@ mod tests {
         for project in manifest.projects.iter().filter(|p| p.firmware) {
             let own = builds.iter().filter(|build| build.recipe.name == project.name);
             let suffixes: Vec<_> = own.map(|build| &build.name[project.name.len()..]).collect();
-            let is_expected = matches!(suffixes[..], ["@thumbv7em"] | ["@thumbv7em", "@riscv32"]);
+            let is_small = |it: &&str| ["@thumbv7em", "@thumbv6m", "@riscv32"].contains(it);
+            let is_expected = suffixes[0] == "@thumbv7em" && suffixes.iter().all(is_small);
             assert!(is_expected, "{}: {suffixes:?}", project.name);
         }
     }

@@ -74,7 +74,10 @@ mod tests {
 
     #[test]
     fn the_name_of_firmware_selects_its_variants() {
-        assert_eq!(selected(&["lwip"], &[]).unwrap(), ["lwip@thumbv7em", "lwip@riscv32"]);
+        assert_eq!(
+            selected(&["lwip"], &[]).unwrap(),
+            ["lwip@thumbv7em", "lwip@thumbv6m", "lwip@riscv32"]
+        );
         assert_eq!(selected(&["lwip@riscv32"], &[]).unwrap(), ["lwip@riscv32"]);
         assert_eq!(selected(&["lz4"], &[]).unwrap(), ["lz4"]);
     }
