@@ -297,8 +297,9 @@ pub const ACTIONS: &[Action] = {
         // LLVM's outliner does not count the unwind entry of each function that it makes.
         action("outline-less", Option("outliner-benefit-threshold", "28")).whole_module().needs(UnwindTables)
             .on(&[AArch64]).usual(&[AArch64]),
+        // On Arm, a rerun takes the link register for dead in a body that ends in a jump, and overwrites it.
         action("outline-again", Option("machine-outliner-reruns", "2")).whole_module()
-            .on(&[Thumb, AArch64, RiscV]).usual(&[AArch64]),
+            .on(&[AArch64, RiscV]).usual(&[AArch64]),
         action("fold-loops", FoldLoops).whole_module().usual(ALL),
         action("spare-helpers", SpareHelpers).whole_module().on(&[Thumb, RiscV]).usual(&[Thumb, RiscV]),
         action("delay-steps", DelaySteps).whole_module().on(NATIVE).usual(NATIVE),
