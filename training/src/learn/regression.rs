@@ -196,8 +196,8 @@ impl Regression {
                 project.modules.par_iter().with_max_len(1).filter(|it| sampled.contains(&*it.name));
             let survey = |module: &Module| {
                 // What is learnt for all code must also serve builds with function sections.
-                let has_sections =
-                    !workshop.is_own_code && crc32fast::hash(module.name.as_bytes()) % 4 == 0;
+                let has_sections = !workshop.is_own_code
+                    && crc32fast::hash(module.name.as_bytes()).is_multiple_of(4);
                 let flags: &[&str] = if has_sections { &["-ffunction-sections"] } else { &[] };
                 lab.survey(module, schema, &setup.clone().flags(flags))
             };
