@@ -15,7 +15,8 @@ OPTIONS = {
         twoaddr-reschedule=false disable-postra-machine-sink disable-cgp-select2branch
         disable-complex-addr-modes enable-andcmp-sinking=false combiner-store-merging=false
         jump-is-expensive disable-early-taildup""",
-    "x86-64": "tail-merge-size=1 tail-merge-size=2 enable-misched=false fixup-byte-word-insts=false",
+    "x86-64": """tail-merge-size=1 tail-merge-size=2 enable-misched=false
+        fixup-byte-word-insts=false""",
     "thumb": "arm-load-store-opt=false enable-misched=true disable-ifcvt-diamond",
     "riscv32": "tail-merge-size=1 tail-merge-size=2 riscv-enable-sink-fold=false",
 }

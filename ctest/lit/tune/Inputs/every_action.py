@@ -24,8 +24,8 @@ only = str(Path(__file__).with_name("only.sh"))
 
 @functools.cache
 def build(policies, actions, *flags):
-    words = ["env", f"POLICIES={policies}", "bash", only, actions, *command, *flags, "-c", "-o", "-"]
-    return subprocess.run(words, check=True, stdout=subprocess.PIPE).stdout
+    words = ["env", f"POLICIES={policies}", "bash", only, actions, *command, *flags]
+    return subprocess.run([*words, "-c", "-o", "-"], check=True, stdout=subprocess.PIPE).stdout
 
 
 def changes_code(name):
