@@ -1,12 +1,11 @@
 //! Teaches a model to repeat the actions and offers that searches of the user's own code ended on.
 //! Each score moves no further than that takes, so the model still suits the code that changes.
 
+use super::regression::{margin, output_for};
 use crate::perceptron::{self, Example, Perceptron};
-use auspex_policy::decider::OFFER_MARGIN;
 use auspex_policy::log::Action;
 use auspex_policy::random::Random;
 use auspex_policy::schema::{Schema, bytes_per_score};
-use auspex_policy::tune::MARGIN;
 
 /// A score this far on the right side survives the rounding of the weights.
 const CLEARANCE: f32 = 0.25;
@@ -42,11 +41,10 @@ impl Example for Decided {
 /// `lines` share the features of the first.
 fn decided(schema: &Schema, student: &Perceptron, lines: &[Action]) -> Option<Decided> {
     let features = lines[0].features.as_ref()?;
-    let (inputs, unit, is_offer) =
-        (perceptron::inputs(features), bytes_per_score(features), schema.outputs.len() == 1);
-    let margin = if is_offer { OFFER_MARGIN / unit } else { MARGIN };
+    let (inputs, unit) = (perceptron::inputs(features), bytes_per_score(features));
+    let margin = margin(schema, unit);
     let bound = |line: &Action| {
-        let output = schema.outputs.iter().position(|&output| is_offer || output == line.action)?;
+        let output = output_for(schema, &line.action)?;
         let way = if line.decision { 1.0 } else { -1.0 };
         Some((output, if line.rule { -margin } else { margin } + way * CLEARANCE, way))
     };

@@ -134,20 +134,18 @@ impl Label {
     fn of(schema: &Schema, project: &str, module: &str, lines: &[Action]) -> Option<Label> {
         let features = lines[0].features.as_ref()?;
         let unit = bytes_per_score(features);
-        let output = |name: &str| schema.outputs.iter().position(|&output| output == name);
-        // Offers share one score, whatever their actions.
-        let shared = (schema.outputs.len() == 1).then_some(0);
         let saving =
-            |it: &Action| Some((shared.or(output(&it.action))?, it.saved? as f32, it.rule));
+            |it: &Action| Some((output_for(schema, &it.action)?, it.saved? as f32, it.rule));
         let savings = Vec::from_iter(lines.iter().filter_map(saving));
         let mut targets = Vec::from_iter(savings.iter().map(|it| (it.0, it.1 / unit, 1.0)));
-        if shared.is_none() {
+        if !scores_offers(schema) {
             targets
                 .extend(savings.iter().map(|it| (swing_of(it.0), it.1.abs() / unit, SWING_WEIGHT)));
         }
         // A search seldom measures the bare function. The old forecast keeps the predictor in place.
         let bytes = lines[0].bytes.or(lines[0].predicted_bytes);
-        let size = output("bytes").zip(bytes.map(|bytes| score_from_bytes(bytes, features)));
+        let output = schema.outputs.iter().position(|&output| output == "bytes");
+        let size = output.zip(bytes.map(|bytes| score_from_bytes(bytes, features)));
         targets.extend(size.map(|(output, score)| (output, score, 1.0)));
         (!targets.is_empty()).then(|| Label {
             family: family(project).into(),
@@ -156,14 +154,14 @@ impl Label {
             targets,
             savings,
             weight: unit,
-            margin: if shared.is_some() { OFFER_MARGIN / unit } else { MARGIN },
+            margin: margin(schema, unit),
         })
     }
 }
 
 /// A label weighs what it can save, but less so in a large project: every project counts alike. Each
 /// log comes with the name of its module.
-pub fn project_labels(schema: &Schema, project: &str, logs: &[(&str, Vec<Action>)]) -> Vec<Label> {
+fn project_labels(schema: &Schema, project: &str, logs: &[(&str, Vec<Action>)]) -> Vec<Label> {
     let (mut seen, mut labels) = (HashSet::new(), Vec::new());
     for (module, lines) in logs {
         // The linker keeps one copy of an inline function, however many modules have it.
@@ -174,6 +172,26 @@ pub fn project_labels(schema: &Schema, project: &str, logs: &[(&str, Vec<Action>
     let bulk = labels.iter().map(|label| label.weight * label.weight).sum::<f32>().sqrt();
     labels.iter_mut().for_each(|label| label.weight *= 20.0 / bulk.max(20.0));
     labels
+}
+
+/// The same for logs whose project and modules are not known.
+pub fn unnamed_labels(schema: &Schema, logs: impl IntoIterator<Item = Vec<Action>>) -> Vec<Label> {
+    project_labels(schema, "", &Vec::from_iter(logs.into_iter().map(|lines| ("", lines))))
+}
+
+/// The score by which a model must overrule the plain rule, where a score is worth `unit` bytes.
+pub fn margin(schema: &Schema, unit: f32) -> f32 {
+    if scores_offers(schema) { OFFER_MARGIN / unit } else { MARGIN }
+}
+
+/// Offers share one score, whatever their actions.
+fn scores_offers(schema: &Schema) -> bool {
+    schema.outputs.len() == 1
+}
+
+/// The place of the score that decides `action`.
+pub fn output_for(schema: &Schema, action: &str) -> Option<usize> {
+    schema.outputs.iter().position(|&output| scores_offers(schema) || output == action)
 }
 
 impl Regression {
@@ -212,11 +230,7 @@ impl Regression {
 impl Learner<'_> for Regression {
     fn study(&mut self, folder: &Path, schema: &Schema) -> Result<()> {
         let logs = logged::read(folder, schema, |line: &Action| line.saved.is_some())?;
-        self.labels.extend(project_labels(
-            schema,
-            "",
-            &Vec::from_iter(logs.into_iter().map(|it| ("", it))),
-        ));
+        self.labels.extend(unnamed_labels(schema, logs));
         Ok(())
     }
 

@@ -70,11 +70,7 @@ impl Labels {
             }
             Labels::Savings(labels) => {
                 let own = logs.iter_mut().filter_map(|log| log.actions.remove(schema.policy));
-                labels.extend(regression::project_labels(
-                    schema,
-                    "",
-                    &Vec::from_iter(own.map(|it| ("", it))),
-                ));
+                labels.extend(regression::unnamed_labels(schema, own));
             }
         }
     }
