@@ -55,6 +55,8 @@ fn rows(program: usize, region: &str) -> impl Iterator<Item = Row> {
             noise: 0.0,
             samples: 7,
             shape: (schedule == Schedule::Default).then(|| std::array::from_fn(slice)),
+            longest_ns: None,
+            code: String::new(),
         }
     };
     (0..10).flat_map(|size| Schedule::ALL.map(|schedule| (size, schedule))).map(row)

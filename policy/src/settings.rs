@@ -17,6 +17,8 @@ pub enum Role {
     Input(&'static str),
     /// A folder that the plugin writes to. It changes no code.
     Output,
+    /// A folder that the built program writes to. The code holds its name.
+    Destination,
 }
 
 /// Each as a pass parameter spells it.
@@ -31,6 +33,7 @@ const SETTINGS: &[(&str, Role)] = &[
     ("advice", Role::Output),
     ("machine", Role::Input("json")),
     ("profile", Role::Input("csv")),
+    ("record", Role::Destination),
     ("reassociate", Role::Value),
     ("max-frame-growth", Role::Value),
     ("decider", Role::Value),
@@ -113,8 +116,10 @@ pub struct Settings {
     /// The folder for device and NUMA advice.
     pub advice: Option<PathBuf>,
     pub machine: Option<PathBuf>,
-    /// A table from `auspex sweep`.
+    /// A table from `auspex sweep`, or what the runs of a recording build wrote.
     pub profile: Option<PathBuf>,
+    /// The program is to record its parallel regions in this folder.
+    pub record: Option<PathBuf>,
     /// Whether floating-point reductions may add in another order.
     pub reassociate: bool,
     pub max_frame_growth: Option<u64>,
@@ -256,6 +261,7 @@ impl Settings {
             "advice" => self.advice = Some(value.into()),
             "machine" => self.machine = Some(value.into()),
             "profile" => self.profile = Some(value.into()),
+            "record" => self.record = Some(value.into()),
             "reassociate" => self.reassociate = switch(text)?,
             "max-frame-growth" => {
                 let bytes = text.parse().ok();

@@ -10,6 +10,8 @@ const COLUMNS: [&str; 13] = [
     "version", "program", "ir_file", "region", "machine", "work", "trips", "threads", "schedule",
     "ns", "noise", "samples", "shape",
 ];
+/// A table may lack these.
+const OPTIONAL_COLUMNS: [&str; 2] = ["longest_ns", "code"];
 
 pub const SLICES: usize = 32;
 /// The share of one thread's time that each slice of the iterations takes, in thousandths.
@@ -38,6 +40,10 @@ pub struct Row {
     pub samples: u32,
     /// Only on the row of the default schedule and the full team.
     pub shape: Option<Shape>,
+    /// The longest call of this size, where a recorder has watched all of them.
+    pub longest_ns: Option<f64>,
+    /// The [fingerprint](crate::openmp::profile::fingerprint) of what was timed. Empty if unknown.
+    pub code: String,
 }
 
 pub fn read(path: &Path) -> Result<Vec<Row>> {
@@ -47,10 +53,10 @@ pub fn read(path: &Path) -> Result<Vec<Row>> {
 /// The rows replace those that their program has on their machine.
 pub fn write(path: &Path, rows: &[Row]) -> Result<()> {
     let update = Update {
-        columns: &COLUMNS,
+        columns: &[&COLUMNS[..], &OPTIONAL_COLUMNS].concat(),
         owner: &["program", "machine"],
         key: &["region", "trips", "threads", "schedule"],
-        fractions: &["work", "trips", "ns", "noise"],
+        fractions: &["work", "trips", "ns", "noise", "longest_ns"],
         rows: rows.iter().map(|row| row.cells().into()).collect(),
     };
     update.apply(path).map(drop)
@@ -102,10 +108,12 @@ impl Row {
             noise: cells.optional_number("noise")?.unwrap_or_default(),
             samples: if has_no_samples { 0 } else { cells.count("samples")? },
             shape: shape(cells)?,
+            longest_ns: cells.optional_number("longest_ns")?,
+            code: cells.text("code").into(),
         })
     }
 
-    fn cells(&self) -> [String; COLUMNS.len()] {
+    fn cells(&self) -> [String; COLUMNS.len() + OPTIONAL_COLUMNS.len()] {
         [
             VERSION.to_string(),
             self.program.clone(),
@@ -122,6 +130,8 @@ impl Row {
             self.shape
                 .map(|shape| shape.map(|share| share.to_string()).join(" "))
                 .unwrap_or_default(),
+            self.longest_ns.map(|ns| ns.to_string()).unwrap_or_default(),
+            self.code.clone(),
         ]
     }
 }
@@ -144,6 +154,8 @@ mod tests {
             noise: 0.013,
             samples: 7,
             shape: Some([31; SLICES]),
+            longest_ns: Some(2500.0),
+            code: "x0123456789ab".into(),
         }
     }
 

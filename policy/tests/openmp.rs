@@ -104,6 +104,8 @@ fn unbounded_work_keeps_its_team_except_near_a_profile() {
         noise: 0.0,
         samples: 7,
         shape: None,
+        longest_ns: None,
+        code: String::new(),
     };
     let plans = random_plans(&machine(16, 1), &[timed], unbounded);
     assert!(plans.iter().any(|plan| !keeps_team(&plan.at(1e4))));

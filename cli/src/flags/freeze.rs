@@ -64,6 +64,7 @@ impl Gathered {
             Role::Input(extension) if path.is_dir() => self.add_folder(name, &path, extension)?,
             Role::Input(extension) => self.add_file(format!("{name}.{extension}"), &path)?,
             Role::Output => self.add_output(name, &path)?,
+            Role::Destination => path.to_str().context("its path is not UTF-8")?.to_owned(),
         };
         self.manifest.settings.insert(name.to_owned(), frozen);
         Ok(())

@@ -8,14 +8,8 @@ use super::{body, guard, shape};
 use anyhow::{Context, Result, anyhow, ensure};
 use auspex_llvm::Predicate::*;
 use auspex_llvm::{Builder, Function, NewFunction, Type, Value};
-use auspex_policy::openmp::{Allowed, Config, Plan, Schedule};
+use auspex_policy::openmp::{Config, Plan, Schedule};
 use std::collections::BTreeSet;
-
-/// In the mask that a survey passes to the sweep's recorder, beside a bit for each schedule.
-const SMALLER_TEAMS: i64 = 1 << 8;
-
-/// A little past the work at which most machines stop running a loop serially.
-const SURVEY_TALLY_LIMIT: f64 = 65536.0;
 
 pub struct Launch<'a, 'ir> {
     pub site: &'a Site<'ir>,
@@ -65,34 +59,11 @@ impl<'ir> Launch<'_, 'ir> {
         Ok(())
     }
 
-    /// Lets the recorder of `auspex sweep` pick the schedule of each run, and time it.
-    pub fn survey(&self, allowed: Allowed, analysis: &Analysis) -> Result<()> {
-        let is_allowed = |&schedule: &Schedule| allowed.includes(Config::new(schedule, 1));
-        let schedules: BTreeSet<Schedule> = Schedule::ALL.into_iter().filter(is_allowed).collect();
-        let mask = schedules.iter().map(|&schedule| 1 << schedule as i64).sum::<i64>()
-            + if allowed.smaller_teams { SMALLER_TEAMS } else { 0 };
-        let entries = self.prepare(schedules.clone())?;
-        let (out, rest) = Builder::splitting(self.site.fork);
-        let captures: Vec<Value> = self.site.captures().collect();
-        let estimate = guard::write(analysis, &out, &captures, SURVEY_TALLY_LIMIT);
-        let unmoved = mask & (1 << Schedule::Default as i64 | 1 << Schedule::Serial as i64);
-        let may_move = guard::write_independence(analysis, &out, &captures);
-        let mask = out.select(may_move, out.integer(32, mask), out.integer(32, unmoved));
-        let arguments = [out.text(&self.site.name), estimate.work, estimate.trips, mask];
-        let picked =
-            out.call_library("__auspex_region_begin", Some(out.integer_type(32)), &arguments);
-        for schedule in schedules {
-            let is_it = out.compare(LLVMIntEQ, picked, out.integer(32, schedule as i64));
-            out.when(is_it, || self.start(&out, Config::new(schedule, 1), &entries));
-        }
-        out.call_library("__auspex_region_end", None, &[]);
-        out.jump(rest);
-        self.site.fork.erase();
-        Ok(())
-    }
-
     /// Changes the outlined function, and gives the functions to fork for its other schedules.
-    fn prepare(&self, schedules: BTreeSet<Schedule>) -> Result<Vec<(Schedule, Function<'ir>)>> {
+    pub(super) fn prepare(
+        &self,
+        schedules: BTreeSet<Schedule>,
+    ) -> Result<Vec<(Schedule, Function<'ir>)>> {
         let (outlined, schedules) = (self.site.outlined, Vec::from_iter(schedules));
         if let Some(call) = debug_call(outlined) {
             let body = call.callee().context("a debug call has a callee")?;
@@ -116,7 +87,12 @@ impl<'ir> Launch<'_, 'ir> {
         Ok(entries)
     }
 
-    fn start(&self, out: &Builder<'ir>, config: Config, entries: &[(Schedule, Function<'ir>)]) {
+    pub(super) fn start(
+        &self,
+        out: &Builder<'ir>,
+        config: Config,
+        entries: &[(Schedule, Function<'ir>)],
+    ) {
         let (fork, int) = (self.site.fork, Some(out.integer_type(32)));
         if config.schedule == Schedule::Serial {
             let numbers =

@@ -38,6 +38,7 @@ mod nest;
 mod object;
 mod polynomial;
 mod premise;
+mod record;
 mod reduction;
 mod remarks;
 mod runtime;
@@ -150,11 +151,11 @@ fn sketches<'a, 'host>(
 
 /// Whether it changed the region.
 fn act(session: &Session, launch: &Launch, analysis: &Analysis, region: &Region) -> Result<bool> {
-    let (settings, machine) = (session.settings(), &session.environment.machine);
-    if settings.survey == Some(SCHEMA.policy) {
-        return launch.survey(region.allowed, analysis).map(|()| true);
+    let machine = &session.environment.machine;
+    if record::is_asked(session) {
+        return launch.survey(region, analysis).map(|()| true);
     }
-    let profile = session.environment.profile_of(&region.name);
+    let profile = launch.profile(session, region);
     let by_model = |tuner: &Tuner| tuner.plan(region, machine, &profile);
     let plan = session.decider(Policy::of(&SCHEMA)).ask(by_model)?;
     let plan = plan.unwrap_or_else(|| work_threshold(region, machine));

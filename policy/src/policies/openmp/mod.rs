@@ -3,7 +3,7 @@
 mod config;
 pub mod inputs;
 pub mod ladder;
-mod profile;
+pub mod profile;
 mod region;
 mod rule;
 mod tuner;

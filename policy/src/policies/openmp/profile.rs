@@ -1,7 +1,15 @@
 //! Sample timings of one region, summed up for the model.
 
-use super::Schedule;
+use super::{Region, Schedule};
+use crate::files::digest;
 use crate::timings::{Row, SLICES, Shape};
+
+/// Interrupts and page faults can make any call take nearly this long on one thread.
+const SHORT_CALL_NS: f64 = 250_000.0;
+/// Calls of one size are alike if none takes more than so many times the usual.
+const SPREAD: f64 = 4.0;
+/// A sample speaks for amounts of work up to this factor from its own.
+pub const REACH: f64 = 4.0;
 
 /// The sizes at which a region was timed.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +24,45 @@ pub struct Sample {
     /// By [`Schedule`], on the full team. The default's is always there.
     pub ns: [Option<f64>; Schedule::ALL.len()],
     pub shape: Option<Shape>,
+    /// One thread's time for the longest call, if that was watched for.
+    pub longest_ns: Option<f64>,
+}
+
+/// What a profile has on a region.
+pub struct Match {
+    pub rows: Vec<Row>,
+    /// Why some rows with its name are not among those.
+    pub doubt: Option<&'static str>,
+}
+
+/// Tells a region from its namesakes in other programs, and from what it was before an edit. It
+/// starts with a letter, so that no spreadsheet takes it for a number.
+pub fn fingerprint(region: &Region) -> String {
+    let nodes = Vec::from_iter(region.graph.nodes.iter().map(|it| (&it.token, &it.type_name)));
+    let code = serde_json::to_vec(&(nodes, &region.graph.edges, region.work));
+    format!("x{}", &digest(&[&code.expect("it is plain data")])[..12])
+}
+
+/// The name and the fingerprint in `NAME@FINGERPRINT`, by which a recorder knows a region.
+pub fn split_label(label: &str) -> (&str, &str) {
+    label.rsplit_once('@').filter(|(_, code)| !code.contains('#')).unwrap_or((label, ""))
+}
+
+impl Match {
+    /// `rows` are those with the region's name.
+    pub fn of(region: &Region, mut rows: Vec<Row>) -> Match {
+        let (code, count) = (fingerprint(region), rows.len());
+        rows.retain(|row| row.code.is_empty() || row.code == code);
+        if rows.is_empty() && count > 0 {
+            return Match { rows, doubt: Some("its profile is of other code, and is not used") };
+        }
+        // Only the profile stands between such a region and a serial run of its longest call.
+        let (mut erratic, count) = (Profile::of(&rows).0, rows.len());
+        erratic.retain(|sample| !region.work_is_bounded && sample.is_erratic());
+        rows.retain(|row| erratic.iter().all(|sample| sample.distance(row.work) > REACH));
+        let doubt = "its profile is not used at sizes where some calls were far longer than most";
+        Match { doubt: (rows.len() < count).then_some(doubt), rows }
+    }
 }
 
 impl Profile {
@@ -39,7 +86,13 @@ impl Sample {
             let team = if schedule == Schedule::Serial { 1 } else { threads };
             rows.iter().rfind(|row| row.schedule == schedule && row.threads == team)?.ns
         };
-        Some(Sample { work, trips, threads, ns: Schedule::ALL.map(time), shape })
+        // A serial row's is exact. Any other's could have kept the whole team busy.
+        let longest = |is_serial: bool| {
+            let rows = rows.iter().filter(|row| (row.schedule == Schedule::Serial) == is_serial);
+            rows.filter_map(|row| Some(row.longest_ns? * f64::from(row.threads))).reduce(f64::max)
+        };
+        let longest_ns = longest(true).or_else(|| longest(false));
+        Some(Sample { work, trips, threads, ns: Schedule::ALL.map(time), shape, longest_ns })
     }
 
     /// The ratio of the larger work to the smaller.
@@ -55,6 +108,15 @@ impl Sample {
     /// Without a serial copy, the most that one thread could take.
     pub fn serial_ns(&self) -> f64 {
         self.ns[Schedule::Serial as usize].unwrap_or(self.default_ns() * f64::from(self.threads))
+    }
+
+    /// The most that any call of this size is known to take on one thread.
+    pub fn longest_serial_ns(&self) -> f64 {
+        self.serial_ns().max(self.longest_ns.unwrap_or_default())
+    }
+
+    fn is_erratic(&self) -> bool {
+        self.longest_serial_ns() > SHORT_CALL_NS.max(SPREAD * self.serial_ns())
     }
 
     pub fn speedup(&self, schedule: Schedule) -> Option<f64> {

@@ -3,6 +3,7 @@
 use crate::statistics::median;
 use anyhow::{Result, ensure};
 use auspex_policy::openmp::Schedule;
+use auspex_policy::openmp::profile::split_label;
 use auspex_policy::table;
 use auspex_policy::timings::{self, Row, SLICES, Shape};
 use std::collections::BTreeMap;
@@ -104,13 +105,14 @@ fn rows_of(bursts: &[&Burst]) -> Option<Vec<Row>> {
         return None;
     }
     let full_team = *times.keys().rfind(|(schedule, _)| *schedule == Schedule::Default)?;
+    let (region, code) = split_label(&bursts[0].region);
     let row = |(&(schedule, threads), times): (_, &Vec<f64>)| {
         let ns = median(times.iter().copied());
         let noise = median(times.iter().map(|time| (time - ns).abs())) / ns;
         Row {
             program: String::new(),
             ir_file: String::new(),
-            region: bursts[0].region.clone(),
+            region: region.into(),
             machine: String::new(),
             work,
             trips,
@@ -120,6 +122,8 @@ fn rows_of(bursts: &[&Burst]) -> Option<Vec<Row>> {
             noise: (noise * 1000.0).round() / 1000.0,
             samples: times.len() as u32,
             shape: shape_of(&slices).filter(|_| (schedule, threads) == full_team),
+            longest_ns: None,
+            code: code.into(),
         }
     };
     Some(times.iter().map(row).collect())
