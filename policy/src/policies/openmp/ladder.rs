@@ -7,7 +7,7 @@ use crate::machine::Machine;
 use ndarray::{ArrayView1, ArrayView2};
 
 /// The model is trained up to this much work. Past it, the answers at this work stand, except that
-/// no core is left idle.
+/// no loop runs serially.
 pub const MAX_WORK: f64 = (1u64 << 28) as f64;
 const MIN_WORK: f64 = 256.0;
 const RUNGS_PER_OCTAVE: f64 = 2.0;
@@ -18,8 +18,6 @@ const WORTHWHILE: f64 = 1.04;
 const MAX_STEPS: usize = 4;
 /// What one more step must gain, in log speedup summed over its rungs.
 const STEP_COST: f64 = 0.15;
-/// A profile vouches for the estimate of the work up to this factor from one of its samples.
-const PROFILE_REACH: f64 = 4.0;
 
 const CHOICES: usize = Config::CHOICES.len();
 /// The log speedup of each choice and, last, of the default. Minus infinity rules a choice out.
@@ -65,33 +63,6 @@ impl Ladder<'_> {
         Plan {
             below: steps.windows(2).map(|pair| (bound(pair[1].0), config(pair[0].1))).collect(),
             otherwise: config(steps[steps.len() - 1].1),
-        }
-    }
-
-    pub fn permits(&self, config: Config, work: f64) -> bool {
-        let Ladder { region, machine, profile } = self;
-        let idles_cores = config.threads(machine.cores) < machine.cores;
-        let is_measured =
-            profile.nearest(work).is_some_and(|sample| sample.distance(work) <= PROFILE_REACH);
-        let is_known_small = work <= MAX_WORK && (region.work_is_bounded || is_measured);
-        config == Config::DEFAULT
-            || region.allowed.includes(config)
-                && config.exists_on(machine.cores)
-                && (is_known_small || !idles_cores)
-                && self.keeps_first_touch(config)
-    }
-
-    /// A balanced loop may be what spreads an array's pages over the nodes. One that is worth
-    /// running serially touches few pages, unless its accesses are far apart. The generic machine
-    /// may have several nodes too, so it keeps the blocks of whatever team it has.
-    fn keeps_first_touch(&self, config: Config) -> bool {
-        let far_apart = ["strided_accesses", "scattered_stores"];
-        let is_dense = || far_apart.iter().all(|name| self.region.feature(name) == 0);
-        match self.machine {
-            _ if !self.region.is_balanced => true,
-            machine if machine.numa_nodes > 1 => config == Config::SERIAL && is_dense(),
-            machine if machine.is_generic() => config.schedule.chunks_per_thread().is_none(),
-            _ => true,
         }
     }
 

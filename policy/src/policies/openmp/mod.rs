@@ -3,6 +3,7 @@
 mod config;
 pub mod inputs;
 pub mod ladder;
+pub mod permits;
 pub mod profile;
 mod region;
 mod rule;
