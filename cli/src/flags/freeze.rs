@@ -6,7 +6,8 @@ use auspex_policy::POLICIES;
 use auspex_policy::files::{create_folder, digest};
 use auspex_policy::frozen::{self, FROZEN_PLUGIN, Manifest};
 use auspex_policy::settings::{self, Role, Settings, variable};
-use auspex_policy::{link::Plan, machine::Machine, replay::Replay, timings};
+use auspex_policy::timings::{self, recording};
+use auspex_policy::{link::Plan, machine::Machine, replay::Replay};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
@@ -61,6 +62,7 @@ impl Gathered {
         let path = std::path::absolute(value)?;
         let frozen = match settings::role(name)? {
             Role::Value => value.trim().to_owned(),
+            Role::Input(_) if name == "profile" && path.is_dir() => self.add_recordings(&path)?,
             Role::Input(extension) if path.is_dir() => self.add_folder(name, &path, extension)?,
             Role::Input(extension) => self.add_file(format!("{name}.{extension}"), &path)?,
             Role::Output => self.add_output(name, &path)?,
@@ -91,6 +93,14 @@ impl Gathered {
         // It keeps the copy of an empty folder in being.
         self.inputs.insert(format!("{name}/.keep"), Vec::new());
         Ok(name.to_owned())
+    }
+
+    /// Merged, so that no compile has to read the files of a thousand ranks.
+    fn add_recordings(&mut self, folder: &Path) -> Result<String> {
+        let copy = String::from("profile.csv");
+        self.inputs.insert(copy.clone(), recording::to_csv(&recording::read(folder)?)?);
+        self.sources.push(folder.to_owned());
+        Ok(copy)
     }
 
     fn add_output(&mut self, name: &str, folder: &Path) -> Result<String> {
@@ -124,7 +134,7 @@ fn check_inputs(settings: &Settings) -> Result<()> {
     }
     settings.plan.as_deref().map(Plan::read).transpose()?;
     settings.machine.as_deref().map(Machine::read).transpose()?;
-    settings.profile.as_deref().map(timings::read).transpose()?;
+    settings.profile.as_deref().map(timings::read_profile).transpose()?;
     settings.replay.as_deref().filter(|path| !path.is_dir()).map(Replay::read).transpose()?;
     Ok(())
 }

@@ -49,7 +49,7 @@ pub fn profiles(settings: &Settings, has_clangs: bool, logs: &Path) -> Result<Ve
         let is_logged = |row: &timings::Row| {
             serde_json::to_string(&row.region).is_ok_and(|it| text.contains(&it))
         };
-        if !timings::read(profile)?.iter().any(is_logged) {
+        if !timings::read_profile(profile)?.iter().any(is_logged) {
             idle.push("AUSPEX_PROFILE matches no parallel region of this build.".into());
         }
     }

@@ -9,6 +9,7 @@ mod attributes;
 mod builder;
 mod callbacks;
 mod edit;
+mod embed;
 mod hasten;
 mod heat;
 mod host;

@@ -5,7 +5,7 @@ mod passes;
 
 use crate::effort;
 use crate::machine::{backend, constants, finish, ranges, registers};
-use crate::parallel::openmp;
+use crate::parallel::{openmp, profile};
 use crate::session::docket::Docket;
 use crate::session::{Session, bisect, exclusion};
 use crate::size::{inline, merge, tune::early};
@@ -34,7 +34,8 @@ impl Plugin for Auspex {
         log::debug!("{}: {pipeline:?}", session.label(module));
         bisect::open(&mut session, module, pipeline)?;
         module.attach(session.clone());
-        exclusion::open(&session, module, || openmp::is_asked(&session, module))
+        let has_changed = exclusion::open(&session, module, || openmp::is_asked(&session, module))?;
+        profile::note(&session, module, pipeline).map(|()| has_changed)
     }
 
     fn run_pass(&self, host: &Host, module: Module, name: &str, parameters: &str) -> Result<bool> {
@@ -58,6 +59,7 @@ impl Plugin for Auspex {
         early::finish(module);
         let mut session = Session::of(module)?;
         if !session.is_trial() {
+            profile::add_recorder(&session, module)?;
             effort::start(&mut session, host, module, pipeline)?;
             module.attach(session.clone());
         }

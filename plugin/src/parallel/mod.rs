@@ -4,3 +4,4 @@ pub mod device;
 pub mod graphs;
 pub mod numa;
 pub mod openmp;
+pub mod profile;

@@ -56,7 +56,7 @@ impl Environment {
             ensure!(path.exists(), "there is no file or folder '{}' to replay", path.display());
         }
         let machine = settings.machine.as_deref().map_or(Ok(Machine::generic()), Machine::read)?;
-        let profile = settings.profile.as_deref().map_or(Ok(Vec::new()), timings::read)?;
+        let profile = settings.profile.as_deref().map_or(Ok(Vec::new()), timings::read_profile)?;
         let has_parameters = !parameters.is_empty();
         Ok(Arc::new(Environment {
             settings,

@@ -1,5 +1,7 @@
 //! The table of run times that `auspex sweep` writes and `auspex train openmp` reads.
 
+pub mod recording;
+
 use crate::openmp::Schedule;
 use crate::table::{self, Cells, Update};
 use anyhow::Result;
@@ -48,6 +50,14 @@ pub struct Row {
 
 pub fn read(path: &Path) -> Result<Vec<Row>> {
     table::read(path, &COLUMNS, Row::parse)
+}
+
+/// What `AUSPEX_PROFILE` names: this table, or recordings.
+pub fn read_profile(path: &Path) -> Result<Vec<Row>> {
+    if !recording::is_at(path) {
+        return read(path);
+    }
+    Ok(recording::read(path)?.iter().flat_map(recording::Recorded::as_timings).collect())
 }
 
 /// The rows replace those that their program has on their machine.
