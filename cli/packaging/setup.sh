@@ -78,6 +78,7 @@ find_missing() {
         return
     fi
     need cmake "CMake" has cmake
+    need "flang-$llvm_version" "flang of $llvm" has_llvm_file flang
     need csmith "Csmith" has csmith
     need libcsmith-dev "Csmith's headers" test -d /usr/include/csmith
     need qemu-user "qemu-arm, qemu-aarch64, qemu-riscv32 and qemu-x86_64" has qemu-riscv32

@@ -74,6 +74,8 @@ if platform.machine() == "x86_64":
     config.available_features.add("x86_64")
 if shutil.which("qemu-x86_64"):
     config.available_features.add("qemu")
+if (Path(lit_config.params["llvm_bin"]) / "flang").exists():
+    config.available_features.add("flang")
 if lit_config.params["older_clang"]:
     config.available_features.add("older-clang")
 if shutil.which("rustc"):

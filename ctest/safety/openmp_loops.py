@@ -28,6 +28,20 @@ class Effect:
     clause: str = ""
     # It is a race unless each block stays on its thread.
     needs_blocks: bool = False
+    # Its result tells which iterations shared a thread.
+    shows_threads: bool = False
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What the region holds around the loop."""
+
+    before: str = ""
+    after: str = ""
+    clause: str = ""
+    # One more statement in the loop.
+    statement: str = ""
+    is_in_callee: bool = False
 
 
 # `slots` and `spare->index` hold wild numbers until a loop writes them, `absent` is null, and
@@ -62,7 +76,7 @@ EFFECTS = [
     Effect("grid[2 * i] = x, grid[2 * i + 1] += i;"),
     Effect("for (int k = 0; k < width; k++) grid[i * width + k] += x + k;"),
     Effect("reals[i] = x % 100 * 0.25;"),
-    Effect("reals[i] = sqrt(i + 1 == block ? BAD_SQUARE : x) > 9;"),
+    Effect("reals[i] = sqrt(i + 1 == block ? BAD_SQUARE : x) > 9;", shows_threads=True),
     Effect("out[i] = x + (i % block ? in[i - 1] * 3 : 0);", needs_blocks=True),
     Effect("out[i] = x + (i % block + 2 < block ? in[i + 2] * 5 : 0);", needs_blocks=True),
     Effect("bins[i / block] = bins[i / block] * 31 + x;", needs_blocks=True),
@@ -75,16 +89,41 @@ EFFECTS = [
     Effect("a ^= x, b |= x;", "reduction(^ : a) reduction(| : b)"),
     Effect("if (x > a) a = x;", "reduction(max : a)"),
     Effect("if (x % 3) a += x; else b -= x;", "reduction(+ : a, b)"),
-    Effect("{ unsigned next = a + x; a = b, b = next; }", "reduction(+ : a, b)"),
-    Effect("{ unsigned next = a ^ x; a = b, b = next; }", "reduction(^ : a, b)"),
-    Effect("b = a, a += x;", "reduction(+ : a, b)"),
-    Effect("a = a * 3 + x;", "reduction(+ : a)"),
-    Effect("a += x;", "reduction(reversed : a)"),
+    Effect("{ unsigned next = a + x; a = b, b = next; }", "reduction(+ : a, b)", shows_threads=True),
+    Effect("{ unsigned next = a ^ x; a = b, b = next; }", "reduction(^ : a, b)", shows_threads=True),
+    Effect("b = a, a += x;", "reduction(+ : a, b)", shows_threads=True),
+    Effect("a = a * 3 + x;", "reduction(+ : a)", shows_threads=True),
+    Effect("a += x;", "reduction(reversed : a)", shows_threads=True),
     Effect("a = x;", "lastprivate(a)"),
-    Effect("grid[i] = a += x;", "firstprivate(a)"),
-    Effect("sum += 1 / (0.1 + x % 1000);", "reduction(+ : sum)"),
-    Effect("sum += reals[i] / (1 + x % 77);", "reduction(+ : sum)"),
+    Effect("grid[i] = a += x;", "firstprivate(a)", shows_threads=True),
+    Effect("sum += 1 / (0.1 + x % 1000);", "reduction(+ : sum)", shows_threads=True),
+    Effect("sum += reals[i] / (1 + x % 77);", "reduction(+ : sum)", shows_threads=True),
+    Effect("if (i % block == 0) a = 0; grid[i] = a += x;", "private(a)", needs_blocks=True),
+    Effect("if (i % block == 0) KEEP; grid[i] = kept[x & 1] += x;", "private(kept)", True),
+    Effect('_Pragma("omp critical") counts[x % 8] += x;'),
+    Effect("if (__atomic_fetch_add(&counts[0], 1, __ATOMIC_SEQ_CST) == 3) counts[1] = 1;"),
 ]
+
+SINGLE, MASTER = '_Pragma("omp single") ', '_Pragma("omp master") '
+# `notes` is for the frames alone.
+FRAMES = [
+    Frame(),
+    Frame(is_in_callee=True),
+    Frame("for (int step = 0; step < 2; step++) {", f"{SINGLE}notes[0] = notes[0] * 3 + step; }}"),
+    Frame("for (int step = 0; step < width; step++) {", "}", is_in_callee=True),
+    Frame(f"{SINGLE}notes[0] = n;", f"{MASTER}notes[1] = notes[0] + out[0];"),
+    Frame(
+        after='_Pragma("omp for schedule(static)") for (INDEX i = 0; i < n; i++) notes[i] = out[i];',
+        clause="nowait",
+    ),
+    Frame("unsigned mine = 0;", f"{ATOMIC}notes[0] += mine;", statement="mine += x;"),
+    Frame(
+        "unsigned mine = 0;",
+        '_Pragma("omp critical (sum)") notes[0] ^= mine;',
+        statement="mine ^= x;",
+    ),
+]
+SCHEDULES = ["auto", "auto", "dynamic, 2", "guided", "static, 3", "runtime"]
 
 INDICES = ["int", "int", "long", "unsigned", "size_t"]
 
@@ -99,27 +138,43 @@ def loop(random: Random, name: str, length: Length, effect: Effect) -> str:
         if sum(array in it.statement for it in effects) > 1:
             effects.pop()
     needs_blocks = any(it.needs_blocks for it in effects)
-    schedule = "schedule(static)" if needs_blocks or random.random() < 0.5 else ""
+    shows_threads = any(it.shows_threads for it in effects)
+    frame = random.choice(FRAMES) if random.random() < 0.5 else None
+    if needs_blocks or (frame and frame.clause) or random.random() < 0.4:
+        schedule = "schedule(static)"
+    elif not shows_threads and random.random() < 0.4:
+        schedule = f"schedule({random.choice(SCHEDULES)})"
+    else:
+        schedule = ""
     head = f"for ({index} i = 0; i < n; i++)"
-    region = "#pragma omp parallel\n  {\n"
-    if length.earlier:
-        region += f"#pragma omp for\n  {head} {length.earlier}\n"
-    region += "#pragma omp for"
-    is_split = bool(length.earlier) or random.random() < 0.2
     statements = "\n    ".join(it.statement for it in effects)
-    return f"""
-static void {name}(PARAMETERS) {{
-  unsigned a = 0, b = 0;
-  double sum = 0;
-{region if is_split else "#pragma omp parallel for"} {schedule} {effect.clause}
-  {head} {{
+    clauses = f"{schedule} {effect.clause}"
+    body = f"""{head} {{
     unsigned x = i * 2654435761u + 7;
     {length.first}
     if ({length.condition})
       for ({inner} j = {length.start}; j < ({inner})({length.end}); j++) x += weights[j] ^ j;
-    {statements}
-  }}
-  {"}" if is_split else ""}
+    {statements} {frame.statement if frame else ""}
+  }}"""
+    if not frame and not length.earlier:
+        return function(name, f"#pragma omp parallel for {clauses}\n  {body}")
+    frame = frame or Frame()
+    shared = f"#pragma omp for\n  {head} {length.earlier}\n" if length.earlier else ""
+    shared += f"#pragma omp for {clauses} {frame.clause}\n  {body}"
+    callee = f"static void in_{name}(PARAMETERS) {{\n{shared}\n}}\n" if frame.is_in_callee else ""
+    inside = f"in_{name}(ARGUMENTS);" if callee else shared
+    after = frame.after.replace("INDEX", index)
+    region = f"#pragma omp parallel\n  {{ {frame.before}\n{inside}\n  {after} }}"
+    return callee + function(name, region, shares_statics=bool(callee))
+
+
+def function(name: str, region: str, shares_statics: bool = False) -> str:
+    """A loop in a callee can reduce only variables that it sees, which `openmp.h` declares."""
+    own = "unsigned a = 0, b = 0, kept[2];\n  double sum = 0;"
+    return f"""
+static void {name}(PARAMETERS) {{
+  {"a = b = sum = 0;" if shares_statics else own}
+{region}
   *result = (struct result){{a, b, sum}};
 }}
 """

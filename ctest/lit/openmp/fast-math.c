@@ -3,9 +3,9 @@
 // DEFINE: %{allowed} = clang -O2 -fopenmp -ffast-math -fpass-plugin=%{plugin} -c %s -o /dev/null && \
 // DEFINE:   %{python} %S/Inputs/allowed.py %t
 // RUN: export AUSPEX_LOG=%t
-// RUN: rm -rf %t && %{allowed} | FileCheck %s -DALLOWED=stays
+// RUN: rm -rf %t && %{allowed} | FileCheck %s -DALLOWED=stays -DATOMIC='keeps its schedule'
 // RUN: export AUSPEX_REASSOCIATE=1
-// RUN: rm -rf %t && %{allowed} | FileCheck %s -DALLOWED=moves
+// RUN: rm -rf %t && %{allowed} | FileCheck %s -DALLOWED=moves -DATOMIC=moves
 
 // CHECK: sum: [[ALLOWED]]
 double sum(int n, const double *x) {
@@ -24,7 +24,8 @@ float greatest(int n, const float *x) {
   return most;
 }
 
-// CHECK: atomic_sum_for_each_block: [[ALLOWED]]
+// A smaller team keeps each block on one thread, and so its order.
+// CHECK: atomic_sum_for_each_block: [[ATOMIC]]
 void atomic_sum_for_each_block(int n, int block, double *sums) {
 #pragma omp parallel for schedule(static)
   for (int i = 0; i < n; i++) {

@@ -48,27 +48,27 @@ void counts(int n, unsigned *bins, const unsigned char *pixels) {
 }
 
 // `x` may be `y`, with `at` pointing back into the same block.
-// CHECK-NEXT: gathers: stays
+// CHECK-NEXT: gathers: keeps its schedule
 void gathers(int n, double *y, const double *x, const int *at) { EACH y[i] = x[at[i]]; }
 
-// CHECK-NEXT: scatters: stays
+// CHECK-NEXT: scatters: keeps its schedule
 void scatters(int n, double *restrict y, const int *owner) { EACH y[owner[i]] += i; }
 
-// CHECK-NEXT: packs_bits: stays
+// CHECK-NEXT: packs_bits: keeps its schedule
 void packs_bits(int n, char *set) { EACH set[i / 8] |= 1 << i % 8; }
 
-// CHECK-NEXT: fills_a_histogram_for_each_block: stays
+// CHECK-NEXT: fills_a_histogram_for_each_block: keeps its schedule
 void fills_a_histogram_for_each_block(int n, int block, long *bins) {
   EACH for (int j = 0; j < i; j++) bins[i / block * 16 + (j & 15)]++;
 }
 
-// CHECK-NEXT: sums_within_blocks: stays
+// CHECK-NEXT: sums_within_blocks: keeps its schedule
 void sums_within_blocks(int n, int block, int *a) { EACH if (i % block) a[i] += a[i - 1]; }
 
-// CHECK-NEXT: overlaps_the_next_row: stays
+// CHECK-NEXT: overlaps_the_next_row: keeps its schedule
 void overlaps_the_next_row(int n, int *a) { EACH for (int j = 0; j <= 8; j++) a[8 * i + j] += j; }
 
-// CHECK-NEXT: writes_after_its_inner_loop: stays
+// CHECK-NEXT: writes_after_its_inner_loop: keeps its schedule
 void writes_after_its_inner_loop(int n, int *a) {
   EACH {
     int j = 0;
@@ -77,13 +77,13 @@ void writes_after_its_inner_loop(int n, int *a) {
   }
 }
 
-// CHECK-NEXT: folds_its_index: stays
+// CHECK-NEXT: folds_its_index: keeps its schedule
 void folds_its_index(int n, int period, int *a) { EACH a[i % period]++; }
 
-// CHECK-NEXT: wraps_around: stays
+// CHECK-NEXT: wraps_around: keeps its schedule
 void wraps_around(int n, int *a) { EACH a[(unsigned char)i]++; }
 
-// CHECK-NEXT: mixes_atomics: stays
+// CHECK-NEXT: mixes_atomics: keeps its schedule
 void mixes_atomics(int n, int block, unsigned *sums) {
   EACH {
     ATOMIC sums[i / block] += i;
@@ -94,8 +94,38 @@ void mixes_atomics(int n, int block, unsigned *sums) {
 static void mark(int *marks, int depth) {
   if (depth) mark(marks, depth / 2), marks[depth]++, mark(marks, depth / 3);
 }
-// CHECK-NEXT: writes_in_a_callee: stays
+// CHECK-NEXT: writes_in_a_callee: keeps its schedule
 void writes_in_a_callee(int n, int *marks) { EACH mark(marks, i); }
+
+// CHECK-NEXT: takes_a_ticket: keeps its schedule
+void takes_a_ticket(int n, int *restrict next, int *restrict a) {
+  EACH a[i] = __atomic_fetch_add(next, 1, __ATOMIC_RELAXED);
+}
+
+// CHECK-NEXT: prints: keeps its schedule
+void prints(int n) { EACH __builtin_printf("%d\n", i); }
+
+// CHECK-NEXT: runs_on: keeps its schedule
+void runs_on(int n, int *restrict a, int *restrict b) {
+#pragma omp parallel
+  {
+#pragma omp for schedule(static) nowait
+    for (int i = 0; i < n; i++) a[i] = i;
+#pragma omp for schedule(static)
+    for (int i = 0; i < n; i++) b[i] = a[i];
+  }
+}
+
+// CHECK-NEXT: hands_the_first_block_to_master: keeps its schedule
+void hands_the_first_block_to_master(int n, int *restrict a, int *restrict first) {
+#pragma omp parallel
+  {
+#pragma omp for schedule(static) nowait
+    for (int i = 0; i < n; i++) a[i] = i;
+#pragma omp master
+    *first = a[0];
+  }
+}
 
 // The first thread has to keep the first iterations, or its `errno` would vary from run to run.
 // CHECK-NEXT: may_set_errno: keeps its schedule

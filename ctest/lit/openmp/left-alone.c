@@ -25,19 +25,7 @@ void clauses(int n, int *a) {
 // CHECK-DAG: :[[#@LINE+1]]:{{[0-9]+}}: remark: {{.*}} it has an if clause
 #pragma omp parallel for if (n > 9)
   EACH(a[i] = i)
-// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} it has a schedule or ordered clause
-#pragma omp parallel for schedule(static, 1)
-  EACH(a[i] = i)
-// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} it has a schedule or ordered clause
-#pragma omp parallel for schedule(monotonic : static)
-  EACH(a[i] = i)
-// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} it has a schedule or ordered clause
-#pragma omp parallel for schedule(runtime)
-  EACH(a[i] = i)
-// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} it has a schedule or ordered clause
-#pragma omp parallel for schedule(dynamic)
-  EACH(a[i] = i)
-// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} it has a schedule or ordered clause
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} it has an ordered clause
 #pragma omp parallel for ordered
   EACH(_Pragma("omp ordered") a[0] = a[0] * 3 + i)
 }
@@ -67,12 +55,18 @@ void sees_the_team(int n, int *a, volatile int *flag) {
 // CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} it holds inline assembly
 #pragma omp parallel for
   EACH(__asm__("" : "=r"(a[i])))
-// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} may talk through a volatile or atomic access
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} may talk through a volatile access
 #pragma omp parallel for
   EACH(if (i) *flag = 1; else while (!*flag))
-// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} may talk through a volatile or atomic access
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} its threads may wait for each other
+#pragma omp parallel for schedule(dynamic)
+  EACH(if (i) __atomic_store_n(a, 1, __ATOMIC_RELEASE); else while (!__atomic_load_n(a, __ATOMIC_ACQUIRE)))
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} its threads may wait for each other
 #pragma omp parallel for
-  EACH(a[__atomic_fetch_add(a, 1, __ATOMIC_RELAXED)] = i)
+  EACH(while (!__sync_bool_compare_and_swap(a, n - 1 - i, n - i)))
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} its threads may wait for each other
+#pragma omp parallel for
+  EACH(for (int is_set = 0; !is_set;) _Pragma("omp critical") is_set = a[0] |= i)
 // CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} the address of a private variable is kept
 #pragma omp parallel for
   EACH(int mine; a[i] = (long)&mine)
@@ -111,9 +105,6 @@ int carries_state(int n, int *a, double *x) {
 // CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} a new order would round differently
 #pragma omp parallel for reduction(+ : real)
   EACH(real += x[i])
-// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} a new order would round differently
-#pragma omp parallel for
-  EACH(_Pragma("omp atomic") x[0] += i * 0.1)
   return seed + sum + real;
 }
 
@@ -164,15 +155,89 @@ int beside_the_loop(int n, int *a, int *b) {
 #pragma omp for
     EACH(threads += a[i])
   }
-// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} a nowait loop may rely on the next loop
+  return threads;
+}
+
+void differs_by_thread(int n, int *a, double *x) {
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} is set by one thread, and used by all
 #pragma omp parallel
   {
-#pragma omp for schedule(static) nowait
-    EACH(a[i] = i)
-#pragma omp for schedule(static)
-    EACH(b[i] = a[i])
+    int is_first = 0;
+#pragma omp master
+    is_first = 1;
+#pragma omp for
+    EACH(a[i] = is_first)
   }
-  return threads;
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} is set by one thread, and used by all
+#pragma omp parallel
+  for (int step = 0, turns = 0; step < n; step++) {
+#pragma omp single
+    turns += a[0];
+#pragma omp master
+    a[1] = turns;
+#pragma omp for
+    EACH(x[i] = step)
+  }
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} a private array may keep values
+#pragma omp parallel
+  {
+    int kept[64];
+#pragma omp for schedule(static)
+    EACH(kept[i % 64] = i)
+#pragma omp for schedule(static)
+    EACH(a[i] = kept[i % 64])
+  }
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} a private array may keep values
+#pragma omp parallel
+  for (int step = 0, kept[64]; step < 9; step++) {
+#pragma omp for schedule(static)
+    EACH(if (step) a[i] += kept[i % 64]; else kept[i % 64] = i)
+  }
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} keeps a value from one iteration to the next
+#pragma omp parallel
+  {
+    int kept;
+#pragma omp for schedule(static, 1)
+    EACH(if (i < a[n]) kept = 0; a[i] = kept += i * i)
+  }
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} is not only accumulated
+#pragma omp parallel
+  {
+    int mine = 0;
+#pragma omp for
+    EACH(mine += a[i])
+#pragma omp master
+#pragma omp atomic
+    a[n] += mine;
+  }
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} work outside the worksharing loops
+#pragma omp parallel
+  {
+    int mine = 0, before;
+#pragma omp for
+    EACH(mine += a[i])
+#pragma omp critical
+    before = a[n], a[n] += mine;
+#pragma omp for
+    EACH(x[i] = before)
+  }
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} a new order would round differently
+#pragma omp parallel
+  {
+    double mine = 0;
+#pragma omp for
+    EACH(mine += x[i])
+#pragma omp atomic
+    x[n] += mine;
+  }
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} it picks a thread by its number
+#pragma omp parallel
+  {
+#pragma omp for
+    EACH(a[i] = i)
+#pragma omp masked filter(1)
+    a[0] = 1;
+  }
 }
 
 void constructs(int n, int *a) {
@@ -182,9 +247,6 @@ void constructs(int n, int *a) {
 // CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} it can be cancelled
 #pragma omp parallel for
   EACH(if (a[i]) { _Pragma("omp cancel for") })
-// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} it holds a critical section
-#pragma omp parallel for
-  EACH(_Pragma("omp critical") a[0] = a[0] * 3 + i)
 // CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} it holds sections
 #pragma omp parallel sections
   {

@@ -26,10 +26,18 @@ struct result { unsigned a, b; double sum; };
       unsigned *bins, unsigned *counts, double *reals, long *slots, const long *lengths,           \
       const long *starts, const int *owners, const short *weights, struct spare *spare,            \
       const struct spare *absent, struct result *result
+#define ARGUMENTS                                                                                  \
+  n, block, width, zero, out, in, grid, bins, counts, reals, slots, lengths, starts, owners,       \
+      weights, spare, absent, result
 typedef void Loop(PARAMETERS);
+
+#define KEEP kept[0] = 0, kept[1] = 1
+static unsigned a, b, kept[2], notes[MOST];
+static double sum;
 
 static struct {
   unsigned out[MOST], in[MOST], grid[WIDTH * MOST], bins[4 * THREADS], counts[THREADS];
+  unsigned notes[MOST];
   double reals[MOST];
   struct result result;
   uint64_t error;
@@ -75,11 +83,13 @@ static uint64_t call(Loop *volatile loop, int threads, int block, int is_in_plac
     lengths[i] = i * i % 7, starts[i + 1] = starts[i] + lengths[i], owners[i] = i / block;
     state.out[i] = i, state.in[i] = 5 * i, state.reals[i] = i % 11, weights[i] = i * 40503u;
   }
+  memset(notes, 0, sizeof notes);
   errno = 0;
   loop(n, block, WIDTH, 0, state.out, is_in_place ? state.out : state.in, state.grid, state.bins,
        state.counts, state.reals, slots, lengths, starts, owners, weights, &spare, NULL,
        &state.result);
   state.error = errno == EDOM;
+  memcpy(state.notes, notes, sizeof notes);
 
   uint64_t digest = 0, word;
   for (size_t at = 0; at < sizeof state; at += sizeof word) {

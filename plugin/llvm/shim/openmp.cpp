@@ -67,7 +67,26 @@ void auspex_print_added_passes(const AuspexHost *Host, void (*Append)(void *, co
 // Erases the call if it succeeds.
 bool auspex_inline_call(CallBase *Call) {
   InlineFunctionInfo Info;
-  return InlineFunction(*Call, Info).isSuccess();
+  return InlineFunction(*Call, Info, /*MergeAttributes=*/true).isSuccess();
+}
+
+Function *auspex_duplicate_function(Function *F) {
+  ValueToValueMapTy Map;
+  Function *Copy = CloneFunction(F, Map);
+  Copy->setLinkage(GlobalValue::InternalLinkage);
+  Copy->setComdat(F->getComdat());
+  return Copy;
+}
+
+// Any other file might write it, until a link has seen them all.
+GlobalVariable *auspex_link_flag(Module *M) {
+  Type *Byte = Type::getInt8Ty(M->getContext());
+  const char *Name = "__auspex_awaits_link";
+  return M->getOrInsertGlobal(Name, Byte, [&] {
+    auto *Flag = new GlobalVariable(*M, Byte, false, GlobalValue::LinkOnceODRLinkage, Constant::getNullValue(Byte), Name);
+    Flag->setVisibility(GlobalValue::HiddenVisibility);
+    return Flag;
+  });
 }
 
 // Moves `First` and what follows it to a new block, and leaves the old one without a terminator.

@@ -27,6 +27,7 @@ void auspex_passes_at(AuspexPoint, void (*Add)(void *, const char *, size_t), vo
 bool auspex_has_pass(const char *Name);
 bool auspex_open(Module *, const AuspexPipeline *);
 bool auspex_run_pass(const AuspexHost *, Module *, const char *Name, const char *Parameters);
+bool auspex_resume(const AuspexHost *, Module *);
 void auspex_start(const AuspexHost *, Module *, const AuspexPipeline *);
 bool auspex_peephole(const AuspexHost *, Function *, unsigned Place);
 bool auspex_skips_pass(const Module *, const char *Name, size_t Length);
@@ -70,6 +71,15 @@ struct AuspexOpenPass : PassInfoMixin<AuspexOpenPass> {
     return preserved(auspex_open(&M, &Described));
   }
   static bool isRequired() { return true; }
+};
+
+struct AuspexResumePass : PassInfoMixin<AuspexResumePass> {
+  PassBuilder *Builder;
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
+    AuspexHost Host{*Builder, functionAnalyses(M, MAM), &MAM, {}};
+    return preserved(auspex_resume(&Host, &M));
+  }
 };
 
 struct AuspexStartPass : PassInfoMixin<AuspexStartPass> {
@@ -170,6 +180,8 @@ void auspex_register(PassBuilder &Builder) {
     if (Phase == ThinOrFullLTOPhase::None)
       for (AuspexPoint Point : {AuspexPoint::EveryBuild, AuspexPoint::Start})
         addAt(Point, Builder, Level, Passes);
+    else if (Level != OptimizationLevel::O0)
+      Passes.addPass(AuspexResumePass{{}, &Builder});
     Passes.addPass(AuspexStartPass{{}, Whole});
   };
   Builder.registerPipelineStartEPCallback([=](ModulePassManager &Passes, OptimizationLevel Level) {

@@ -11,6 +11,8 @@ use std::ffi::{CString, c_char, c_uint};
 
 unsafe extern "C" {
     fn auspex_inline_call(call: LLVMValueRef) -> bool;
+    fn auspex_duplicate_function(function: LLVMValueRef) -> LLVMValueRef;
+    fn auspex_link_flag(module: LLVMModuleRef) -> LLVMValueRef;
     fn auspex_split_block(first: LLVMValueRef) -> LLVMBasicBlockRef;
 }
 
@@ -35,7 +37,28 @@ impl Instruction<'_> {
     }
 }
 
+impl<'ir> Block<'ir> {
+    /// Where it went on to `old`, it now goes to `new`. Neither may have a `phi`.
+    pub fn redirect(self, old: Block<'ir>, new: Block<'ir>) {
+        assert!(old.phis().chain(new.phis()).next().is_none());
+        for (place, _) in (0..).zip(Vec::from_iter(self.successors())).filter(|it| it.1 == old) {
+            unsafe { LLVMSetSuccessor(self.terminator().raw(), place, new.raw()) }
+        }
+    }
+}
+
 impl<'ir> Function<'ir> {
+    /// A local function with the same code and attributes.
+    pub fn duplicate(self) -> Function<'ir> {
+        assert!(self.is_defined());
+        value(unsafe { auspex_duplicate_function(self.raw()) }).as_function().expect("it is one")
+    }
+
+    pub fn allow_inlining(self) {
+        let kind = super::attributes::kind("noinline");
+        unsafe { LLVMRemoveEnumAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, kind) }
+    }
+
     fn context(self) -> LLVMContextRef {
         unsafe { LLVMGetModuleContext(self.module().raw()) }
     }
@@ -170,6 +193,16 @@ impl<'ir> Builder<'ir> {
         value(unsafe { LLVMBuildGlobalString(self.raw, text.as_ptr(), UNNAMED) })
     }
 
+    /// Always false, which the optimiser finds out only at the link.
+    pub fn false_at_link(&self) -> Value<'ir> {
+        let flag = value(unsafe { auspex_link_flag(self.module().raw()) });
+        self.compare(
+            Predicate::LLVMIntNE,
+            self.load(self.integer_type(8), flag),
+            self.integer(8, 0),
+        )
+    }
+
     /// Wraps on overflow.
     pub fn binary(&self, opcode: Opcode, left: Value<'ir>, right: Value<'ir>) -> Value<'ir> {
         assert!(left.type_of() == right.type_of());
@@ -182,8 +215,32 @@ impl<'ir> Builder<'ir> {
     }
 
     pub fn is_below(&self, left: Value<'ir>, right: f64) -> Value<'ir> {
-        let (test, right) = (RealPredicate::LLVMRealOLT, self.real(right));
+        self.is_less(left, self.real(right))
+    }
+
+    /// Like the next two, of `double`s.
+    pub fn is_less(&self, left: Value<'ir>, right: Value<'ir>) -> Value<'ir> {
+        let test = RealPredicate::LLVMRealOLT;
         value(unsafe { LLVMBuildFCmp(self.raw, test, left.raw(), right.raw(), UNNAMED) })
+    }
+
+    pub fn lesser(&self, left: Value<'ir>, right: Value<'ir>) -> Value<'ir> {
+        self.select(self.is_less(left, right), left, right)
+    }
+
+    pub fn greater(&self, left: Value<'ir>, right: Value<'ir>) -> Value<'ir> {
+        self.select(self.is_less(left, right), right, left)
+    }
+
+    /// Of two conditions. A constant on either side folds.
+    pub fn both(&self, left: Value<'ir>, right: Value<'ir>) -> Value<'ir> {
+        let (left, right) = if right.is_integer() { (right, left) } else { (left, right) };
+        self.select(left, right, self.integer(1, 0))
+    }
+
+    pub fn either(&self, left: Value<'ir>, right: Value<'ir>) -> Value<'ir> {
+        let (left, right) = if right.is_integer() { (right, left) } else { (left, right) };
+        self.select(left, self.integer(1, 1), right)
     }
 
     pub fn select(&self, condition: Value<'ir>, then: Value<'ir>, other: Value<'ir>) -> Value<'ir> {

@@ -65,6 +65,11 @@ unsafe extern "C" fn auspex_run_pass(
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn auspex_resume(host: &Host, module: LLVMModuleRef) -> bool {
+    unsafe { guarded(module, |plugin, module| plugin.resume(host, module)) }.unwrap_or(true)
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn auspex_start(host: &Host, module: LLVMModuleRef, pipeline: &Pipeline) {
     unsafe { guarded(module, |plugin, module| plugin.start(host, module, *pipeline)) };
 }

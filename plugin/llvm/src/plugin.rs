@@ -71,6 +71,8 @@ pub trait Plugin: Sync {
     /// Before any other pass of a default pipeline.
     fn open(&self, module: Module, pipeline: Pipeline) -> Result<bool>;
     fn run_pass(&self, host: &Host, module: Module, name: &str, parameters: &str) -> Result<bool>;
+    /// At a link, for what a compile has put off. Says whether the module changed.
+    fn resume(&self, host: &Host, module: Module) -> Result<bool>;
     /// Just before the optimiser.
     fn start(&self, host: &Host, module: Module, pipeline: Pipeline) -> Result<()>;
     /// For each run of LLVM's inliner. `None` leaves it to LLVM's own advisor.

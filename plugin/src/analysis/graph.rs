@@ -1,7 +1,7 @@
 //! A function and its callees as the graph that the fused model reads.
 
 use crate::analysis::flow::{Flow, closure, next_instructions};
-use auspex_llvm::{Function, Instruction, Opcode, Value};
+use auspex_llvm::{Block, Function, Instruction, Opcode, Value};
 use auspex_policy::fusion::graph::{Edge, Flow as Link, Graph, Kind, MAX_NODES, Node};
 use std::collections::HashMap;
 
@@ -18,22 +18,20 @@ pub fn with_callees(function: Function) -> Vec<Function> {
 /// None if it has more than [`MAX_NODES`].
 pub fn of(function: Function) -> Option<Graph> {
     let mut drawing = Drawing::default();
-    let mut instructions = Vec::new();
     for member in with_callees(function) {
-        let flow = Flow::of(member);
-        for &block in &flow.blocks {
-            let depth = flow.loops_around(block).count().min(MAX_DEPTH);
-            let is_certain = flow.loop_of(block).is_none_or(|id| flow.always_runs(id, block));
-            let frequency = ASSUMED_TRIPS.powi(depth as i32) * if is_certain { 1.0 } else { 0.5 };
-            for instruction in block.instructions() {
-                drawing.add_instruction(instruction, depth as u8, frequency);
-                instructions.push(instruction);
-            }
-            drawing.fits()?;
-        }
+        drawing.add_function(member, |_| true, MAX_NODES)?;
     }
-    instructions.into_iter().for_each(|instruction| drawing.connect(instruction));
-    drawing.fits().map(|()| drawing.graph)
+    Some(drawing.connected()).filter(|graph| graph.nodes.len() <= MAX_NODES)
+}
+
+/// For a function that is too large: as many of the wanted blocks as are sure to fit.
+pub fn of_first_part<'ir>(
+    function: Function<'ir>,
+    is_wanted: impl Fn(Block<'ir>) -> bool,
+) -> Graph {
+    let mut drawing = Drawing::default();
+    drawing.add_function(function, is_wanted, MAX_NODES / 2);
+    drawing.connected()
 }
 
 #[derive(Default)]
@@ -42,11 +40,33 @@ struct Drawing<'ir> {
     /// With the bodies of declared functions.
     instructions: HashMap<Value<'ir>, u32>,
     values: HashMap<Value<'ir>, u32>,
+    order: Vec<Instruction<'ir>>,
 }
 
 impl<'ir> Drawing<'ir> {
-    fn fits(&self) -> Option<()> {
-        (self.graph.nodes.len() <= MAX_NODES).then_some(())
+    /// None if it stops at `limit` nodes.
+    fn add_function(
+        &mut self,
+        function: Function<'ir>,
+        is_wanted: impl Fn(Block<'ir>) -> bool,
+        limit: usize,
+    ) -> Option<()> {
+        let flow = Flow::of(function);
+        for &block in flow.blocks.iter().filter(|&&block| is_wanted(block)) {
+            let depth = flow.loops_around(block).count().min(MAX_DEPTH);
+            let is_certain = flow.loop_of(block).is_none_or(|id| flow.always_runs(id, block));
+            let frequency = ASSUMED_TRIPS.powi(depth as i32) * if is_certain { 1.0 } else { 0.5 };
+            for instruction in block.instructions() {
+                self.add_instruction(instruction, depth as u8, frequency);
+                (self.graph.nodes.len() <= limit).then_some(())?;
+            }
+        }
+        Some(())
+    }
+
+    fn connected(mut self) -> Graph {
+        std::mem::take(&mut self.order).into_iter().for_each(|it| self.connect(it));
+        self.graph
     }
 
     fn node(&mut self, kind: Kind, token: &str, of: Value, depth: u8, frequency: f64) -> u32 {
@@ -63,6 +83,7 @@ impl<'ir> Drawing<'ir> {
         let itself = *instruction;
         let node = self.node(Kind::Instruction, &token(instruction), itself, depth, frequency);
         self.instructions.insert(itself, node);
+        self.order.push(instruction);
         if !instruction.is_void() {
             let result = self.node(Kind::Variable, "result", itself, depth, 0.0);
             self.values.insert(itself, result);
@@ -86,7 +107,9 @@ impl<'ir> Drawing<'ir> {
     fn connect(&mut self, instruction: Instruction<'ir>) {
         let node = self.instructions[&*instruction];
         for (position, next) in next_instructions(instruction).into_iter().enumerate() {
-            self.edge(Link::Control, node, self.instructions[&*next], position);
+            if let Some(&next) = self.instructions.get(&*next) {
+                self.edge(Link::Control, node, next, position);
+            }
         }
         let callee = instruction.callee();
         let is_data = |operand: &Value| !operand.is_label() && Some(operand) != callee.as_deref();
@@ -111,7 +134,8 @@ impl<'ir> Drawing<'ir> {
             }
             None => (*callee, vec![*callee]),
         };
-        self.edge(Link::Call, call, self.instructions[&first], 0);
+        let Some(&first) = self.instructions.get(&first) else { return };
+        self.edge(Link::Call, call, first, 0);
         for end in returns {
             if let Some(&end) = self.instructions.get(&end) {
                 self.edge(Link::Call, end, call, 0);

@@ -33,6 +33,7 @@ impl Plugin for Auspex {
         let mut session = Session::of(module)?;
         log::debug!("{}: {pipeline:?}", session.label(module));
         bisect::open(&mut session, module, pipeline)?;
+        session.awaits_link = pipeline.awaits_link;
         module.attach(session.clone());
         let has_changed = exclusion::open(&session, module, || openmp::is_asked(&session, module))?;
         profile::note(&session, module, pipeline).map(|()| has_changed)
@@ -53,6 +54,10 @@ impl Plugin for Auspex {
             effort::finish(&session, module);
         }
         Ok(has_changed)
+    }
+
+    fn resume(&self, host: &Host, module: Module) -> Result<bool> {
+        openmp::run_at_link(&Session::of(module)?, host, module)
     }
 
     fn start(&self, host: &Host, module: Module, pipeline: Pipeline) -> Result<()> {

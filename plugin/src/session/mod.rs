@@ -32,6 +32,8 @@ pub struct Session {
     pub host_options: HostOptions,
     /// The module is that of full LTO, and its code is generated on this thread alone.
     pub is_whole_link: bool,
+    /// The pipeline ends in bitcode for a link.
+    pub awaits_link: bool,
     /// No linker script tells one of the module's functions from another by its section.
     pub is_placed_alike: bool,
     /// The module's bitcode, where a bisection keeps it.
@@ -61,7 +63,16 @@ impl Session {
 
     fn new(environment: Arc<Environment>) -> Session {
         let (run, host_options, is_whole_link, is_placed_alike, kept_bitcode) = Default::default();
-        Session { environment, run, host_options, is_whole_link, is_placed_alike, kept_bitcode }
+        let awaits_link = false;
+        Session {
+            environment,
+            run,
+            host_options,
+            is_whole_link,
+            awaits_link,
+            is_placed_alike,
+            kept_bitcode,
+        }
     }
 
     pub fn settings(&self) -> &Settings {

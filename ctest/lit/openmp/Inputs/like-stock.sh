@@ -1,9 +1,10 @@
 # like-stock.sh SOURCE FLAG...: under each folder of models in $TRIED, the program prints what
-# stock clang's prints, on 1, 2, 3 and 8 threads.
+# the stock compiler's prints, on 1, 2, 3 and 8 threads.
 set -euo pipefail
 
 compiler=clang
 [[ $1 != *.cpp ]] || compiler=clang++
+[[ $1 != *.f90 ]] || compiler=flang
 # Eight threads may share two cores.
 export OMP_WAIT_POLICY=passive AUSPEX_VERIFY_IR=1
 # Without a machine, balanced loops would keep their schedule.

@@ -107,7 +107,9 @@ fn receivers<'ir>(call: Instruction<'ir>, pointer: Value<'ir>) -> Option<Vec<Val
         false => (call.callee()?, 0, 0),
     };
     let is_outlined = |it: Function| {
-        it.is_defined() && it.symbol().is_local() && it.display_name().contains(".omp_outlined")
+        let is_named =
+            [".omp_outlined", "..omp_par"].iter().any(|end| it.display_name().contains(end));
+        it.is_defined() && it.symbol().is_local() && is_named
     };
     is_outlined(callee).then_some(())?;
     let pairs = call.arguments().skip(arguments).zip(callee.parameters().skip(parameters));

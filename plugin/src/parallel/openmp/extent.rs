@@ -284,7 +284,9 @@ impl<'a, 'ir> Extents<'a, 'ir> {
             }
             (LLVMPHI, _, _) => match self.start_of_counter(*of, side) {
                 Some(first) => self.signed(first, at),
-                None => self.tested_limit(*of, side, at),
+                None => {
+                    self.tested_limit(*of, side, at).or_else(|| self.end_of_counter(*of, side, at))
+                }
             },
             _ => self.tested_limit(*of, side, at),
         }
@@ -293,7 +295,7 @@ impl<'a, 'ir> Extents<'a, 'ir> {
     /// The first value of an inner loop's counter, if it only moves away from that `side`.
     fn start_of_counter(&mut self, carried: Value<'ir>, side: Side) -> Option<Value<'ir>> {
         let flow = &self.memory.layout.flow;
-        let id = flow.carrier(carried).filter(|&id| flow[id].parent.is_some())?;
+        let id = flow.carrier(carried).filter(|&id| id != self.parallel.id)?;
         let [latch] = flow[id].latches[..] else { return None };
         let now = self.sum(carried, latch)?.polynomial;
         let next = self.sum(flow.next_value(carried)?, latch)?;
@@ -306,6 +308,34 @@ impl<'a, 'ir> Extents<'a, 'ir> {
             self.assume(largest(carried) - distance, latch)?;
         }
         flow.first_value(carried)
+    }
+
+    /// The last value of a counter in a Fortran loop, where a second one counts the passes left.
+    fn end_of_counter(
+        &mut self,
+        carried: Value<'ir>,
+        side: Side,
+        at: Block<'ir>,
+    ) -> Option<Polynomial> {
+        let flow = &self.memory.layout.flow;
+        let id =
+            flow.carrier(carried).filter(|&id| id != self.parallel.id && flow.contains(id, at))?;
+        let step_of = |counter: Value<'ir>| {
+            let next = flow.next_value(counter)?.as_opcode(Opcode::LLVMAdd)?;
+            next.operand(1).as_i64().filter(|_| next.operand(0) == counter)
+        };
+        let step = step_of(carried).filter(|&step| (step > 0) == (side == Side::Most))?;
+        let left = passed_tests(flow, at).into_iter().find_map(|(test, holds)| {
+            let Order { lesser, greater, gap, is_signed } = Order::of(test, holds)?;
+            let is_positive = is_signed && lesser.as_i64() == Some(1 - gap);
+            (is_positive && flow.carrier(greater) == Some(id) && step_of(greater) == Some(-1))
+                .then_some(greater)
+        })?;
+        let passes = self.signed(flow.first_value(left)?, at)?;
+        let moved = (passes - Polynomial::number(1)).times(&Polynomial::number(step))?;
+        let last = self.signed(flow.first_value(carried)?, at)? + moved;
+        self.assume(largest(carried) - if step > 0 { last.clone() } else { -last.clone() }, at)?;
+        Some(last)
     }
 
     /// From the first comparison of `value` that must hold for `at` to run.

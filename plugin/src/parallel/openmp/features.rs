@@ -3,8 +3,8 @@
 use super::cost::{self, Kind};
 use super::layout::{Layout, Parallel};
 use super::length::Length;
+use super::markers::Marker;
 use super::nest::{ASSUMED_LENGTH, Nest};
-use super::sketch::Marker;
 use crate::analysis::flow::closure;
 use crate::analysis::slope::{Slope, Slopes};
 use auspex_llvm::{Block, Instruction, Opcode, Value};
@@ -42,8 +42,7 @@ enum Cause {
 
 fn flatten<'a, 'ir>(place: Place<'a, 'ir>, places: &mut Vec<Place<'a, 'ir>>) {
     for nest in &place.nest.inner {
-        let length =
-            if let Length::Constant(length) = nest.length { length } else { ASSUMED_LENGTH };
+        let length = nest.length.as_constant().unwrap_or(ASSUMED_LENGTH);
         let around = [&place.around[..], &[nest]].concat();
         let passes = (place.passes * nest.share * length as f64).min(1e30);
         flatten(Place { parallel: place.parallel, nest, around, passes }, places);
@@ -120,10 +119,8 @@ pub fn of<'ir>(
         accesses().map(|run| run.times * cost::bytes(run.instruction).unwrap_or(0.0)).sum();
 
     let constant_trips = |it: &Parallel| Some(it.last_index().as_i64()?.saturating_add(1));
-    let constant_length = match hot.nest.length {
-        Length::Constant(length) => Some(length),
-        _ => constant_trips(&hot.parallel).filter(|_| hot.around.is_empty()),
-    };
+    let constant_length = (hot.nest.length.as_constant())
+        .or(constant_trips(&hot.parallel).filter(|_| hot.around.is_empty()));
     let clamp = |count: Option<i64>| count.unwrap_or(0).clamp(0, i32::MAX.into()) as i32;
     let is_barrier = |it: &Instruction| Marker::of(*it) == Some(Marker::Barrier);
     let skewed = |place: &Place| place.around.iter().filter(|it| it.skew() != 0).count();
@@ -149,7 +146,7 @@ pub fn of<'ir>(
         period_conditional: of_work(&|run| conditions(run).contains(&Cause::Period)),
         vectorisable: of_work(&|run| run.place.nest.is_vectorisable),
         chained: of_work(&|run| run.place.nest.is_chained),
-        in_constant_loops: inside(&|nest| matches!(nest.length, Length::Constant(_))),
+        in_constant_loops: inside(&|nest| nest.length.as_constant().is_some()),
         in_even_loops: inside(&|nest| is_counted(nest) && nest.trend == Slope::Flat),
         in_rising_loops: inside(&|nest| nest.skew() > 0),
         in_falling_loops: inside(&|nest| nest.skew() < 0),
@@ -180,7 +177,8 @@ fn deciding<'ir>(
     block: Block<'ir>,
 ) -> Vec<Cause> {
     let flow = &layout.flow;
-    let mut loops = flow.loops_around(block);
+    let mut loops =
+        flow.loops_around(block).filter(|&id| flow.contains(parallel.id, flow[id].header));
     let Some(id) = loops.find(|&id| flow[id].header != block) else { return Vec::new() };
     let chain: Vec<Block> = successors(Some(block), |&at| flow.immediate_dominator(at)).collect();
     let optional = chain.windows(2).take_while(|pair| !flow.always_runs(id, pair[0]));

@@ -5,7 +5,7 @@
 
 use super::independence;
 use super::layout::{Layout, Parallel};
-use super::library::{Known, known};
+use super::library::{Known, known, may_report};
 use super::memory::Memory;
 use super::premise::Premise;
 use crate::analysis::flow::{LoopId, closure};
@@ -146,7 +146,7 @@ impl<'a, 'ir> Foresight<'a, 'ir> {
     fn of_load(&self, load: Instruction<'ir>) -> Sight {
         let (address, around) = (load.operand(0), self.memory.loop_of(load));
         let is_flat = around.is_none_or(|it| self.slopes.of(address, it.id) == Slope::Flat);
-        let is_addressed = self.sight(address) == Sight::Exact;
+        let is_addressed = self.sight(address) == Sight::Exact && !load.is_atomic();
         let Some(reading) = is_addressed.then(|| self.choose_reading(load, is_flat)).flatten()
         else {
             return Sight::Unknown;
@@ -168,7 +168,9 @@ impl<'a, 'ir> Foresight<'a, 'ir> {
         if is_unwritten {
             return Some(Reading::IfReached);
         }
-        if is_flat && around.is_some() && self.is_read_first(load)? {
+        // In a later pass of a common loop, it may be anything.
+        let runs_once = |it: Parallel<'ir>| self.layout.flow[it.id].parent.is_none();
+        if is_flat && around.is_some_and(runs_once) && self.is_read_first(load)? {
             return Some(Reading::AtFirst);
         }
         let premise = independence::of_load(memory, load)?;
@@ -256,7 +258,7 @@ impl<'a, 'ir> Foresight<'a, 'ir> {
 
 /// A callee that was not inlined may end the program.
 fn may_not_return(block: Block) -> bool {
-    let may_fail = |call: Instruction| known(call) == Some(Known::Fatal);
+    let may_fail = |call: Instruction| known(call) == Some(Known::Fatal) || may_report(call);
     let callees = block.instructions().filter_map(Instruction::callee).filter(|it| it.is_defined());
     callees.flat_map(with_callees).flat_map(Function::instructions).any(may_fail)
 }

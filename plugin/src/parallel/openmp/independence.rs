@@ -15,6 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// A longer test would cost more to compile than it is likely to gain.
 const MAX_SUMS: usize = 256;
+const MAX_ACCESSES: usize = 2048;
 
 /// None without a proof.
 pub fn of_iterations<'ir>(
@@ -27,6 +28,7 @@ pub fn of_iterations<'ir>(
     // `lastprivate` writes its variable while other threads may still be in the loop.
     let is_after = |it: &&Access<'ir>| layout.is_for_last_thread(parallel, it.instruction.block());
     let inside: Vec<&Access> = memory.accesses.iter().filter(is_inside).collect();
+    (inside.len() <= MAX_ACCESSES).then_some(())?;
     let after: Vec<&Access> = memory.accesses.iter().filter(is_after).collect();
     let pairs = inside.iter().enumerate().flat_map(|(place, &first)| {
         inside[place..].iter().chain(&after).map(move |&second| (*first, *second))
@@ -49,12 +51,20 @@ pub fn of_load<'ir>(memory: &Memory<'_, 'ir>, load: Instruction<'ir>) -> Option<
 /// Whether two atomic updates leave the same value in either order.
 fn commute(first: Instruction, second: Instruction, reassociate: bool) -> bool {
     use AtomicUpdate::*;
-    let kind = |update: Instruction| match update.relaxed_update()? {
+    let kind = |update: Instruction| match update.relaxed_update().filter(|_| update.is_unused())? {
         LLVMAtomicRMWBinOpSub => Some(LLVMAtomicRMWBinOpAdd),
         LLVMAtomicRMWBinOpFAdd | LLVMAtomicRMWBinOpFSub => {
             reassociate.then_some(LLVMAtomicRMWBinOpFAdd)
         }
-        kind => Some(kind),
+        kind @ (LLVMAtomicRMWBinOpAdd
+        | LLVMAtomicRMWBinOpAnd
+        | LLVMAtomicRMWBinOpOr
+        | LLVMAtomicRMWBinOpXor
+        | LLVMAtomicRMWBinOpMin
+        | LLVMAtomicRMWBinOpMax
+        | LLVMAtomicRMWBinOpUMin
+        | LLVMAtomicRMWBinOpUMax) => Some(kind),
+        _ => None,
     };
     kind(first).is_some() && kind(first) == kind(second) && first.type_of() == second.type_of()
 }

@@ -1,13 +1,15 @@
-//! The worksharing loops of a sketch, and the checks on how they lie.
+//! Who runs each part of a sketch: the worksharing loops, the sections of one thread, and the
+//! rest, which every thread runs alike.
 
-use super::sketch::Marker;
+use super::markers::{Marker, sharing_of};
+use super::runtime::{Call, Sharing};
 use super::{UNFAMILIAR, Verdict, require};
 use crate::analysis::flow::{Flow, LoopId, closure, next_instructions};
+use crate::analysis::graph::with_callees;
 use auspex_llvm::{Block, Function, Instruction, Predicate, Value};
+use std::collections::HashMap;
 
-pub const OUTSIDE: &str = "each thread does work outside the worksharing loop";
-
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Parallel<'ir> {
     pub id: LoopId,
     /// Counts from zero in steps of one, whatever the source's loop does.
@@ -15,10 +17,19 @@ pub struct Parallel<'ir> {
     pub start: Instruction<'ir>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part<'ir> {
+    Loop(Parallel<'ir>),
+    /// For the one thread on which this marker is true: `master`, `single` or `lastprivate`.
+    Section(Instruction<'ir>),
+    Common,
+}
+
 pub struct Layout<'ir> {
     pub function: Function<'ir>,
     pub flow: Flow<'ir>,
     pub loops: Vec<Parallel<'ir>>,
+    parts: HashMap<Block<'ir>, Part<'ir>>,
 }
 
 impl<'ir> Parallel<'ir> {
@@ -28,6 +39,10 @@ impl<'ir> Parallel<'ir> {
 
     pub fn is_signed(self) -> bool {
         !self.start.operand(2).is_zero()
+    }
+
+    pub fn sharing(self) -> Sharing {
+        sharing_of(self.start)
     }
 
     pub fn is_last(self) -> Option<Instruction<'ir>> {
@@ -40,21 +55,79 @@ impl<'ir> Layout<'ir> {
     pub fn of(function: Function<'ir>) -> Verdict<Self> {
         let flow = Flow::of(function);
         require(flow.is_reducible, "it jumps into a loop")?;
+        let is_construct = |it: Instruction| Call::of(it).is_some_and(Call::is_for_team);
+        require(!flow.instructions().any(is_construct), UNFAMILIAR)?;
+        let mut in_callees = with_callees(function).into_iter().flat_map(Function::instructions);
+        require(!in_callees.any(is_construct), "a recursive or huge callee holds a construct")?;
+
         let starts = flow.instructions().filter(|&it| Marker::of(it) == Some(Marker::Start));
         let loops = starts.map(|start| parallel(&flow, start)).collect::<Verdict<Vec<_>>>()?;
         require(!loops.is_empty(), "its loop never runs")?;
-        let is_known = |id| loops.iter().any(|it| it.id == id) || flow.is_doomed(flow[id].header);
-        require(flow.children(None).all(is_known), OUTSIDE)?;
-        require(
-            loops.iter().all(|parallel| waits_before_the_next(parallel.start)),
-            "a nowait loop may rely on the next loop having the same static schedule",
-        )?;
-        Ok(Layout { function, flow, loops })
+        let mut layout = Layout { function, flow, loops, parts: HashMap::new() };
+        layout.parts = layout.find_parts();
+        let is_misplaced = |instruction: Instruction<'ir>| {
+            let is_for_team = matches!(
+                Marker::of(instruction),
+                Some(Marker::Start | Marker::Barrier | Marker::Master | Marker::Single)
+            );
+            is_for_team && layout.part(instruction.block()) != Part::Common
+        };
+        require(!layout.live_instructions().any(is_misplaced), UNFAMILIAR)?;
+        Ok(layout)
+    }
+
+    fn find_parts(&self) -> HashMap<Block<'ir>, Part<'ir>> {
+        let is_flag = |it: &Instruction| {
+            matches!(Marker::of(*it), Some(Marker::Master | Marker::Single | Marker::IsLast))
+        };
+        let flags = self.flow.instructions().filter(is_flag);
+        let heads: HashMap<Block, Instruction> =
+            flags.flat_map(|flag| self.taken_on(flag).map(move |head| (head, flag))).collect();
+        let mut parts = HashMap::new();
+        for &block in &self.flow.blocks {
+            let above = self.flow.immediate_dominator(block).and_then(|it| parts.get(&it).copied());
+            let holds = |it: &&Parallel<'ir>| self.flow.contains(it.id, block);
+            let part = match (self.loops.iter().find(holds), above) {
+                (Some(&parallel), _) => Part::Loop(parallel),
+                (_, Some(section @ Part::Section(_))) => section,
+                _ => heads.get(&block).map_or(Part::Common, |&flag| Part::Section(flag)),
+            };
+            parts.insert(block, part);
+        }
+        parts
+    }
+
+    /// The blocks that are entered only where `flag` is true.
+    fn taken_on(&self, flag: Instruction<'ir>) -> impl Iterator<Item = Block<'ir>> {
+        let tests = self.users(*flag).filter(|it| it.operands().nth(1).is_some_and(Value::is_zero));
+        let sides = tests.filter_map(|test| match test.predicate()? {
+            Predicate::LLVMIntNE => Some((test, 0)),
+            Predicate::LLVMIntEQ => Some((test, 1)),
+            _ => None,
+        });
+        let taken = sides.flat_map(|(test, side)| {
+            let branches = self.users(*test).filter(|user| user.condition().is_some());
+            branches.filter_map(move |branch| branch.block().successors().nth(side))
+        });
+        taken.filter(|&block| self.ways_into(block).count() == 1)
+    }
+
+    fn ways_into(&self, block: Block<'ir>) -> impl Iterator<Item = Block<'ir>> {
+        self.flow.predecessors(block).filter(move |&from| !self.flow.dominates(block, from))
+    }
+
+    /// Whether this is the branch into a section.
+    pub fn enters_section(&self, branch: Instruction<'ir>, flag: Instruction<'ir>) -> bool {
+        let from = |head| self.ways_into(head).next().map(Block::terminator);
+        self.taken_on(flag).any(|head| from(head) == Some(branch))
+    }
+
+    pub fn part(&self, block: Block<'ir>) -> Part<'ir> {
+        self.parts.get(&block).copied().unwrap_or(Part::Common)
     }
 
     pub fn parallel_around(&self, block: Block<'ir>) -> Option<Parallel<'ir>> {
-        let outermost = self.flow.loops_around(block).last()?;
-        self.loops.iter().copied().find(|parallel| parallel.id == outermost)
+        if let Part::Loop(parallel) = self.part(block) { Some(parallel) } else { None }
     }
 
     /// The instructions that use `value`, except on the way to ending the program.
@@ -69,36 +142,32 @@ impl<'ir> Layout<'ir> {
 
     /// Whether only the thread that ran the loop's last iteration gets to `block`.
     pub fn is_for_last_thread(&self, parallel: Parallel<'ir>, block: Block<'ir>) -> bool {
-        let tests = parallel.is_last().into_iter().flat_map(|flag| self.users(*flag));
-        let branches = tests.filter(|test| test.operands().nth(1).is_some_and(Value::is_zero));
-        branches.into_iter().any(|test| {
-            let side = match test.predicate() {
-                Some(Predicate::LLVMIntNE) => 0,
-                Some(Predicate::LLVMIntEQ) => 1,
-                _ => return false,
-            };
-            let branches = self.users(*test).filter(|user| user.condition().is_some());
-            branches.filter_map(|branch| branch.block().successors().nth(side)).any(|taken| {
-                self.flow.predecessors(taken).count() == 1 && self.flow.dominates(taken, block)
-            })
-        })
+        parallel.is_last().is_some_and(|flag| self.part(block) == Part::Section(flag))
+    }
+
+    /// The markers that a thread may get to from this one, without waiting for the team.
+    pub fn before_barrier(&self, from: Instruction<'ir>) -> impl Iterator<Item = Marker> {
+        let next = |at| match Marker::of(at) {
+            Some(Marker::Barrier) => Vec::new(),
+            _ => next_instructions(at),
+        };
+        closure(next(from), next).into_iter().filter_map(Marker::of)
+    }
+
+    /// Whether the team waits at a barrier in every pass of a common loop.
+    pub fn waits_in(&self, id: LoopId) -> bool {
+        let certain = self.flow[id].blocks.iter().filter(|&&it| self.flow.always_runs(id, it));
+        let mut code = certain.flat_map(|block| block.instructions());
+        code.any(|it| Marker::of(it) == Some(Marker::Barrier))
     }
 }
 
 fn parallel<'ir>(flow: &Flow<'ir>, start: Instruction<'ir>) -> Verdict<Parallel<'ir>> {
-    require(flow.loop_of(start.block()).is_none(), OUTSIDE)?;
     require(start.operand(0).is_zero(), "its bounds come from a distribute loop")?;
     let is_index = |user: &Value<'ir>| flow.first_value(*user) == Some(*start);
     let index = start.users().find(is_index).ok_or("its loop does nothing")?;
     let id = flow.carrier(index).ok_or(UNFAMILIAR)?;
-    let is_plain = flow[id].parent.is_none() && flow.exits(id).all(|exit| exit == flow[id].header);
+    let is_plain = flow[id].parent == flow.loop_of(start.block())
+        && flow.exits(id).all(|exit| exit == flow[id].header);
     require(is_plain, UNFAMILIAR).map(|()| Parallel { id, index, start })
-}
-
-fn waits_before_the_next(start: Instruction) -> bool {
-    let next = |at| match Marker::of(at) {
-        Some(Marker::Barrier) => Vec::new(),
-        _ => next_instructions(at),
-    };
-    closure(next(start), next).into_iter().all(|it| Marker::of(it) != Some(Marker::Start))
 }

@@ -1,6 +1,7 @@
 //! How many times an inner loop runs.
 
 use super::foresight::Foresight;
+use super::halving;
 use crate::analysis::flow::{Flow, LoopId, closure};
 use crate::analysis::linear::Linear;
 use crate::analysis::slope::{Slope, Slopes};
@@ -12,6 +13,8 @@ const HALVINGS: i64 = 16;
 
 pub enum Length<'ir> {
     Constant(i64),
+    /// It halves or doubles a number, at most so many times.
+    Halving(i64),
     /// `distance / step`, rounded up.
     Counted {
         distance: Linear<'ir>,
@@ -21,8 +24,20 @@ pub enum Length<'ir> {
     Rows {
         start: Value<'ir>,
         end: Value<'ir>,
+        distance: Linear<'ir>,
     },
     Unknown,
+}
+
+impl Length<'_> {
+    /// Where it is the same whatever the input is, or nearly so.
+    pub fn as_constant(&self) -> Option<i64> {
+        match *self {
+            Length::Constant(length) => Some(length),
+            Length::Halving(_) => Some(HALVINGS),
+            _ => None,
+        }
+    }
 }
 
 pub struct Measurer<'a, 'ir> {
@@ -38,16 +53,18 @@ impl<'ir> Measurer<'_, 'ir> {
     pub fn of_loop(&self, id: LoopId) -> (Length<'ir>, bool) {
         let exits: Vec<Block> = self.flow.exits(id).collect();
         let certain = exits.iter().filter(|&&exit| self.flow.always_runs(id, exit));
-        let tests: Vec<(Value, bool)> = certain.flat_map(|&exit| self.tests(id, exit)).collect();
+        let tests_at =
+            |&exit: &Block<'ir>| self.tests(id, exit).into_iter().map(move |it| (exit, it));
+        let tests: Vec<(Block, (Value, bool))> = certain.flat_map(tests_at).collect();
         let may_end_sooner = exits.len() > 1 || tests.len() > 1;
-        match tests.iter().find_map(|&(test, stays)| self.count(id, test.as_instruction()?, stays))
-        {
-            Some(length) => (length, may_end_sooner),
-            None if tests.iter().any(|&(test, _)| self.halves(id, test)) => {
-                (Length::Constant(HALVINGS), false)
-            }
-            None => (Length::Unknown, false),
+        let count = |&(exit, (test, stays)): &(Block<'ir>, (Value<'ir>, bool))| {
+            self.count(id, exit, test.as_instruction()?, stays)
+        };
+        if let Some(length) = tests.iter().find_map(count) {
+            return (length, may_end_sooner);
         }
+        let most = tests.iter().find_map(|&(_, (test, _))| halving::most(self.slopes, id, test));
+        (most.map_or(Length::Unknown, Length::Halving), false)
     }
 
     /// A `memcpy` or the like, as a loop over 16 bytes at a time.
@@ -73,10 +90,18 @@ impl<'ir> Measurer<'_, 'ir> {
         all.into_iter().filter(|&test| parts(test).is_empty()).map(|test| (test, stays)).collect()
     }
 
-    fn count(&self, id: LoopId, test: Instruction<'ir>, stays: bool) -> Option<Length<'ir>> {
+    fn count(
+        &self,
+        id: LoopId,
+        exit: Block<'ir>,
+        test: Instruction<'ir>,
+        stays: bool,
+    ) -> Option<Length<'ir>> {
         let race = Race::of(self.slopes, id, test)?;
         let Race { distance, step, .. } = race.exact(test.predicate()?, stays)?;
-        let length = self.counted(distance, step)?;
+        // The body of `do ... while` has run once by the first test.
+        let is_after_body = exit != self.flow[id].header || self.flow[id].latches.contains(&exit);
+        let length = self.counted(distance.plus(is_after_body.into(), &step), step)?;
         Some(self.as_rows(id, &length).unwrap_or(length))
     }
 
@@ -99,33 +124,10 @@ impl<'ir> Measurer<'_, 'ir> {
         let is_rows = (start.times, end.times, step.as_constant()) == (-1, 1, Some(1))
             && self.flow[id].parent == Some(self.parallel)
             && self.slopes.of(from, self.parallel) == Slope::Steady(apart);
-        is_rows.then_some(Length::Rows { start: start.value, end: end.value })
-    }
-
-    /// Whether the test is of a number that loses or gains a bit each time, or of a binary search.
-    fn halves(&self, id: LoopId, test: Value<'ir>) -> bool {
-        use Opcode::*;
-        let is_own = |value: &Value<'ir>| self.flow.carrier(*value) == Some(id);
-        let sides = test.as_opcode(LLVMICmp).into_iter().flat_map(|test| test.operands());
-        let terms = sides.flat_map(|side| self.slopes.linear(side).terms);
-        let tested: Vec<Value> = terms.map(|term| term.value).filter(is_own).collect();
-        let scales = |step: Instruction<'ir>| {
-            matches!(step.opcode(), LLVMLShr | LLVMAShr | LLVMShl | LLVMSDiv | LLVMUDiv | LLVMMul)
-                && step.operand(1).is_integer()
-        };
-        let shrinks = |&carried: &Value<'ir>| {
-            let next = self.flow.next_value(carried).and_then(Value::as_instruction);
-            next.is_some_and(|next| match next.opcode() {
-                LLVMSRem | LLVMURem => next.operand(1) == carried,
-                LLVMAnd => next.operands().any(|operand| operand == carried),
-                _ => scales(next) && next.operand(0) == carried,
-            })
-        };
-        let is_midpoint = |step: Instruction<'ir>| {
-            let terms = || self.slopes.linear(step.operand(0)).terms;
-            scales(step) && tested.iter().all(|&end| terms().iter().any(|it| it.value == end))
-        };
-        let mut steps = self.flow[id].blocks.iter().flat_map(|block| block.instructions());
-        tested.iter().any(shrinks) || (tested.len() == 2 && steps.any(is_midpoint))
+        is_rows.then(|| Length::Rows {
+            start: start.value,
+            end: end.value,
+            distance: distance.clone(),
+        })
     }
 }

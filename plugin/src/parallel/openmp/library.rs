@@ -8,9 +8,23 @@ const QUICK_MATH: &str = "ceil copysign fabs fdim floor fma fmax fmin frexp ilog
 const SLOW_MATH: &str = "acos acosh asin asinh atan atan2 atanh cabs carg cbrt ccos cexp clog \
     cos cosh cpow csin csqrt erf erfc exp exp10 exp2 expm1 fmod hypot log log10 log1p log2 pow \
     remainder sin sincos sinh tan tanh tgamma";
-const QUICK: &str = "abs labs llabs __muldc3 __mulsc3 __divdc3 __divsc3";
+const QUICK: &str = "abs labs llabs __muldc3 __mulsc3 __mulxc3 __divdc3 __divsc3 __divxc3";
+/// How the names of `mod`, `modulo` and whole powers start in flang's runtime.
+const FORTRAN_MATH: [&str; 5] =
+    ["_FortranAMod", "_FortranAcpow", "_FortranAzpow", "_FortranAFPow", "_FortranAExponent"];
 const SCANS: &str = "bcmp memchr memcmp strchr strcmp strlen strncmp";
-const FATAL: &str = "abort __assert_fail __assert_rtn __clang_call_terminate _ZSt9terminatev";
+const FATAL: &str = "abort exit __assert_fail __assert_rtn __clang_call_terminate _ZSt9terminatev \
+    _FortranAStopStatement _FortranAStopStatementText _FortranAReportFatalUserError";
+const ALLOCATORS: &str = "aligned_alloc calloc malloc _Znam _Znwm";
+const RELEASERS: &str = "free _ZdaPv _ZdaPvm _ZdlPv _ZdlPvm";
+/// Each holds a lock that all threads share, or reads the clock, so a team gains nothing on them.
+const SERVICES: &str = "clock clock_gettime fflush fprintf fputc fputs fwrite gettimeofday \
+    omp_get_wtime perror printf putchar puts rand time __fprintf_chk __printf_chk";
+const LENGTHY_SERVICES: &str = "atof atoi atol realloc snprintf sprintf strcpy strncpy strtod strtof \
+    strtol strtoul __snprintf_chk __sprintf_chk";
+/// How the names of the C++ library and its runtime start, and those of Fortran's output.
+const REPORTING: [&str; 8] =
+    ["_ZSt", "_ZNSt", "_ZNKSt", "_ZNSo", "_ZNSa", "__cxa_", "_Unwind_", "_FortranAio"];
 
 /// Intrinsics that claim to touch memory or to have effects, and are harmless.
 const NOTES: &str = "assume dbg expect invariant lifetime prefetch stackrestore stacksave";
@@ -30,6 +44,10 @@ pub enum Known {
     Scan,
     /// `memcpy`, `memmove` or `memset`: the target, the source and the length.
     Fill,
+    Allocate,
+    Release,
+    /// May use state that threads share, such as a stream, so that the order of calls shows.
+    Service,
     /// Ends the program: an exception cannot leave a region.
     Fatal,
 }
@@ -64,8 +82,30 @@ pub fn known(call: Instruction) -> Option<Known> {
         () if callee.is_defined() => None,
         () if lists(QUICK, name) || lists_math(QUICK_MATH, name) => Some(Known::Quick),
         () if lists_math(SLOW_MATH, name) => Some(Known::Slow),
+        () if FORTRAN_MATH.iter().any(|start| text.starts_with(start)) => Some(Known::Slow),
+        () if lists(ALLOCATORS, name) => Some(Known::Allocate),
+        () if lists(RELEASERS, name) => Some(Known::Release),
+        () if lists(SERVICES, name) || lists(LENGTHY_SERVICES, name) => Some(Known::Service),
         () => lists(SCANS, name).then_some(Known::Scan),
     }
+}
+
+/// Whether a call that is known takes a time that its arguments do not tell.
+pub fn is_lengthy(call: Instruction) -> bool {
+    let name = call.callee_name();
+    lists(SCANS, name) || lists(LENGTHY_SERVICES, name) || name == b"calloc"
+}
+
+/// Whether it is of a library through which a program reports a failure.
+pub fn may_report(call: Instruction) -> bool {
+    REPORTING.iter().any(|start| call.callee_name().starts_with(start.as_bytes()))
+}
+
+/// The name of a function of libm or of its intrinsic, without the suffix for its type.
+pub fn math_stem(call: Instruction<'_>) -> Option<&[u8]> {
+    let name = call.intrinsic_stem().unwrap_or(call.callee_name());
+    let stems = [name, name.split_last()?.1];
+    stems.into_iter().find(|stem| lists_math(SLOW_MATH, name) && lists(SLOW_MATH, stem))
 }
 
 /// False under `-fno-math-errno`, where clang declares that libm touches no memory.
@@ -79,7 +119,7 @@ pub fn written(instruction: Instruction) -> Option<auspex_llvm::Value> {
     use auspex_llvm::Opcode::*;
     match instruction.opcode() {
         LLVMStore => Some(instruction.operand(1)),
-        LLVMAtomicRMW => Some(instruction.operand(0)),
+        LLVMAtomicRMW | LLVMAtomicCmpXchg => Some(instruction.operand(0)),
         _ => (known(instruction) == Some(Known::Fill)).then(|| instruction.operand(0)),
     }
 }

@@ -3,14 +3,14 @@
 use super::captures::Capture;
 use super::layout::{Layout, Parallel};
 use super::library::{Known, known};
+use super::markers::Marker;
 use super::object::Object;
 use super::runtime::OUTLINED_CAPTURES;
-use super::sketch::Marker;
 use crate::analysis::flow::closure;
 use crate::analysis::graph::with_callees;
 use auspex_llvm::{Function, Instruction, Opcode, Value};
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 #[derive(Clone, Copy)]
 pub enum Size<'ir> {
@@ -30,6 +30,7 @@ pub struct Access<'ir> {
 pub struct Memory<'a, 'ir> {
     pub layout: &'a Layout<'ir>,
     captures: &'a [Capture<'ir>],
+    private: &'a HashSet<Value<'ir>>,
     pub accesses: Vec<Access<'ir>>,
     /// Each comes after all that dominate it.
     pub instructions: Vec<Instruction<'ir>>,
@@ -46,13 +47,22 @@ impl<'ir> Access<'ir> {
 }
 
 impl<'a, 'ir> Memory<'a, 'ir> {
-    pub fn new(layout: &'a Layout<'ir>, captures: &'a [Capture<'ir>]) -> Self {
+    pub fn new(
+        layout: &'a Layout<'ir>,
+        captures: &'a [Capture<'ir>],
+        private: &'a HashSet<Value<'ir>>,
+    ) -> Self {
         let instructions: Vec<Instruction> = layout.flow.instructions().collect();
         let places = instructions.iter().copied().zip(0..).collect();
-        let mut memory = Memory { layout, captures, accesses: Vec::new(), instructions, places };
+        let mut memory =
+            Memory { layout, captures, private, accesses: Vec::new(), instructions, places };
         let all = layout.live_instructions().flat_map(|it| memory.accesses_of(it));
         memory.accesses = all.filter(|access| access.object != Object::Private).collect();
         memory
+    }
+
+    pub fn is_private(&self, pointer: Value<'ir>) -> bool {
+        self.private.contains(&pointer)
     }
 
     pub fn place(&self, instruction: Instruction<'ir>) -> usize {
@@ -104,11 +114,13 @@ impl<'a, 'ir> Memory<'a, 'ir> {
         match (instruction.opcode(), known(instruction)) {
             (Opcode::LLVMLoad, _) => vec![access(operand(0), size(*instruction), false)],
             (Opcode::LLVMStore, _) => vec![access(operand(1), size(operand(0)), true)],
-            (Opcode::LLVMAtomicRMW, _) => vec![access(operand(0), size(operand(1)), true)],
+            (Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg, _) => {
+                vec![access(operand(0), size(operand(1)), true)]
+            }
             (_, Some(Known::Fill)) => (pointers.zip([true, false]))
                 .map(|(pointer, writes)| access(pointer, Some(Size::Given(operand(2))), writes))
                 .collect(),
-            (_, Some(Known::Note | Known::Operation)) => Vec::new(),
+            (_, Some(Known::Note | Known::Operation | Known::Allocate)) => Vec::new(),
             (_, Some(kind)) => pointers.map(|it| access(it, None, kind != Known::Scan)).collect(),
             _ if Marker::of(instruction).is_some() || !instruction.touches_memory() => Vec::new(),
             _ => {
@@ -126,7 +138,7 @@ impl<'a, 'ir> Memory<'a, 'ir> {
             parameters.zip(self.captures).find(|&(parameter, _)| parameter == value).map(|it| it.1)
         };
         let object = |root: Value<'ir>| match (root.as_instruction(), root.as_symbol()) {
-            (Some(variable), _) if variable.opcode() == Opcode::LLVMAlloca => Some(Object::Private),
+            (Some(variable), _) if self.private.contains(&variable) => Some(Object::Private),
             (Some(load), _) if load.opcode() == Opcode::LLVMLoad => {
                 Some(capture(load.operand(0))?.pointee)
             }

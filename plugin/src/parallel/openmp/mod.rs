@@ -1,5 +1,5 @@
-//! The `openmp` policy: picks threads, schedule and chunk for each parallel loop. It runs before
-//! any other pass, while the loops are still as clang wrote them.
+//! The `openmp` policy: picks threads, schedule and chunk for each parallel region. It runs before
+//! any other pass, while the loops are still as the front end wrote them.
 //!
 //!     fork(region, n)   =>   if (work(n) < bound)        region(SERIAL, n);
 //!                            else if (premises hold)     fork(region.dynamic, n);
@@ -7,37 +7,45 @@
 //!
 //! Proofs and estimates read a `sketch`, which is a copy, so a region that is left alone is
 //! untouched. One that changes keeps a single outlined function (`body`), and gets the attribute
-//! `auspex-openmp`, which stops a second run, as under LTO, from changing it again.
+//! `auspex-openmp`, which stops a second run from changing it again.
 //!
-//! The result is one that stock gives for some number of threads, if all of these hold:
+//! One thread, or a team that folds the full one, gives a result that stock may give if:
 //!
-//! 1. Nothing that the region runs can see its team or wait for another thread (`effects`).
-//! 2. Each worksharing loop is as clang writes it (`shape`).
-//! 3. No value passes between iterations by way of the thread that ran them (`state`).
-//! 4. For a schedule that moves iterations: none touches what another writes (`independence`).
-//!    What only the running program can tell, the `guard` tests.
+//! 1. Nothing that the region runs can see its team (`effects`), or wait for a thread (`waiting`).
+//! 2. Each loop that is shared in blocks is as the front end writes it (`shape`).
+//! 3. No value depends on how many threads there are (`state`, `private`, `reduction`).
+//!
+//! For then the run is one in which stock's threads happen to take turns. Another schedule also
+//! needs that no iteration touches what another writes (`independence`). What only the running
+//! program can tell, the `guard` tests. So does the `veto`, for what would only cost time.
 
 mod analysis;
 mod body;
 mod captures;
+mod ceiling;
 mod comparisons;
 pub mod cost;
+mod decide;
 mod effects;
 mod eligibility;
 mod extent;
 mod features;
 mod foresight;
 mod guard;
+mod halving;
 mod independence;
 mod launch;
 mod layout;
 mod length;
 mod library;
+mod link;
+mod markers;
 mod memory;
 mod nest;
 mod object;
 mod polynomial;
 mod premise;
+mod private;
 mod record;
 mod reduction;
 mod remarks;
@@ -46,15 +54,17 @@ mod shape;
 pub mod site;
 pub mod sketch;
 mod state;
+mod veto;
+mod waiting;
 
 use crate::session::logbook::Logbook;
-use crate::session::{Session, bisect, exclusion, targets};
+use crate::session::{Session, exclusion, targets};
 use analysis::Analysis;
-use anyhow::{Context, Result, ensure};
-use auspex_llvm::{Draft, Function, Host, Instruction, Module};
+use anyhow::{Context, Result};
+use auspex_llvm::{Draft, Host, Module};
 use auspex_policy::Policy;
 use auspex_policy::fusion::graph::Named;
-use auspex_policy::openmp::{Config, Plan, Region, SCHEMA, Tuner, work_threshold};
+use auspex_policy::openmp::{Region, SCHEMA};
 use launch::Launch;
 use site::Site;
 pub use sketch::CLEAN_UP;
@@ -62,7 +72,7 @@ pub use sketch::CLEAN_UP;
 /// An error is the reason to leave a region alone.
 type Verdict<T> = std::result::Result<T, String>;
 
-const UNFAMILIAR: &str = "its code is not as clang writes it before optimising";
+const UNFAMILIAR: &str = "its code is not as a front end writes it before optimising";
 
 fn require(holds: bool, reason: &str) -> Verdict<()> {
     if holds { Ok(()) } else { Err(reason.to_owned()) }
@@ -74,54 +84,68 @@ pub fn is_asked(session: &Session, module: Module) -> bool {
 
 /// Whether the module changed.
 pub fn run(session: &Session, host: &Host, module: Module) -> Result<bool> {
-    let settings = session.settings();
-    // A trial compiles a copy of the module after this pass has seen it.
-    let applies = settings.enables(SCHEMA.policy) && !session.is_trial();
-    let sites = if applies { site::find(module) } else { Vec::new() };
+    let sites = if applies(session) { site::find(module) } else { Vec::new() };
     if sites.is_empty() || !targets::admit(module, SCHEMA.policy) {
         return Ok(false);
     }
     exclusion::mark(session, module)?;
-    let logbook = Logbook::new(session, &SCHEMA, module, "start")?;
+    let changes = decide_all(session, host, module, &Vec::from_iter(&sites), "start")?;
+    session.verify(Policy::of(&SCHEMA), module, None)?;
+    Ok(changes.contains(&true))
+}
+
+/// Decides for the regions that a compile has put off. Says whether the module changed.
+pub fn run_at_link(session: &Session, host: &Host, module: Module) -> Result<bool> {
+    let resumed = if applies(session) { link::resume(module) } else { Vec::new() };
+    if resumed.is_empty() {
+        return Ok(false);
+    }
+    exclusion::mark(session, module)?;
+    let sites = Vec::from_iter(resumed.iter().map(|it| &it.site));
+    let changes = decide_all(session, host, module, &sites, "link")?;
+    resumed.into_iter().zip(changes).try_for_each(|(it, changed)| it.finish(host, changed))?;
+    session.verify(Policy::of(&SCHEMA), module, None).map(|()| true)
+}
+
+/// A trial compiles a copy of the module after this pass has seen it.
+fn applies(session: &Session) -> bool {
+    session.settings().enables(SCHEMA.policy) && !session.is_trial()
+}
+
+/// Which of the regions changed.
+fn decide_all(
+    session: &Session,
+    host: &Host,
+    module: Module,
+    sites: &[&Site],
+    phase: &str,
+) -> Result<Vec<bool>> {
+    let (reassociate, cores) = (session.settings().reassociate, session.environment.machine.cores);
+    let logbook = Logbook::new(session, &SCHEMA, module, phase)?;
     let eligible = eligibility::check(host, module);
-    let screen = |site| {
-        eligible.clone()?;
-        Site::check(site)?;
-        let functions = effects::check(site, settings.reassociate)?;
-        shape::find(site.body())?;
-        let mut code = functions.into_iter().flat_map(Function::instructions);
-        let has_fast_math = !settings.reassociate && code.any(Instruction::may_reassociate);
-        let (captures, cores) = (captures::describe(site), session.environment.machine.cores);
-        Ok(Launch { site, captures, has_fast_math, cores })
-    };
-    let screened: Vec<Verdict<Launch>> = sites.iter().map(screen).collect();
-    let passed = sites.iter().zip(&screened).filter(|(_, verdict)| verdict.is_ok());
-    let draft = sketches(host, module, passed.map(|(site, _)| site))?;
+    let screen = |site| eligible.clone().and_then(|()| Launch::of(site, reassociate, cores));
+    let screened: Vec<Verdict<Launch>> = sites.iter().copied().map(screen).collect();
+    let draft = sketches(host, module, screened.iter().flatten().map(|launch| launch.site))?;
 
     // Thread-local data lasts from one region to the next only while the team stays the same.
     let keeps_team = module.variables().any(|variable| variable.is_thread_local())
         || module.function(b"__kmpc_threadprivate_cached").is_some();
-    let (mut regions, mut changed) = (Vec::new(), false);
+    let (mut regions, mut changes) = (Vec::new(), Vec::new());
     for (site, verdict) in sites.iter().zip(screened) {
         let outcome = verdict.and_then(|launch| {
             let sketch = draft.as_ref().and_then(|it| it.module().function(site.outlined.name()));
             let act = |analysis: &Analysis, mut region: Region| {
                 region.allowed.smaller_teams &= !keeps_team;
-                let acted = act(session, &launch, analysis, &region);
+                let acted = decide::act(session, &launch, analysis, &mut region);
                 regions.extend(logbook.is_kept().then_some(region));
                 acted
             };
-            let sketch = sketch.ok_or(UNFAMILIAR)?;
-            analysis::study(&site.name, sketch, &launch.captures, settings.reassociate, act)
+            analysis::study(&launch, sketch.ok_or(UNFAMILIAR)?, reassociate, act)
         });
-        match outcome {
-            Ok(acted) => changed |= acted?,
-            Err(reason) => remarks::left_alone(site, &reason),
-        }
+        changes.push(outcome.unwrap_or_else(|reason| Ok(decide::refuse(session, site, &reason)))?);
     }
     logbook.write(regions)?;
-    session.verify(Policy::of(&SCHEMA), module, None)?;
-    Ok(changed)
+    Ok(changes)
 }
 
 /// The graph of each region, as the model would see it.
@@ -147,37 +171,4 @@ fn sketches<'a, 'host>(
     let mut draft = host.draft(module, &module.to_bitcode()).context("cannot copy the module")?;
     sketch::draw(&mut draft, &names);
     Ok(Some(draft))
-}
-
-/// Whether it changed the region.
-fn act(session: &Session, launch: &Launch, analysis: &Analysis, region: &Region) -> Result<bool> {
-    let machine = &session.environment.machine;
-    if record::is_asked(session) {
-        return launch.survey(region, analysis).map(|()| true);
-    }
-    let profile = launch.profile(session, region);
-    let by_model = |tuner: &Tuner| tuner.plan(region, machine, &profile);
-    let plan = session.decider(Policy::of(&SCHEMA)).ask(by_model)?;
-    let plan = plan.unwrap_or_else(|| work_threshold(region, machine));
-    let is_legal =
-        |config: Config| region.allowed.includes(config) && config.exists_on(machine.cores);
-    ensure!(plan.configs().all(is_legal), "internal error: a plan for {} is illegal", region.name);
-    if plan == Plan::always(Config::DEFAULT) {
-        let reason = match region.work_is_bounded {
-            true => "nothing is sure to beat the default",
-            false => {
-                "its work is unknown until it has run, and no schedule is sure to beat the default"
-            }
-        };
-        remarks::left_alone(launch.site, &format!("{reason}{}", remarks::restraint(analysis)));
-        return Ok(false);
-    }
-    let text = remarks::describe_plan(&plan, analysis, machine.cores);
-    let Site { fork, name, .. } = launch.site;
-    let choice = || bisect::region(*fork, name, &text);
-    if !bisect::admits(session, SCHEMA.policy, fork.function().module(), choice)? {
-        return Ok(false);
-    }
-    remarks::changed(launch.site, &text);
-    launch.follow(&plan, analysis).map(|()| true)
 }

@@ -2,7 +2,8 @@
 
 use super::cost::{self, Kind};
 use super::length::{Length, Measurer};
-use super::library::{Known, known};
+use super::library::{Known, is_lengthy, known};
+use super::markers::Marker;
 use crate::analysis::flow::LoopId;
 use crate::analysis::slope::Slope;
 use auspex_llvm::{Block, Instruction, Opcode, Value};
@@ -82,8 +83,9 @@ impl<'ir> Nest<'ir> {
         steps.iter_mut().for_each(|step| step.work *= scale);
 
         let block = flow[id].header;
-        let (length, may_end_sooner) = match flow.loops_around(block).count() {
-            2..=MAX_DEPTH => measurer.of_loop(id),
+        let depth = flow.loops_around(block).take_while(|&it| it != measurer.parallel).count();
+        let (length, may_end_sooner) = match depth {
+            1..MAX_DEPTH => measurer.of_loop(id),
             _ => (Length::Unknown, false),
         };
         let (trend, is_chained) = (trend(measurer, &length), scale > 1.0);
@@ -107,7 +109,10 @@ impl<'ir> Nest<'ir> {
         let (length, kind, work) = match known(call) {
             Some(Known::Fill) => (measurer.of_fill(call), Kind::Store, 3.0),
             Some(Known::Scan) => (Length::Unknown, Kind::Call, 1.0),
-            None if call.is_call() => (Length::Unknown, Kind::Call, 40.0),
+            Some(_) if is_lengthy(call) => (Length::Unknown, Kind::Call, 40.0),
+            None if call.is_call() && Marker::of(call).is_none() => {
+                (Length::Unknown, Kind::Call, 40.0)
+            }
             _ => return None,
         };
         Some(Nest {
@@ -137,17 +142,6 @@ impl<'ir> Nest<'ir> {
         if self.is_periodic { 0 } else { self.trend.sign() }
     }
 
-    /// Whether no guard can tell its length.
-    pub fn is_unbounded(&self) -> bool {
-        matches!(self.length, Length::Unknown)
-    }
-
-    /// Whether a few samples of its length say little of the rest, as with `length[i]`.
-    pub fn is_erratic(&self) -> bool {
-        matches!(self.length, Length::Counted { .. })
-            && matches!(self.trend, Slope::Loaded | Slope::Irregular)
-    }
-
     /// Whether any loop inside passes `test`.
     pub fn holds(&self, test: &impl Fn(&Nest<'ir>) -> bool) -> bool {
         self.inner.iter().any(|nest| test(nest) || nest.holds(test))
@@ -156,7 +150,7 @@ impl<'ir> Nest<'ir> {
 
 fn trend<'ir>(measurer: &Measurer<'_, 'ir>, length: &Length<'ir>) -> Slope {
     match length {
-        Length::Constant(_) => Slope::Flat,
+        Length::Constant(_) | Length::Halving(_) => Slope::Flat,
         Length::Counted { distance, step } => {
             let both = distance.clone().plus(-1, step);
             measurer.slopes.of_sum(&both, measurer.parallel)

@@ -3,7 +3,7 @@
 
 use super::analysis::Analysis;
 use super::guard;
-use super::launch::Launch;
+use super::launch::{Launch, full_team};
 use crate::session::Session;
 use anyhow::Result;
 use auspex_llvm::Predicate::*;
@@ -15,9 +15,6 @@ use std::collections::BTreeSet;
 
 /// In the mask that a survey passes to the sweep's recorder, beside a bit for each schedule.
 const SMALLER_TEAMS: i64 = 1 << 8;
-
-/// A little past the work at which most machines stop running a loop serially.
-const SURVEY_TALLY_LIMIT: f64 = 65536.0;
 
 pub fn is_asked(session: &Session) -> bool {
     let settings = session.settings();
@@ -32,20 +29,28 @@ impl Launch<'_, '_> {
         let schedules: BTreeSet<Schedule> = Schedule::ALL.into_iter().filter(is_allowed).collect();
         let mask = schedules.iter().map(|&schedule| 1 << schedule as i64).sum::<i64>()
             + if allowed.smaller_teams { SMALLER_TEAMS } else { 0 };
-        let entries = self.prepare(schedules.clone())?;
+        let full_teams = schedules.iter().map(|&schedule| Config::new(schedule, 1));
+        let folded = allowed.smaller_teams.then_some(Config::new(Schedule::Default, 2));
+        let entries = self.prepare(full_teams.chain(folded).collect(), analysis)?;
         let (out, rest) = Builder::splitting(self.site.fork);
         let captures: Vec<Value> = self.site.captures().collect();
-        let estimate = guard::write(analysis, &out, &captures, SURVEY_TALLY_LIMIT);
-        let unmoved = mask & (1 << Schedule::Default as i64 | 1 << Schedule::Serial as i64);
+        let estimate = guard::write(analysis, &out, &captures);
+        let unmoved =
+            mask & (1 << Schedule::Default as i64 | 1 << Schedule::Serial as i64 | SMALLER_TEAMS);
         let may_move = guard::write_independence(analysis, &out, &captures);
         let mask = out.select(may_move, out.integer(32, mask), out.integer(32, unmoved));
         let label = out.text(&format!("{}@{}", region.name, fingerprint(region)));
         let arguments = [label, estimate.work, estimate.trips, mask];
+        // The recorder makes a team smaller by `omp_set_num_threads`.
+        let team = full_team(&out);
         let picked =
             out.call_library("__auspex_region_begin", Some(out.integer_type(32)), &arguments);
         for schedule in schedules {
             let is_it = out.compare(LLVMIntEQ, picked, out.integer(32, schedule as i64));
-            out.when(is_it, || self.start(&out, Config::new(schedule, 1), &entries));
+            out.when(is_it, || match schedule {
+                Schedule::Default => self.start_folding(&out, team, &entries),
+                _ => self.start(&out, Config::new(schedule, 1), &entries),
+            });
         }
         out.call_library("__auspex_region_end", None, &[]);
         out.jump(rest);

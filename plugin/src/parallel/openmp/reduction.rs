@@ -1,16 +1,18 @@
 //! Recognises a variable that is only accumulated, so that its result does not depend on which
 //! thread runs which iteration.
 
-use super::effects::FLOAT_ORDER;
-use super::layout::{Layout, Parallel};
-use super::sketch::Marker;
+use super::layout::{Layout, Parallel, Part};
+use super::markers::Marker;
 use super::{Verdict, require};
 use crate::analysis::flow::closure;
-use auspex_llvm::{Instruction, Opcode, Predicate, RealPredicate, Value};
+use auspex_llvm::{AtomicUpdate, Instruction, Opcode, Predicate, RealPredicate, Value};
 use std::collections::HashSet;
 
 const CARRIED: &str = "a private variable keeps a value from one iteration to the next, \
     and is not only accumulated by its reduction";
+
+const FLOAT_ORDER: &str = "it accumulates floating-point values, and a new order would round \
+    differently (allow that with AUSPEX_REASSOCIATE=1)";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Operation {
@@ -48,12 +50,16 @@ pub fn chain<'ir>(
     require(is_sound, CARRIED)?;
 
     let is_real = |member: Instruction| member.integer_bits() == 0;
-    let keeps_result = |&(member, _): &(Instruction, Operation)| {
+    // Where threads take iterations on demand, stock too may give them all to a few.
+    let is_fixed = |member: Instruction<'ir>| {
+        layout.parallel_around(member.block()).is_some_and(|it| it.sharing().is_predictable())
+    };
+    let keeps_result = |&(member, _): &(Instruction<'ir>, Operation)| {
         let test = member.operands().next().and_then(|it| it.as_opcode(Opcode::LLVMFCmp));
         !is_real(member)
             || member.may_reassociate()
             || test.is_some_and(Instruction::may_reassociate)
-            || layout.parallel_around(member.block()).is_none()
+            || !is_fixed(member)
     };
     require(reassociate || operations.iter().all(keeps_result), FLOAT_ORDER)?;
     Ok(Reduction { members, depends_on_order: is_real(carried) && !reassociate })
@@ -73,21 +79,29 @@ impl<'ir> Chain<'_, 'ir> {
     fn step(&self, member: Instruction<'ir>) -> Option<Option<Operation>> {
         use Opcode::*;
         let passes = match member.opcode() {
+            _ if matches!(self.layout.part(member.block()), Part::Section(_)) => false,
             LLVMPHI | LLVMFPExt | LLVMFPTrunc => true,
             LLVMICmp | LLVMFCmp => self.layout.users(*member).all(|it| extremum(it).is_some()),
             LLVMSelect if !self.holds(member.operand(0)) => {
                 self.holds(member.operand(1)) && self.holds(member.operand(2))
             }
-            LLVMStore => is_in_combiner(member) && self.combines(member),
+            LLVMStore => is_in_combiner(self.layout, member) && self.combines(member),
+            LLVMAtomicRMW => {
+                let is_published = self.layout.part(member.block()) == Part::Common
+                    && member.is_unused()
+                    && !self.holds(member.operand(0));
+                return atomic_operation(member).filter(|_| is_published).map(Some);
+            }
             _ => {
                 let (operation, [left, right]) = operation(member)?;
                 let (running, other) = if self.holds(left) { (left, right) } else { (right, left) };
                 let is_subtracted = matches!(member.opcode(), LLVMSub | LLVMFSub)
-                    && (running != left || is_in_combiner(member));
+                    && (running != left || is_in_combiner(self.layout, member));
                 let inputs = member.operands().filter(|&operand| self.holds(operand)).count();
                 let is_own_input = inputs == if member.opcode() == LLVMSelect { 2 } else { 1 };
                 let is_placed = self.layout.parallel_around(member.block()).is_some()
-                    || (is_in_combiner(member) && self.is_only_published(member, other));
+                    || (is_in_combiner(self.layout, member)
+                        && self.is_only_published(member, other));
                 let is_step = self.holds(running) && is_own_input && !is_subtracted && is_placed;
                 return is_step.then_some(Some(operation));
             }
@@ -142,9 +156,23 @@ impl<'ir> Chain<'_, 'ir> {
     }
 }
 
-/// Between the runtime's two calls, where one thread at a time adds to the shared variable.
-fn is_in_combiner(instruction: Instruction) -> bool {
-    instruction.following().find_map(Marker::of) == Some(Marker::EndReduce)
+/// Where one thread at a time adds to the shared variable: between the runtime's two calls for a
+/// reduction, or in a critical section that every thread runs.
+pub fn is_in_combiner<'ir>(layout: &Layout<'ir>, instruction: Instruction<'ir>) -> bool {
+    let end = instruction.following().find_map(Marker::of);
+    matches!(end, Some(Marker::EndReduce | Marker::EndCritical))
+        && layout.part(instruction.block()) == Part::Common
+}
+
+fn atomic_operation(update: Instruction) -> Option<Operation> {
+    use AtomicUpdate::*;
+    match update.relaxed_update()? {
+        LLVMAtomicRMWBinOpAdd | LLVMAtomicRMWBinOpFAdd => Some(Operation::Add),
+        LLVMAtomicRMWBinOpAnd => Some(Operation::And),
+        LLVMAtomicRMWBinOpOr => Some(Operation::Or),
+        LLVMAtomicRMWBinOpXor => Some(Operation::Xor),
+        _ => None,
+    }
 }
 
 fn operation(instruction: Instruction) -> Option<(Operation, [Value; 2])> {

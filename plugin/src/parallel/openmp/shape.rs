@@ -1,7 +1,7 @@
-//! Legality, second part: each worksharing loop is as clang writes it, so that the code between
-//! its two calls to the runtime can run once for each chunk.
+//! Legality, second part: each loop that is shared in blocks is as the front end writes it, so that
+//! the code between its two calls to the runtime can run once for each chunk.
 
-use super::runtime::{Call, LoopStart};
+use super::runtime::{Call, LoopStart, Sharing, Slots};
 use super::{UNFAMILIAR, Verdict, require};
 use crate::analysis::flow::{Flow, closure, next_instructions};
 use auspex_llvm::{Function, Instruction, Opcode, Value};
@@ -12,14 +12,15 @@ pub struct Worksharing<'ir> {
     pub end: Instruction<'ir>,
 }
 
-pub fn find(body: Function) -> Verdict<Vec<Worksharing>> {
-    let flow = Flow::of(body);
-    let starts: Vec<LoopStart> = flow.instructions().filter_map(LoopStart::of).collect();
-    require(!starts.is_empty(), "it has no worksharing loop")?;
-    starts.into_iter().map(|start| check(&flow, start)).collect()
+pub fn find(function: Function) -> Verdict<Vec<Worksharing>> {
+    let flow = Flow::of(function);
+    let starts = flow.instructions().filter_map(LoopStart::of);
+    let in_blocks = starts.filter(|start| start.sharing() == Some(Sharing::Blocks));
+    in_blocks.map(|start| check(&flow, start)).collect()
 }
 
 fn check<'ir>(flow: &Flow<'ir>, start: LoopStart<'ir>) -> Verdict<Worksharing<'ir>> {
+    let slots = Slots::of(start.call);
     let is_end = |instruction: Instruction| Call::of(instruction) == Some(Call::LoopEnd);
     let next = |at: Instruction<'ir>| {
         let is_live = move |to: &Instruction<'ir>| !is_end(at) && !flow.is_doomed(to.block());
@@ -43,9 +44,9 @@ fn check<'ir>(flow: &Flow<'ir>, start: LoopStart<'ir>) -> Verdict<Worksharing<'i
     let only_sets_up = |instruction: &Instruction<'ir>| {
         flow.loops_around(instruction.block()).count() > loops_around
             || *instruction == end
-            || sets_up(*instruction, start)
+            || sets_up(*instruction, slots)
     };
-    let has_own_bounds = [start.is_last, start.lower, start.upper]
+    let has_own_bounds = [slots.is_last, slots.lower, slots.upper]
         .iter()
         .all(|slot| slot.as_opcode(Opcode::LLVMAlloca).is_some());
     let is_familiar =
@@ -54,12 +55,12 @@ fn check<'ir>(flow: &Flow<'ir>, start: LoopStart<'ir>) -> Verdict<Worksharing<'i
 }
 
 /// Whether this only clamps the upper bound or sets the index to the lower one.
-fn sets_up(instruction: Instruction, start: LoopStart) -> bool {
+fn sets_up(instruction: Instruction, slots: Slots) -> bool {
     use Opcode::*;
     match instruction.opcode() {
         LLVMStore => {
             let source = instruction.operand(0).as_opcode(LLVMLoad).map(|load| load.operand(0));
-            instruction.operand(1) == start.upper || source == Some(start.lower)
+            instruction.operand(1) == slots.upper || source == Some(slots.lower)
         }
         LLVMRet => false,
         _ => !instruction.has_side_effects() || instruction.intrinsic_stem() == Some(b"assume"),

@@ -66,21 +66,29 @@ impl<'ir> Site<'ir> {
         require(!is_excluded(self.fork.function()), "its function is excluded")?;
         require(!has(Attribute::OptNone), "it is not optimised")?;
         require(!has(Attribute::OptSize) && !has(Attribute::MinSize), "it is optimised for size")?;
-        for push in self.fork.function().instructions() {
-            if let Some(clause) = push.callee_name().strip_prefix(b"__kmpc_push_")
-                && self.is_next_fork_after(push)
-            {
-                return Err(format!("it has a {} clause", clause.escape_ascii()));
-            }
-        }
-        // The other use is the call for a false condition.
-        require(self.outlined.only_user().is_some(), "it has an if clause")?;
+        let is_passed_on = |user: Value<'ir>| user == *self.fork || self.is_direct_call(user);
+        require(self.outlined.users().all(is_passed_on), super::UNFAMILIAR)?;
         let wanted = self.outlined.parameters().skip(OUTLINED_CAPTURES).map(Value::type_of);
         let is_plain = self.fork.opcode() == Opcode::LLVMCall
             && self.outlined.symbol().is_local()
             && self.outlined.parameters().count() >= OUTLINED_CAPTURES
             && wanted.eq(self.captures().map(Value::type_of));
         require(is_plain, super::UNFAMILIAR)
+    }
+
+    /// The user's clause that settles the team.
+    pub fn team_clause(&self) -> Option<String> {
+        let pushed = self.fork.function().instructions().find_map(|push| {
+            let clause = push.callee_name().strip_prefix(b"__kmpc_push_")?;
+            self.is_next_fork_after(push).then(|| clause.escape_ascii().to_string())
+        });
+        let has_if = self.outlined.users().any(|user| self.is_direct_call(user));
+        pushed.or(has_if.then(|| "if".to_owned()))
+    }
+
+    /// As clang writes for an `if` clause that is false.
+    fn is_direct_call(&self, user: Value<'ir>) -> bool {
+        user.as_instruction().and_then(Instruction::callee) == Some(self.outlined)
     }
 
     fn is_next_fork_after(&self, push: Instruction<'ir>) -> bool {

@@ -1,10 +1,16 @@
-//! Legality, third part: no value passes from one iteration to another, or out of a loop, by way
-//! of the thread that happened to run it.
+//! Legality, third part: what the region computes does not depend on how many threads run it.
+//!
+//! Common code must compute the same on every thread, and change nothing that they share. So a
+//! value that only one thread has, from a loop or a section, must stay in the part that made it.
+//! It may leave only through a reduction or `lastprivate`.
 
-use super::layout::{Layout, OUTSIDE, Parallel};
+use super::layout::{Layout, Parallel, Part};
 use super::library::{Known, known, written};
-use super::sketch::Marker;
-use super::{Verdict, reduction, require};
+use super::markers::Marker;
+use super::private::{self, Private};
+use super::reduction::{self, is_in_combiner};
+use super::runtime::Sharing;
+use super::{Verdict, require};
 use crate::analysis::flow::closure;
 use auspex_llvm::{Instruction, Opcode, Value};
 use std::collections::HashSet;
@@ -13,120 +19,138 @@ pub struct State<'ir> {
     pub reductions: usize,
     /// Whether some reduction rounds differently with any other sharing of the iterations.
     pub depends_on_order: bool,
-    /// Every pointer into a thread's own stack.
+    /// Whether an iteration may read what an earlier one of its block left in a private variable.
+    pub needs_blocks: bool,
+    /// Every pointer into a thread's own memory.
     pub private: HashSet<Value<'ir>>,
 }
 
 pub fn check<'ir>(layout: &Layout<'ir>, reassociate: bool) -> Verdict<State<'ir>> {
+    let Private { pointers: private, mut needs_blocks } = private::check(layout)?;
     let (mut reductions, mut reducing, mut depends_on_order) = (0, HashSet::new(), false);
     for parallel in &layout.loops {
         let is_inside = |user: Instruction<'ir>| layout.flow.contains(parallel.id, user.block());
         for carried in layout.flow[parallel.id].header.phis() {
             let is_read = *carried != parallel.index && layout.users(*carried).any(is_inside);
-            if is_read && !reducing.contains(&carried) {
-                let reduction = reduction::chain(layout, carried, reassociate)?;
-                reducing.extend(reduction.members);
-                depends_on_order |= reduction.depends_on_order;
-                reductions += 1;
+            if !is_read || reducing.contains(&carried) {
+                continue;
             }
+            // Each block has to set such a variable before it reads it, whatever ran before.
+            let is_unset = layout.flow.first_value(*carried).is_some_and(Value::is_undefined);
+            if is_unset && parallel.sharing() != Sharing::Chunks {
+                needs_blocks = true;
+                continue;
+            }
+            let reduction = reduction::chain(layout, carried, reassociate)?;
+            reducing.extend(reduction.members);
+            depends_on_order |= reduction.depends_on_order;
+            reductions += 1;
         }
     }
     for &parallel in &layout.loops {
         require(
-            only_last_values_leave(layout, parallel, &reducing),
+            stays_in_loop(layout, parallel, &reducing),
             "a private variable's value is used after the loop",
         )?;
     }
-    let mut private = HashSet::new();
-    for variable in layout.live_instructions().filter(|it| it.opcode() == Opcode::LLVMAlloca) {
-        private.extend(private_pointers(layout, variable)?);
-    }
-    let is_outside = |it: &Instruction<'ir>| layout.parallel_around(it.block()).is_none();
-    let mut outside = layout.live_instructions().filter(is_outside);
-    require(outside.all(|it| reducing.contains(&it) || is_idle(layout, it)), OUTSIDE)?;
-    Ok(State { reductions, depends_on_order, private })
+    let is_flag =
+        |it: &Instruction| matches!(Marker::of(*it), Some(Marker::Master | Marker::Single));
+    require(
+        layout.live_instructions().filter(is_flag).all(|flag| stays_in_section(layout, flag)),
+        "a private variable is set by one thread, and used by all",
+    )?;
+    let is_common = |it: &Instruction<'ir>| layout.part(it.block()) == Part::Common;
+    let mut common = layout.live_instructions().filter(is_common);
+    require(
+        common.all(|it| reducing.contains(&it) || is_idle(layout, it, &private, &reducing)),
+        "each thread does work outside the worksharing loops",
+    )?;
+    Ok(State { reductions, depends_on_order, needs_blocks, private })
 }
 
 /// What a loop leaves in its variables may be acted on only as `lastprivate` does.
-fn only_last_values_leave<'ir>(
+fn stays_in_loop<'ir>(
     layout: &Layout<'ir>,
     parallel: Parallel<'ir>,
     reducing: &HashSet<Instruction<'ir>>,
 ) -> bool {
-    let after = |value: Instruction<'ir>| {
-        let users = layout.users(*value).filter(|user| !reducing.contains(user));
-        users.filter(|user| !layout.flow.contains(parallel.id, user.block())).collect::<Vec<_>>()
-    };
+    let is_outside = |user: &Instruction<'ir>| !layout.flow.contains(parallel.id, user.block());
     let inside = layout.flow[parallel.id].blocks.iter().flat_map(|block| block.instructions());
-    let leaving = inside.chain([parallel.start]).flat_map(after);
-    let is_last_test = |branch: Instruction<'ir>| {
-        let test = branch.condition().and_then(Value::as_instruction);
-        let flag = test.and_then(|test| test.operands().next()).and_then(Value::as_instruction);
-        flag.is_some() && flag == parallel.is_last()
-    };
-    let is_harmless = |user: Instruction<'ir>| {
-        let is_silent = !user.has_side_effects() && user != user.block().terminator();
-        layout.parallel_around(user.block()).is_none()
-            && (is_silent
-                || Some(user) == parallel.is_last()
-                || is_last_test(user)
-                || layout.is_for_last_thread(parallel, user.block()))
-    };
+    let leaving = inside.flat_map(|value| layout.users(*value)).filter(is_outside);
+    let last = parallel.is_last();
+    let seeds = leaving
+        .chain(layout.users(*parallel.start).filter(is_outside))
+        .filter(|user| !reducing.contains(user))
+        .chain(last.into_iter().flat_map(|flag| joins(layout, flag)));
     // A reduction's first value must be the same on every thread.
-    let feeds_reduction = |value: Instruction<'ir>| {
-        let mut users = layout.users(*value);
-        users.any(|user| reducing.contains(&user))
-    };
-    closure(leaving, after).into_iter().all(|user| is_harmless(user) && !feeds_reduction(user))
+    let is_owner = |part| last.is_some_and(|flag| part == Part::Section(flag));
+    spread(layout, seeds, is_owner).into_iter().all(|user| {
+        !reducing.contains(&user) && (Some(user) == last || is_harmless(layout, user, last))
+    })
 }
 
-/// Whether it makes no difference how many threads run an instruction outside the loops.
-fn is_idle<'ir>(layout: &Layout<'ir>, instruction: Instruction<'ir>) -> bool {
-    let is_once = |&it: &Parallel<'ir>| layout.is_for_last_thread(it, instruction.block());
+/// The thread of one `master` section also runs the next.
+fn stays_in_section<'ir>(layout: &Layout<'ir>, flag: Instruction<'ir>) -> bool {
+    let is_master = |flag| Marker::of(flag) == Some(Marker::Master);
+    let is_owner = |part| match part {
+        Part::Section(other) => other == flag || (is_master(flag) && is_master(other)),
+        _ => false,
+    };
+    let seeds = layout.users(*flag).chain(joins(layout, flag));
+    spread(layout, seeds, is_owner).into_iter().all(|user| is_harmless(layout, user, Some(flag)))
+}
+
+/// The variables whose value tells whether a thread ran a section.
+fn joins<'ir>(layout: &Layout<'ir>, flag: Instruction<'ir>) -> Vec<Instruction<'ir>> {
+    let is_in = |block| layout.part(block) == Part::Section(flag);
+    let blocks = layout.flow.blocks.iter().copied().filter(|&block| is_in(block));
+    let after = blocks.flat_map(|block| block.successors());
+    let after = after.filter(|&next| !is_in(next) && !layout.flow.is_doomed(next));
+    after.flat_map(|block| block.phis()).collect()
+}
+
+/// All that is computed from `seeds`, outside the parts that their thread has to itself.
+fn spread<'ir>(
+    layout: &Layout<'ir>,
+    seeds: impl Iterator<Item = Instruction<'ir>>,
+    is_owner: impl Fn(Part<'ir>) -> bool,
+) -> Vec<Instruction<'ir>> {
+    let is_foreign = |user: &Instruction<'ir>| !is_owner(layout.part(user.block()));
+    closure(seeds.filter(is_foreign), |value| layout.users(*value).filter(is_foreign))
+}
+
+fn is_harmless<'ir>(
+    layout: &Layout<'ir>,
+    user: Instruction<'ir>,
+    flag: Option<Instruction<'ir>>,
+) -> bool {
+    let is_silent = !user.has_side_effects() && user != user.block().terminator();
+    // A loop may pass on a value that it never reads.
+    let is_placed = layout.part(user.block()) == Part::Common || user.opcode() == Opcode::LLVMPHI;
+    is_placed && (is_silent || flag.is_some_and(|flag| layout.enters_section(user, flag)))
+}
+
+/// Whether it makes no difference how many threads run an instruction of the common code.
+fn is_idle<'ir>(
+    layout: &Layout<'ir>,
+    instruction: Instruction<'ir>,
+    private: &HashSet<Value<'ir>>,
+    reducing: &HashSet<Instruction<'ir>>,
+) -> bool {
+    let pointers = || instruction.arguments().filter(|argument| argument.is_pointer());
     match written(instruction) {
-        Some(address) => {
-            address.base_pointer().as_opcode(Opcode::LLVMAlloca).is_some()
-                || layout.loops.iter().any(is_once)
-        }
+        Some(address) => private.contains(&address),
         None if Marker::of(instruction).is_some() => true,
+        // There, a thread could see how far the others have got with a reduction.
+        None if instruction.opcode() == Opcode::LLVMLoad && is_in_combiner(layout, instruction) => {
+            instruction.is_pointer() || layout.users(*instruction).all(|it| reducing.contains(&it))
+        }
         None => match known(instruction) {
-            Some(Known::Quick | Known::Slow) => !instruction.arguments().any(Value::is_pointer),
-            kind => kind.is_some() || !instruction.is_call(),
+            Some(Known::Quick | Known::Slow | Known::Release) => {
+                pointers().all(|pointer| private.contains(&pointer))
+            }
+            Some(kind) => kind != Known::Service,
+            None => !instruction.is_call(),
         },
     }
-}
-
-/// The pointers into a variable that is still in memory, such as an array.
-fn private_pointers<'ir>(
-    layout: &Layout<'ir>,
-    variable: Instruction<'ir>,
-) -> Verdict<Vec<Value<'ir>>> {
-    use Opcode::*;
-    let derives =
-        |user: &Instruction| matches!(user.opcode(), LLVMGetElementPtr | LLVMPHI | LLVMSelect);
-    let pointers = closure([*variable], |at| {
-        layout.users(at).filter(derives).map(|it| *it).collect::<Vec<_>>()
-    });
-    let in_loop = |it: Instruction<'ir>| layout.parallel_around(it.block()).is_some();
-    let is_birth = |user: &Instruction| user.callee_name().starts_with(b"llvm.lifetime.start");
-    let births: Vec<Instruction> = layout.users(*variable).filter(is_birth).collect();
-    let is_fresh = in_loop(variable) || (!births.is_empty() && births.into_iter().all(in_loop));
-
-    for &pointer in &pointers {
-        for user in layout.users(pointer).filter(|user| !derives(user)) {
-            let may_write = match (user.opcode(), known(user)) {
-                (LLVMLoad | LLVMICmp, _) | (_, Some(Known::Note | Known::Scan)) => false,
-                (_, Some(Known::Fill)) => user.operand(0) == pointer,
-                (LLVMStore, _) if user.operand(0) != pointer => true,
-                (_, Some(Known::Quick | Known::Slow)) => true,
-                _ if is_fresh && user.callee().is_some_and(|callee| callee.is_defined()) => true,
-                _ => return Err("the address of a private variable is kept".into()),
-            };
-            require(
-                is_fresh || !may_write || !in_loop(user),
-                "a private array may keep values from one iteration to the next",
-            )?;
-        }
-    }
-    Ok(pointers)
 }

@@ -13,7 +13,7 @@ pub mod untrained;
 pub use config::{Config, Schedule};
 pub use profile::{Profile, Sample};
 pub use region::{Allowed, Features, Plan, Region, WHOLE};
-pub use rule::work_threshold;
+pub use rule::{break_even, work_threshold};
 pub use tuner::Tuner;
 
 use crate::schema::Schema;

@@ -2,16 +2,14 @@
 //! plugin's guard tests the rest: a true bound on the work, and the pages that the loop may touch.
 
 use super::ladder::{Ladder, MAX_WORK};
+use super::profile::REACH;
 use super::{Config, Schedule};
-
-/// A profile vouches for the estimate of the work up to this factor from one of its samples.
-pub const PROFILE_REACH: f64 = 4.0;
 
 impl Ladder<'_> {
     pub fn permits(&self, config: Config, work: f64) -> bool {
         let Ladder { region, machine, profile } = self;
         let is_measured =
-            profile.nearest(work).is_some_and(|sample| sample.distance(work) <= PROFILE_REACH);
+            profile.nearest(work).is_some_and(|sample| sample.distance(work) <= REACH);
         let is_known = region.work_is_bounded || is_measured;
         config == Config::DEFAULT
             || region.allowed.includes(config)

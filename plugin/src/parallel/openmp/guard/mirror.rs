@@ -1,34 +1,24 @@
-//! Writes the code that estimates a region's work, and tests its premises, before it starts. A load
-//! that the region might not make reads a zero on the stack instead.
+//! Computes values of the sketch before the region starts. A load that the region might not make
+//! reads a zero on the stack instead.
 
-use super::analysis::Analysis;
-use super::foresight::Reading;
-use super::layout::Parallel;
-use super::length::Length;
-use super::nest::{ASSUMED_LENGTH, Nest};
-use super::premise::Premise;
-use super::runtime::OUTLINED_CAPTURES;
 use crate::analysis::flow::LoopId;
 use crate::analysis::linear::Linear;
-use crate::analysis::slope::Slope;
+use crate::parallel::openmp::analysis::Analysis;
+use crate::parallel::openmp::foresight::Reading;
+use crate::parallel::openmp::layout::Parallel;
+use crate::parallel::openmp::premise::Premise;
+use crate::parallel::openmp::runtime::{OUTLINED_CAPTURES, trips_to};
 use auspex_llvm::Opcode::{self, *};
 use auspex_llvm::Predicate::*;
 use auspex_llvm::{Block, Builder, Instruction, Type, Value};
-use auspex_policy::openmp::ladder::MAX_WORK;
 use std::collections::HashMap;
 
 /// The iterations taken for a worksharing loop whose count no guard can tell.
 const ASSUMED_TRIPS: i64 = 1024;
 
-/// Two `double`s.
-pub struct Estimate<'to> {
-    pub work: Value<'to>,
-    pub trips: Value<'to>,
-}
-
 /// The iteration of the worksharing loop that a value is computed for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Sample {
+pub enum Sample {
     First,
     Middle,
     Last,
@@ -37,68 +27,31 @@ enum Sample {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct At {
-    sample: Sample,
+pub struct At {
+    pub sample: Sample,
     /// Whether inner loops are half way, or at their start.
-    is_half_way: bool,
+    pub is_half_way: bool,
 }
 
-struct Guard<'a, 'ir, 'to> {
-    analysis: &'a Analysis<'a, 'ir>,
-    out: &'a Builder<'to>,
+const AT_START: At = At { sample: Sample::First, is_half_way: false };
+
+pub struct Guard<'a, 'ir, 'to> {
+    pub analysis: &'a Analysis<'a, 'ir>,
+    pub out: &'a Builder<'to>,
     captures: &'a [Value<'to>],
-    trips: Value<'to>,
-    current: Value<'to>,
-    lengths: HashMap<(LoopId, Sample), Value<'to>>,
+    pub trips: Value<'to>,
+    pub current: Value<'to>,
+    pub lengths: HashMap<(LoopId, Sample), Value<'to>>,
     written: HashMap<(Value<'ir>, At), Value<'to>>,
     zero: Option<Value<'to>>,
     /// For each load that the loop might overwrite, whether it does not.
-    unwritten: Vec<(Instruction<'ir>, Value<'to>)>,
+    pub unwritten: Vec<(Instruction<'ir>, Value<'to>)>,
     /// For each load that depends on a condition, whether it was made.
-    made: Vec<Value<'to>>,
-}
-
-/// Below `tally_limit`, the work of erratic loops is summed over every iteration, not sampled.
-/// Where both parts are constants, nothing has been written.
-pub fn write<'to>(
-    analysis: &Analysis,
-    out: &Builder<'to>,
-    captures: &[Value<'to>],
-    tally_limit: f64,
-) -> Estimate<'to> {
-    let mut guard = Guard::new(analysis, out, captures);
-    let (mut work, mut most_trips) = (None, guard.trips);
-    for (&parallel, nest) in analysis.layout.loops.iter().zip(&analysis.nests) {
-        guard.trips = guard.count_trips(parallel);
-        most_trips = out.pick(LLVMIntSGT, guard.trips, most_trips);
-        let mut part = out.binary(LLVMFMul, out.to_real(guard.trips), guard.mean_iteration(nest));
-        if tally_limit > 0.0 && nest.holds(&Nest::is_erratic) {
-            part = guard.tally(nest, part, tally_limit);
-        }
-        // Without its lengths, a loop counts as too long to leave any core idle.
-        for (_, is_unwritten) in std::mem::take(&mut guard.unwritten) {
-            let is_short = out.compare(LLVMIntSLE, guard.trips, guard.number(1));
-            let is_told = out.binary(LLVMOr, is_unwritten, is_short);
-            part = out.select(is_told, part, out.real(2.0 * MAX_WORK));
-        }
-        work = Some(work.map_or(part, |work| out.binary(LLVMFAdd, work, part)));
-    }
-    Estimate { work: work.expect("a region has a loop"), trips: out.to_real(most_trips) }
-}
-
-/// Whether the region's iterations may run on any thread.
-pub fn write_independence<'to>(
-    analysis: &Analysis,
-    out: &Builder<'to>,
-    captures: &[Value<'to>],
-) -> Value<'to> {
-    analysis.premises.iter().fold(out.integer(1, 1), |all, premise| {
-        out.binary(LLVMAnd, all, Guard::new(analysis, out, captures).test(premise))
-    })
+    pub made: Vec<Value<'to>>,
 }
 
 impl<'a, 'ir, 'to> Guard<'a, 'ir, 'to> {
-    fn new(
+    pub fn new(
         analysis: &'a Analysis<'a, 'ir>,
         out: &'a Builder<'to>,
         captures: &'a [Value<'to>],
@@ -110,7 +63,7 @@ impl<'a, 'ir, 'to> Guard<'a, 'ir, 'to> {
     }
 
     /// It fails if the middle iteration does not read one of its inputs.
-    fn test(mut self, premise: &Premise<'ir>) -> Value<'to> {
+    pub fn test(mut self, premise: &Premise<'ir>) -> Value<'to> {
         let (out, at) = (self.out, At { sample: Sample::Middle, is_half_way: false });
         if premise.clauses.is_empty() {
             return out.integer(1, 1);
@@ -120,105 +73,41 @@ impl<'a, 'ir, 'to> Guard<'a, 'ir, 'to> {
         self.made.iter().fold(holds, |all, &is_made| out.binary(LLVMAnd, all, is_made))
     }
 
-    fn number(&self, number: i64) -> Value<'to> {
+    /// What `write` computes may not run, so nothing after it can use it.
+    pub fn apart<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        let before = (self.written.clone(), self.zero, self.unwritten.clone(), self.made.clone());
+        let result = write(self);
+        (self.written, self.zero, self.unwritten, self.made) = before;
+        result
+    }
+
+    pub fn number(&self, number: i64) -> Value<'to> {
         self.out.integer(64, number)
     }
 
-    fn scaled(&self, real: Value<'to>, factor: f64) -> Value<'to> {
+    pub fn scaled(&self, real: Value<'to>, factor: f64) -> Value<'to> {
         if factor == 1.0 { real } else { self.out.binary(LLVMFMul, real, self.out.real(factor)) }
     }
 
-    fn count_trips(&mut self, parallel: Parallel<'ir>) -> Value<'to> {
-        let (out, at) = (self.out, At { sample: Sample::First, is_half_way: false });
+    /// In the first pass of any common loop around it.
+    pub fn count_trips(&mut self, parallel: Parallel<'ir>) -> Value<'to> {
         if !self.analysis.foresight.can_tell(parallel.last_index()) {
             return self.number(ASSUMED_TRIPS);
         }
-        let last = out.resize(self.value(parallel.last_index(), at), 64, parallel.is_signed());
-        let trips = out.pick(LLVMIntSGT, out.binary(LLVMAdd, last, self.number(1)), self.number(0));
-        match self.is_reached(parallel.start.block(), at) {
-            Some(is_reached) => out.select(is_reached, trips, self.number(0)),
+        let trips = self.full_count(parallel);
+        match self.is_reached(parallel.start.block(), AT_START) {
+            Some(is_reached) => self.out.select(is_reached, trips, self.number(0)),
             None => trips,
         }
     }
 
-    /// Simpson's rule, which is exact for up to three nested loops that follow the index.
-    fn mean_iteration(&mut self, nest: &Nest<'ir>) -> Value<'to> {
-        let follows_index = |inner: &Nest| {
-            matches!(inner.length, Length::Counted { .. }) && inner.trend != Slope::Flat
-        };
-        let middle = self.pass(nest, Sample::Middle);
-        if !nest.holds(&follows_index) {
-            return middle;
-        }
-        let (first, last) = (self.pass(nest, Sample::First), self.pass(nest, Sample::Last));
-        let ends = self.scaled(self.out.binary(LLVMFAdd, first, last), 1.0 / 6.0);
-        self.out.binary(LLVMFAdd, ends, self.scaled(middle, 4.0 / 6.0))
+    /// Even if the loop is not reached.
+    pub fn full_count(&mut self, parallel: Parallel<'ir>) -> Value<'to> {
+        let last = self.value(parallel.last_index(), AT_START);
+        self.out.pick(LLVMIntSGT, trips_to(self.out, last, parallel.is_signed()), self.number(0))
     }
 
-    /// It stops at `limit`, so its cost is a share of that much work however large the input is.
-    fn tally(&mut self, nest: &Nest<'ir>, sampled: Value<'to>, limit: f64) -> Value<'to> {
-        let out = self.out;
-        let work = out.slot(sampled);
-        let least = self.scaled(out.to_real(self.trips), nest.own_work());
-        // What is written from here on may not run.
-        let before = (self.written.clone(), self.zero, self.unwritten.clone());
-        out.when(out.is_below(least, limit), || {
-            let (index, sum) = (out.slot(self.number(0)), out.slot(out.real(0.0)));
-            let [test, add, done] = [(); 3].map(|()| out.new_block());
-            out.jump(test);
-            out.enter(test);
-            self.current = out.load(out.integer_type(64), index);
-            let so_far = out.load(sampled.type_of(), sum);
-            let has_more = out.compare(LLVMIntSLT, self.current, self.trips);
-            out.branch(out.binary(LLVMAnd, has_more, out.is_below(so_far, limit)), add, done);
-
-            out.enter(add);
-            out.store(out.binary(LLVMFAdd, so_far, self.pass(nest, Sample::Current)), sum);
-            out.store(out.binary(LLVMAdd, self.current, self.number(1)), index);
-            out.jump(test);
-
-            out.enter(done);
-            let at_least = out.select(out.is_below(sampled, limit), so_far, sampled);
-            out.store(out.select(has_more, at_least, so_far), work);
-        });
-        (self.written, self.zero, self.unwritten) = before;
-        out.load(sampled.type_of(), work)
-    }
-
-    fn pass(&mut self, nest: &Nest<'ir>, sample: Sample) -> Value<'to> {
-        nest.inner.iter().fold(self.out.real(nest.own_work()), |work, inner| {
-            let length = self.length(inner, sample);
-            let whole = self.out.binary(LLVMFMul, length, self.pass(inner, sample));
-            self.out.binary(LLVMFAdd, work, self.scaled(whole, inner.share))
-        })
-    }
-
-    fn length(&mut self, nest: &Nest<'ir>, sample: Sample) -> Value<'to> {
-        let (out, at) = (self.out, At { sample, is_half_way: true });
-        let at_least = |least, number| out.pick(LLVMIntSGT, number, out.integer(64, least));
-        let length = match &nest.length {
-            Length::Constant(length) => self.number(*length),
-            Length::Unknown => self.number(ASSUMED_LENGTH),
-            Length::Counted { distance, step } => {
-                let distance = at_least(0, self.sum(distance, at));
-                let step = at_least(1, self.sum(step, at));
-                let spare = out.binary(LLVMSub, step, self.number(1));
-                out.binary(LLVMUDiv, out.binary(LLVMAdd, distance, spare), step)
-            }
-            &Length::Rows { start, end } => {
-                let [start, end] =
-                    [(start, Sample::First), (end, Sample::Last)].map(|(offset, sample)| {
-                        out.resize(self.value(offset, At { sample, ..at }), 64, true)
-                    });
-                let total = out.to_real(at_least(0, out.binary(LLVMSub, end, start)));
-                return out.binary(LLVMFDiv, total, out.to_real(at_least(1, self.trips)));
-            }
-        };
-        self.lengths.extend(nest.id.map(|id| ((id, sample), length)));
-        out.to_real(length)
-    }
-
-    fn sum(&mut self, sum: &Linear<'ir>, at: At) -> Value<'to> {
+    pub fn sum(&mut self, sum: &Linear<'ir>, at: At) -> Value<'to> {
         sum.terms.iter().fold(self.number(sum.constant), |total, term| {
             let wide = self.out.resize(self.value(term.value, at), 64, term.is_signed);
             self.out.binary(LLVMAdd, total, self.out.binary(LLVMMul, wide, self.number(term.times)))
@@ -243,7 +132,7 @@ impl<'a, 'ir, 'to> Guard<'a, 'ir, 'to> {
     }
 
     /// The sketch's `value`, which foresight has passed.
-    fn value(&mut self, value: Value<'ir>, at: At) -> Value<'to> {
+    pub fn value(&mut self, value: Value<'ir>, at: At) -> Value<'to> {
         if let Some(&written) = self.written.get(&(value, at)) {
             return written;
         }
