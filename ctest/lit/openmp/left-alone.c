@@ -230,6 +230,15 @@ void differs_by_thread(int n, int *a, double *x) {
 #pragma omp atomic
     x[n] += mine;
   }
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} a private variable's value is used after the loop
+#pragma omp parallel
+  {
+    int mine = 0, *last = a;
+#pragma omp for
+    EACH(mine += i; last = &a[i])
+#pragma omp atomic
+    *last += mine;
+  }
 // CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} it picks a thread by its number
 #pragma omp parallel
   {

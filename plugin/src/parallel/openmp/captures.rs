@@ -7,17 +7,17 @@
 use super::object::Object;
 use super::runtime::{FORK_CAPTURES, FORK_OUTLINED, OUTLINED_CAPTURES};
 use super::site::{Site, is_fork};
-use auspex_llvm::{Function, Instruction, Opcode, Value};
+use auspex_llvm::{Function, Instruction, Module, Opcode, Value};
 
 const MAX_DEPTH: u32 = 12;
 
-#[derive(Clone, Copy)]
 pub struct Capture<'ir> {
     pub object: Object<'ir>,
     /// A sealed variable that the region does not write.
     pub is_unaliased: bool,
-    /// Where such a variable is a pointer, what that points into.
-    pub pointee: Object<'ir>,
+    /// What the pointers in such a variable point into, by their offsets. Flang passes all that a
+    /// region shares in one structure.
+    pub pointees: Vec<(i64, Object<'ir>)>,
 }
 
 pub fn describe<'ir>(site: &Site<'ir>) -> Vec<Capture<'ir>> {
@@ -28,11 +28,11 @@ pub fn describe<'ir>(site: &Site<'ir>) -> Vec<Capture<'ir>> {
             && site.captures().filter(|other| other.base_pointer() == variable).count() == 1;
         let is_unaliased = is_sealed && count_writes(parameter, true, 0) == Some(0);
         let mut object = |pointer| object(pointer, &mut locals, 0);
-        let pointee = only_value(variable).filter(|_| is_unaliased);
+        let held = if is_unaliased { held_pointers(variable) } else { Vec::new() };
         Capture {
             object: if is_sealed { Object::Sealed(place) } else { object(variable) },
             is_unaliased,
-            pointee: pointee.map_or(Object::Unknown, object),
+            pointees: held.into_iter().map(|(offset, pointer)| (offset, object(pointer))).collect(),
         }
     };
     site.captures().zip(parameters).enumerate().map(describe).collect()
@@ -52,6 +52,33 @@ fn object<'ir>(pointer: Value<'ir>, locals: &mut Vec<Value<'ir>>, depth: u32) ->
         }
         _ if base.parameter_of().is_some() => Object::Passed,
         _ => Object::Unknown,
+    }
+}
+
+/// A pointer as a base and a constant offset.
+pub fn split<'ir>(module: Module<'ir>, pointer: Value<'ir>) -> (Value<'ir>, i64) {
+    let offset = module.offset(pointer).filter(|offset| offset.terms.is_empty());
+    offset.map_or((pointer, 0), |offset| (offset.base, offset.fixed))
+}
+
+/// None unless every write to the variable is of a pointer, to a place of its own.
+fn held_pointers<'ir>(variable: Value<'ir>) -> Vec<(i64, Value<'ir>)> {
+    let Some(module) = variable.as_instruction().map(|it| it.function().module()) else {
+        return Vec::new();
+    };
+    let fields =
+        variable.users().filter(|&user| split(module, user).0 == variable).chain([variable]);
+    let stores = fields.flat_map(Value::users).filter_map(|user| user.as_opcode(Opcode::LLVMStore));
+    let held: Vec<(i64, Value)> =
+        stores.map(|it| (split(module, it.operand(1)).1, it.operand(0))).collect();
+    let is_alone = |&(offset, pointer): &(i64, Value)| {
+        pointer.is_pointer()
+            && held.iter().filter(|other| (other.0 - offset).abs() < 8).count() == 1
+    };
+    if writes(variable) == Some(held.len()) && held.iter().all(is_alone) {
+        held
+    } else {
+        Vec::new()
     }
 }
 

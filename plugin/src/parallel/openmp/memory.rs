@@ -1,6 +1,6 @@
 //! A sketch's accesses to shared memory, and which of them may touch the same bytes.
 
-use super::captures::Capture;
+use super::captures::{Capture, split};
 use super::layout::{Layout, Parallel};
 use super::library::{Known, known};
 use super::markers::Marker;
@@ -140,7 +140,8 @@ impl<'a, 'ir> Memory<'a, 'ir> {
         let object = |root: Value<'ir>| match (root.as_instruction(), root.as_symbol()) {
             (Some(variable), _) if self.private.contains(&variable) => Some(Object::Private),
             (Some(load), _) if load.opcode() == Opcode::LLVMLoad => {
-                Some(capture(load.operand(0))?.pointee)
+                let (base, offset) = split(self.layout.function.module(), load.operand(0));
+                capture(base)?.pointees.iter().find(|it| it.0 == offset).map(|it| it.1)
             }
             (_, Some(symbol)) if root.is_mutable_global() => Some(Object::Global(symbol.name())),
             (_, Some(symbol)) => symbol.is_variable().then_some(Object::Constant),

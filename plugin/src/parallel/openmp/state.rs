@@ -76,12 +76,10 @@ fn stays_in_loop<'ir>(
 ) -> bool {
     let is_outside = |user: &Instruction<'ir>| !layout.flow.contains(parallel.id, user.block());
     let inside = layout.flow[parallel.id].blocks.iter().flat_map(|block| block.instructions());
-    let leaving = inside.flat_map(|value| layout.users(*value)).filter(is_outside);
+    let own = inside.chain([parallel.start]).filter(|value| !reducing.contains(value));
+    let leaving = own.flat_map(|value| layout.users(*value)).filter(is_outside);
     let last = parallel.is_last();
-    let seeds = leaving
-        .chain(layout.users(*parallel.start).filter(is_outside))
-        .filter(|user| !reducing.contains(user))
-        .chain(last.into_iter().flat_map(|flag| joins(layout, flag)));
+    let seeds = leaving.chain(last.into_iter().flat_map(|flag| joins(layout, flag)));
     // A reduction's first value must be the same on every thread.
     let is_owner = |part| last.is_some_and(|flag| part == Part::Section(flag));
     spread(layout, seeds, is_owner).into_iter().all(|user| {
