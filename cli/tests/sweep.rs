@@ -207,6 +207,32 @@ fn the_plugin_surveys_an_untouched_program() {
 }
 
 #[test]
+fn a_recording_build_is_swept_through_its_launcher() {
+    let folder = Folder::new(8);
+    folder.write("scale.c", SCALE);
+    folder.write("ranks.sh", "export OMP_NUM_THREADS=2; \"$@\" & \"$@\" & \"$@\" && wait");
+    let flags = folder.run(env!("CARGO_BIN_EXE_auspex"), "flags --store store --set record=unused");
+    let flags = String::from_utf8(flags.stdout).unwrap();
+    let clang = auspex_corpus::llvm_tool("clang").unwrap();
+    messages(
+        folder.run(clang.to_str().unwrap(), &format!("-O2 -fopenmp {flags} scale.c -o app")),
+        0,
+    );
+    folder.sweep("--built --repeats 2 --input 100 -- sh ranks.sh ./app", 0);
+
+    let rows = folder.rows();
+    assert_eq!(ways(&rows), all_ways(2));
+    for row in &rows {
+        assert_eq!((&*row.program, &*row.ir_file, row.trips), ("app", "scale.bc", 100.0));
+        assert!(row.region == "scale.c:scale#0" && !row.code.is_empty() && row.samples >= 2);
+    }
+    assert!(rows.iter().any(|row| row.shape.is_some() && row.longest_ns.is_some()));
+    assert_eq!(Machine::read(&folder.path("out/machine.json")).unwrap().cores, 2);
+    assert!(!folder.path("unused").exists());
+    assert!(folder.sweep("--built -- true", 1).contains("needs AUSPEX_RECORD"));
+}
+
+#[test]
 fn a_mistake_is_named() {
     let folder = Folder::new(2);
     folder.write("plain.c", "int main(void) {}");

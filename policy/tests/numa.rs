@@ -106,7 +106,8 @@ fn a_measured_probe_overrules_the_model() {
     let guess = advisor.forecast(&region, None).unwrap();
     assert!(guess.speedups[1] > 1.2 && guess.is_worth_profiling(&advisor.menu));
 
-    let profile = Profile { time: 1e6, speedups: [Some(0.5), None, Some(3.0)] };
+    let profile =
+        Profile { time: 1e6, speedups: [Some(0.5), None, Some(3.0)], ..Profile::default() };
     let forecast = advisor.forecast(&region, Some(&profile)).unwrap();
     assert_eq!(forecast.speedups, [1.0, 0.5, guess.speedups[2], 3.0]);
     assert!(!forecast.is_worth_profiling(&advisor.menu));

@@ -1,11 +1,12 @@
 //! `auspex launch`: runs a program under its NUMA advice.
 
 mod plan;
+mod wishes;
 
 use crate::arguments::SystemOptions;
 use anyhow::{Context, Result};
 use auspex_corpus::process;
-use auspex_policy::numa::{Config, Origin, SCHEMA};
+use auspex_policy::numa::{Config, SCHEMA};
 use auspex_policy::settings::variable;
 use auspex_training::host::prefetchers::{self, Control, REGISTER};
 use auspex_training::host::{Placement, Supervisor, Topology, cannot_start, command_of};
@@ -15,6 +16,7 @@ use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
+use wishes::{TEAM, Wishes};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -22,8 +24,8 @@ pub struct Options {
     /// A folder or file of the program's advice. Repeat it for several [default: AUSPEX_ADVICE]
     #[arg(long, value_name = "PATH")]
     advice: Vec<PathBuf>,
-    /// The profile.csv of `auspex sweep numa --profile`, for the dynamic model
-    #[arg(long, value_name = "CSV")]
+    /// The folder that a build with AUSPEX_RECORD has written, or a table of `auspex sweep numa`
+    #[arg(long, value_name = "PATH")]
     profile: Option<PathBuf>,
     /// The folder with the numa.onnx that gave the advice [default: AUSPEX_MODELS, or the embedded one]
     #[arg(long, value_name = "MODELS", requires = "profile")]
@@ -59,9 +61,13 @@ pub fn run(options: &Options) -> Result<()> {
         eprintln!("auspex: this machine has one NUMA node, so the program runs as it is");
         return start(command_of(&options.program), options.dry_run);
     }
+    let wishes = Wishes::from_environment();
+    if !wishes.names.is_empty() {
+        eprintln!("auspex: keeping your {}", wishes.names.join(", "));
+    }
     let mut config = match &plan {
-        Some(plan) => follow(plan, &topology, options)?,
-        None => options.configuration.expect("there is no plan"),
+        Some(plan) => follow(plan, &topology, &wishes, options)?,
+        None => with_team(options.configuration.expect("there is no plan"), &topology, &wishes),
     };
     if config.prefetchers != 0 && !options.system.prefetchers {
         eprintln!(
@@ -71,9 +77,19 @@ pub fn run(options: &Options) -> Result<()> {
         config.prefetchers = 0;
     }
     let placement = Placement::of(config, &topology)?;
-    let mut command = placement.command(&options.program);
-    eprintln!("auspex: {config}: {}", config.in_words());
-    if !options.system.prefetchers {
+    let places_threads = wishes.admit(config);
+    let mut command = match places_threads {
+        true => placement.command(&options.program),
+        false => placement.memory_command(&options.program),
+    };
+    command.envs(wishes.team.and(std::env::var_os(TEAM)).map(|team| (TEAM, team)));
+    match places_threads {
+        true => eprintln!("auspex: {config}: {}", config.in_words()),
+        false => {
+            eprintln!("auspex: the pages of {config}; threads and prefetchers stay as they are")
+        }
+    }
+    if !options.system.prefetchers || !places_threads {
         return start(command, options.dry_run);
     }
     if options.dry_run {
@@ -105,25 +121,41 @@ fn read_plan(options: &Options) -> Result<Plan> {
     Plan::read(&advice, options.profile.as_deref(), models.as_deref())
 }
 
-fn follow(plan: &Plan, topology: &Topology, options: &Options) -> Result<Config> {
+/// The user's number of threads takes the place of its own, where its nodes have room for them.
+fn with_team(config: Config, topology: &Topology, wishes: &Wishes) -> Config {
+    let fits = |team: &u32| {
+        config.nodes as usize <= topology.nodes.len()
+            && (config.nodes..=topology.cpus(config.nodes)).contains(team)
+    };
+    Config { threads: wishes.team.filter(fits).unwrap_or(config.threads), ..config }
+}
+
+fn follow(plan: &Plan, topology: &Topology, wishes: &Wishes, options: &Options) -> Result<Config> {
     let fit = |config| topology.fitted(config, plan.menu.default_config());
     if options.dry_run {
         writeln!(std::io::stdout(), "{}", plan.table(fit))?;
     }
-    let (config, speedup) = plan.choice();
+    let default = topology.default_config();
+    // A mask that is not applied rules nothing out.
+    let mask = |config: Config| if options.system.prefetchers { config.prefetchers } else { 0 };
+    let is_allowed =
+        |config| wishes.allow(Config { prefetchers: mask(config), ..fit(config) }, default);
+    let (config, speedup) = plan.choice(is_allowed);
     eprintln!("auspex: expected speedup {speedup:.2} ({})", plan.menu.provenance());
-    let is_a_guess = plan.menu.origin == Origin::Simulated && options.profile.is_none();
-    if is_a_guess && config != plan.menu.default_config() {
+    if let Some(team) = plan.profiled_team.filter(|&team| team != default.threads) {
         eprintln!(
-            "auspex: on a real machine this guess may well be slower; check it with --profile"
+            "auspex: the profile is of {team} threads, and the default here has {}; \
+             record it under `auspex launch`",
+            default.threads
         );
     }
     let percent = (100.0 * plan.share_worth_profiling()).round();
     if percent > 0.0 {
-        eprintln!(
-            "auspex: about {percent}% of the time is in regions worth profiling; \
-             see `auspex sweep numa --profile`"
-        );
+        let next = match options.profile {
+            None => "profiling; build with AUSPEX_RECORD, run it, and give --profile",
+            Some(_) => "more runs; see `auspex sweep numa --profile`",
+        };
+        eprintln!("auspex: about {percent}% of the time is in regions worth {next}");
     }
     Ok(fit(config))
 }

@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 
 pub struct Plan {
     pub menu: Menu,
+    /// The threads of the profile's default run.
+    pub profiled_team: Option<u32>,
     parts: Vec<Part>,
 }
 
@@ -61,16 +63,25 @@ impl Plan {
             weight: region.weight(),
             forecast: forecast.clone(),
         };
-        let parts = match profile {
-            Some(table) => profiled(&advice, table, models)?,
+        let read = |path| Table::read_profile(path, advice.menu.default_config());
+        let table = profile.map(read).transpose()?;
+        let parts = match profile.zip(table.as_ref()) {
+            Some((path, table)) => profiled(&advice, path, table, models)?,
             None => advice.regions.iter().map(guessed).collect(),
         };
-        Ok(Plan { menu: advice.menu, parts })
+        Ok(Plan { menu: advice.menu, profiled_team: table.map(|it| it.default.threads), parts })
     }
 
-    /// For the machine of the menu, with its expected speedup.
-    pub fn choice(&self) -> (Config, f64) {
-        let (index, speedup) = best_for_all(self.parts.iter().map(|it| (it.weight, &it.forecast)));
+    /// For the machine of the menu, with its expected speedup. The default needs no leave.
+    pub fn choice(&self, is_allowed: impl Fn(Config) -> bool) -> (Config, f64) {
+        let narrowed = |part: &Part| {
+            let mut forecast = part.forecast.clone();
+            let others = forecast.speedups.iter_mut().zip(&self.menu.configs).skip(1);
+            others.filter(|(_, config)| !is_allowed(**config)).for_each(|(it, _)| *it = 1.0);
+            (part.weight, forecast)
+        };
+        let parts = Vec::from_iter(self.parts.iter().map(narrowed));
+        let (index, speedup) = best_for_all(parts.iter().map(|(weight, it)| (*weight, it)));
         (self.menu.configs[index], speedup)
     }
 
@@ -102,8 +113,13 @@ impl Plan {
 }
 
 /// A region that the profile lacks did not run, and so does not count.
-fn profiled(advice: &Advice, path: &Path, models: Option<&Path>) -> Result<Vec<Part>> {
-    let (table, advisor) = (Table::read(path, None)?, Policy::of(&SCHEMA).load::<Advisor>(models)?);
+fn profiled(
+    advice: &Advice,
+    path: &Path,
+    table: &Table,
+    models: Option<&Path>,
+) -> Result<Vec<Part>> {
+    let advisor = Policy::of(&SCHEMA).load::<Advisor>(models)?;
     ensure!(
         advisor.identity == advice.model,
         "the advice comes from another model; give its folder with --models, or compile again"
@@ -111,7 +127,7 @@ fn profiled(advice: &Advice, path: &Path, models: Option<&Path>) -> Result<Vec<P
     let mut parts = Vec::new();
     for row in &table.rows {
         let advised = advice.regions.iter().find(|advised| advised.region.name == row.region);
-        if let Some((advised, profile)) = advised.zip(Profile::of(&row.times, table.default)) {
+        if let Some((advised, profile)) = advised.zip(Profile::of(row, table.default)) {
             let forecast = advisor.forecast(&advised.region, Some(&profile))?;
             parts.push(Part {
                 name: row.region.clone(),

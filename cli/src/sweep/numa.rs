@@ -33,16 +33,20 @@ pub struct Options {
     /// List the configurations, and do nothing
     #[arg(long)]
     dry_run: bool,
+    /// After `--` comes a command, such as mpirun, that starts a program built with AUSPEX_RECORD
+    #[arg(long)]
+    built: bool,
     #[command(flatten)]
     compiler: CompilerOptions,
-    /// The sources and flags that build the program
+    /// The sources and flags that build the program, or the command for --built
     #[arg(last = true, required = true)]
     clang_args: Vec<String>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
     let program = Program {
-        clang_args: &options.clang_args,
+        words: &options.clang_args,
+        is_built: options.built,
         name: options.name.as_deref(),
         inputs: super::split_inputs(&options.input)?,
         repeats: options.repeats,

@@ -37,9 +37,12 @@ pub struct Options {
     #[arg(long, value_name = "FOLDER")]
     #[arg(conflicts_with_all = ["input", "repeats", "max_runs", "name", "bundle", "clang_args"])]
     read: Option<PathBuf>,
+    /// After `--` comes a command, such as mpirun, that starts a program built with AUSPEX_RECORD
+    #[arg(long, conflicts_with_all = ["bundle", "read"])]
+    built: bool,
     #[command(flatten)]
     compiler: CompilerOptions,
-    /// The sources and flags that build the program
+    /// The sources and flags that build the program, or the command for --built
     #[arg(last = true, required_unless_present = "read")]
     clang_args: Vec<String>,
 }
@@ -61,7 +64,8 @@ pub fn run(options: &Options) -> Result<()> {
 fn sweep(options: &Options) -> Result<Sweep<'_>> {
     let compiler = options.compiler.open()?;
     let program = Program {
-        clang_args: &options.clang_args,
+        words: &options.clang_args,
+        is_built: options.built,
         name: options.name.as_deref(),
         inputs: super::split_inputs(&options.input)?,
         repeats: options.repeats,

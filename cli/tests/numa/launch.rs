@@ -45,7 +45,8 @@ fn the_program_gets_its_arguments_and_gives_its_status() {
     let (folder, arguments) =
         (Folder::new(), format!("launch --configuration 2_2_2_compact_0_0_bal {script}"));
     let mut command = folder.auspex(TWO_NODES, &arguments);
-    assert_eq!(ended(command.env("KMP_AFFINITY", "none"), 7).0, "{0},{4}  $(a b)\n");
+    assert_eq!(ended(&mut command, 7).0, "{0},{4}  $(a b)\n");
+    assert_eq!(ended(command.env("KMP_AFFINITY", "none"), 7).0, " none $(a b)\n");
 
     let mut command = folder.auspex(ONE_NODE, &arguments);
     let (printed, messages) =
@@ -84,6 +85,59 @@ fn advice_is_scaled_to_the_machine_and_a_profile_overrules_it() {
     folder.write("b.c", PROGRAM);
     folder.advise("b.c", "");
     assert_has(&launch(TWO_NODES, "", 1).1, "different models");
+}
+
+#[test]
+fn the_users_own_variables_stay() {
+    let folder = Folder::new();
+    folder.write("a.c", PROGRAM);
+    ended(&mut folder.auspex(TINY, "make-model always -o always"), 0);
+    folder.advise("a.c", "always");
+    let header = "region,8_2_2_compact_0_0_loc,4_1_1_compact_0_0_loc,8_2_2_compact_0_0_bal";
+    folder.write("profile.csv", format!("{header}\na.c:fill#0,100,90,95\n"));
+    let profiled = "--advice advice --profile profile.csv --models always";
+    let (one_node, interleaved) = ("OMP_PLACES={0},{1},{2},{3} ", "--mempolicy interleave");
+    let given = "--configuration 4_1_1_compact_0_0_loc";
+    for (choice, variable, value, has, lacks) in [
+        (profiled, "OMP_NUM_THREADS", "4,2", one_node, "OMP_NUM_THREADS=4 "),
+        (profiled, "OMP_NUM_THREADS", "8", interleaved, one_node),
+        (profiled, "OMP_NUM_THREADS", "3", "OMP_NUM_THREADS=3 run", "OMP_PLACES"),
+        (profiled, "OMP_THREAD_LIMIT", "2", "env run", "OMP_PLACES"),
+        (profiled, "OMP_PLACES", "sockets", interleaved, "OMP_"),
+        (profiled, "KMP_AFFINITY", "scatter", interleaved, "MP_"),
+        (given, "OMP_NUM_THREADS", "2", "OMP_NUM_THREADS=2 OMP_PLACES={0},{1} ", "{2}"),
+        (given, "OMP_NUM_THREADS", "99", "OMP_NUM_THREADS=99 hwloc-bind", "OMP_PLACES"),
+    ] {
+        let mut launch = folder.auspex(TWO_NODES, &format!("launch --dry-run {choice} run"));
+        let (printed, messages) = ended(launch.env(variable, value), 0);
+        let line = shlex::split(printed.lines().last().unwrap()).unwrap().join(" ");
+        assert_has(&line, has);
+        assert!(!line.contains(lacks), "{variable}={value}: {line}");
+        assert_has(&messages, &format!("keeping your {variable}"));
+    }
+}
+
+#[test]
+fn the_embedded_model_keeps_the_default_until_a_run_is_recorded() {
+    let folder = Folder::new();
+    folder.write("a.c", PROGRAM);
+    ended(folder.advising_clang("a.c").env("AUSPEX_RECORD", "profile"), 0);
+    let launch = |arguments: &str| {
+        ended(&mut folder.auspex(TWO_NODES, &format!("launch --advice advice {arguments}")), 0)
+    };
+    assert_has(&launch("./a.out").1, "expected speedup 1.00");
+    assert_has(&launch("--profile profile --dry-run ./a.out").0, "a.c:main#0");
+
+    // A long region that waits at a barrier every few microseconds.
+    let run = |barriers| {
+        format!(
+            "version,region,threads,calls,total_ns,ns,barriers\n1,a.c:fill#0,8,1,5e7,5e7,{barriers}\n"
+        )
+    };
+    folder.write("run.csv", run(10000));
+    assert_has(&launch("--profile run.csv --dry-run ./a.out").1, " on 1 node,");
+    folder.write("run.csv", run(0));
+    assert_has(&launch("--profile run.csv --dry-run ./a.out").1, " on 2 nodes,");
 }
 
 #[test]

@@ -51,7 +51,9 @@ impl Folder {
     fn command(&self, program: &Path, arguments: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.0).args(shlex::split(arguments).unwrap());
-        for variable in auspex_policy::settings::variables() {
+        let inherited = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        let openmp = inherited.filter(|name| name.contains("MP_") && name != "OMP_WAIT_POLICY");
+        for variable in auspex_policy::settings::variables().chain(openmp) {
             command.env_remove(variable);
         }
         command
@@ -67,11 +69,16 @@ impl Folder {
         self.command(&auspex_corpus::llvm_tool("clang").unwrap(), &format!("-fopenmp {arguments}"))
     }
 
-    /// Compiles `source` with the model in `models`, or the embedded one, into `advice/`.
-    fn advise(&self, source: &str, models: &str) {
+    /// It writes its advice to `advice/`.
+    fn advising_clang(&self, arguments: &str) -> Command {
         let plugin = Path::new(env!("CARGO_BIN_EXE_auspex")).with_file_name("libauspex.so");
-        let mut clang = self.clang(&format!("-O2 -c {source}"));
-        clang.arg(format!("-fpass-plugin={}", plugin.display()));
-        ended(clang.env("AUSPEX_ADVICE", "advice").env("AUSPEX_MODELS", models), 0);
+        let mut clang = self.clang(&format!("-O2 {arguments}"));
+        clang.arg(format!("-fpass-plugin={}", plugin.display())).env("AUSPEX_ADVICE", "advice");
+        clang
+    }
+
+    /// With the model in `models`, or the embedded one.
+    fn advise(&self, source: &str, models: &str) {
+        ended(self.advising_clang(&format!("-c {source}")).env("AUSPEX_MODELS", models), 0);
     }
 }

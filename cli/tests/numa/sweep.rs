@@ -57,6 +57,23 @@ fn a_profile_takes_few_runs_and_feeds_the_launcher() {
 }
 
 #[test]
+fn a_recording_build_is_swept_as_it_is() {
+    let folder = Folder::new();
+    folder.write("a.c", PROGRAM);
+    ended(folder.advising_clang("a.c -o app").env("AUSPEX_RECORD", "unused"), 0);
+    let sweep = "sweep numa -o out --repeats 1 --profile --built --";
+    ended(&mut folder.auspex(TINY, &format!("{sweep} env ./app")), 0);
+    let rows = table(&folder, "profile.csv").rows;
+    let found = rows.iter().map(|it| (&*it.program, &*it.region, it.seen.trips, it.times.len()));
+    let expected = ["a.c:fill#0", "a.c:main#0"].map(|region| ("app", region, Some(100.0), 3));
+    assert_eq!(Vec::from_iter(found), expected);
+    assert!(
+        folder.path("out/ir").join(&rows[0].ir_file).exists() && !folder.path("unused").exists()
+    );
+    assert_has(&ended(&mut folder.auspex(TINY, &format!("{sweep} true")), 1).1, "AUSPEX_RECORD");
+}
+
+#[test]
 fn a_failed_run_is_an_empty_cell_and_finished_runs_are_kept() {
     let folder = Folder::new();
     let messages = sweep(&folder, TINY, "--input 1 --input 2", 1);

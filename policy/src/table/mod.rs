@@ -59,6 +59,10 @@ pub fn parse<T>(
     unclear.filter(|_| !marks.borrow().is_point_decimal(separator)).map_or(Ok(rows), Err)
 }
 
+pub fn has_column(bytes: &[u8], column: &str) -> bool {
+    find_header(&with_line_feeds(&encoding_rs::UTF_8.decode(bytes).0), &[column]).is_ok()
+}
+
 /// The csv crate takes all later rows for a part of that cell.
 fn is_left_open(text: &str, record: &StringRecord, separator: u8) -> bool {
     let position = record.position().expect("a record that was read has a position");

@@ -33,14 +33,14 @@ macro_rules! measures {
         }
 
         impl Measures {
-            const COLUMNS: &[&str] = &[$(stringify!($name)),*];
+            pub(crate) const COLUMNS: &[&str] = &[$(stringify!($name)),*];
 
-            fn parse(cells: &Cells) -> Result<Measures> {
+            pub(crate) fn parse(cells: &Cells) -> Result<Measures> {
                 Ok(Measures { $($name: cells.optional_number(stringify!($name))?,)* })
             }
 
-            fn values(&self) -> Vec<Option<f64>> {
-                vec![$(self.$name),*]
+            pub(crate) fn cells(&self) -> Vec<String> {
+                vec![$(self.$name.map(|it| it.to_string()).unwrap_or_default()),*]
             }
 
             fn merged(rows: &[&Recorded]) -> Measures {
@@ -68,6 +68,8 @@ measures! {
     first_faults: Most,
     /// Those of all its other calls together.
     later_faults: Sum,
+    /// The share of the whole process's page faults that its teams took.
+    parallel_fault_percent: Mean,
     cycles: Mean,
     instructions: Mean,
     cache_misses: Mean,
@@ -108,11 +110,8 @@ fn merge(rows: &[&Recorded], how: Merge, of: impl Fn(&Recorded) -> Option<f64>) 
 
 /// Whether `path` is a folder, or a recorder's table and not a sweep's.
 pub fn is_at(path: &Path) -> bool {
-    let has_header = |bytes: Vec<u8>| {
-        let text = encoding_rs::UTF_8.decode(&bytes).0.to_lowercase().replace([' ', '-'], "_");
-        text.contains("total_ns")
-    };
-    path.is_dir() || std::fs::read(path).is_ok_and(has_header)
+    let has_column = |bytes: Vec<u8>| table::has_column(&bytes, "total_ns");
+    path.is_dir() || std::fs::read(path).is_ok_and(has_column)
 }
 
 /// The tables in a folder, or else the file itself.
@@ -147,6 +146,13 @@ pub fn read(path: &Path) -> Result<Vec<Recorded>> {
     Ok(alike.values().map(|rows| Recorded::merged(rows)).collect())
 }
 
+/// One row for each region, with the widest of its teams.
+pub fn by_region(rows: &[Recorded]) -> Vec<Recorded> {
+    let mut rows = Vec::from_iter(rows);
+    rows.sort_by_key(|row| (&row.region, std::cmp::Reverse(row.threads)));
+    rows.chunk_by(|a, b| a.region == b.region).map(Recorded::merged).collect()
+}
+
 /// A table that reads as `rows`.
 pub fn to_csv(rows: &[Recorded]) -> Result<Vec<u8>> {
     let mut table = csv::Writer::from_writer(Vec::new());
@@ -157,8 +163,7 @@ pub fn to_csv(rows: &[Recorded]) -> Result<Vec<u8>> {
         let first: [&dyn ToString; 8] =
             [&VERSION, program, region, code, threads, calls, total_ns, ns];
         let mut cells = Vec::from(first.map(ToString::to_string));
-        let values = row.measures.values().into_iter();
-        cells.extend(values.map(|value| value.map(|it| it.to_string()).unwrap_or_default()));
+        cells.extend(row.measures.cells());
         cells.push(Vec::from_iter(row.thread_ns.iter().map(f64::to_string)).join(" "));
         table.write_record(cells)?;
     }
@@ -191,7 +196,7 @@ impl Recorded {
     }
 
     /// `rows` are of one region, and there is at least one. The team is that of the first.
-    pub fn merged(rows: &[&Recorded]) -> Recorded {
+    fn merged(rows: &[&Recorded]) -> Recorded {
         let of_thread = |thread| merge(rows, Merge::Mean, |row| row.thread_ns.get(thread).copied());
         Recorded {
             calls: rows.iter().map(|row| row.calls).sum(),
@@ -201,12 +206,6 @@ impl Recorded {
             measures: Measures::merged(rows),
             ..rows[0].clone()
         }
-    }
-
-    /// The busiest thread's time over the mean.
-    pub fn imbalance(&self) -> Option<f64> {
-        let Measures { slowest_ns, busy_ns, .. } = self.measures;
-        Some((slowest_ns? * f64::from(self.threads) / busy_ns.filter(|&ns| ns > 0.0)?).max(1.0))
     }
 
     /// The rows that a sweep would have for the default and, by the sum of the threads' times, for

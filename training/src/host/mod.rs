@@ -1,6 +1,6 @@
 //! This machine: describes it, and runs a program on it under a NUMA configuration.
 
-mod placement;
+pub mod placement;
 pub mod prefetchers;
 pub mod probe;
 mod supervisor;

@@ -8,7 +8,7 @@ use std::process::Command;
 
 const BINDER: &str = "hwloc-bind";
 /// libomp lets these override or narrow the standard variables.
-const RIVALS: [&str; 4] =
+pub const RIVALS: [&str; 4] =
     ["KMP_AFFINITY", "KMP_HW_SUBSET", "KMP_PLACE_THREADS", "GOMP_CPU_AFFINITY"];
 
 pub struct Placement {
@@ -59,8 +59,8 @@ impl Placement {
         Ok(Placement { cpus: seated.into_iter().map(|(.., cpu)| cpu).collect(), memory })
     }
 
-    /// `words` are a program and its arguments.
-    pub fn command(&self, words: &[OsString]) -> Command {
+    /// `words` are a program and its arguments. It leaves the threads to the environment.
+    pub fn memory_command(&self, words: &[OsString]) -> Command {
         let mut binder: Vec<OsString> = Vec::new();
         if let Some((policy, nodes)) = &self.memory {
             binder
@@ -70,7 +70,12 @@ impl Placement {
             binder.extend(nodes.is_empty().then(|| "all".into()));
             binder.push("--".into());
         }
-        let mut command = command_of(&[&binder, words].concat());
+        command_of(&[&binder, words].concat())
+    }
+
+    /// It overrides whatever the environment says about threads.
+    pub fn command(&self, words: &[OsString]) -> Command {
+        let mut command = self.memory_command(words);
         let places: Vec<String> = self.cpus.iter().map(|cpu| format!("{{{cpu}}}")).collect();
         command.env("OMP_NUM_THREADS", self.cpus.len().to_string());
         command.env("OMP_PLACES", places.join(",")).env("OMP_PROC_BIND", "close");

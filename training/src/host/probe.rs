@@ -7,10 +7,15 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 pub fn measure(clang: Command) -> Result<Machine> {
+    measure_team(clang, None)
+}
+
+pub fn measure_team(clang: Command, threads: Option<u32>) -> Result<Machine> {
     let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
     let probe = scratch.path().join("probe");
     build_probe(clang, &probe)?;
-    let answer = process::output(Command::new(&probe).stderr(Stdio::inherit()))
+    let team = threads.map(|threads| ("OMP_NUM_THREADS", threads.to_string()));
+    let answer = process::output(Command::new(&probe).envs(team).stderr(Stdio::inherit()))
         .context("cannot run the probe")?;
     ensure!(answer.status.success(), "the probe failed ({})", answer.status);
     Machine::parse(&String::from_utf8_lossy(&answer.stdout))

@@ -12,7 +12,9 @@ use auspex_policy::numa::{Menu, Origin, inputs::DESIGN};
 fn verdict(trial: &Trial, dataset: &Dataset) -> String {
     let [start, trained] = [&trial.start, &trial.trained].map(|outcomes| {
         let card = Scorecard::of(outcomes, dataset);
-        format!("{:.3} static and {:.3} dynamic", card.fixed.speedup, card.dynamic.speedup)
+        let [fixed, one, four] =
+            [card.fixed, card.dynamic_from_one_run, card.dynamic].map(|it| it.speedup);
+        format!("{fixed:.3} from the code, {one:.3} from one run and {four:.3} from four")
     });
     if trial.wins() {
         format!(
@@ -25,9 +27,9 @@ fn verdict(trial: &Trial, dataset: &Dataset) -> String {
 
 /// The rule keeps the default configuration.
 fn standing(trial: &Trial) -> Standing {
-    let gain = |it: &Outcome| 100.0 * libm::log(it.speedup(it.fixed));
+    let gain = |it: &Outcome| 100.0 * libm::log(it.speedup(it.one_run));
     let rows = trial.trained.iter().map(|it| (&*it.case.program, [gain(it), 0.0]));
-    Standing::of(" log points of speed from static advice", rows)
+    Standing::of(" log points of speed from one run", rows)
 }
 
 fn data(dataset: &Dataset) -> String {

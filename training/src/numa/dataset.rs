@@ -53,7 +53,7 @@ type Place = (usize, usize);
 impl Case {
     /// `None` if the default has no time.
     pub fn new(row: &Row, forms: Vec<Region>, default: Config) -> Option<Case> {
-        let profile = Profile::of(&row.times, default)?;
+        let profile = Profile::of(row, default)?;
         let speedups = row.times.iter().map(|(&it, time)| (it, profile.time / time)).collect();
         let (program, name) = (row.program.clone(), row.region.clone());
         Some(Case { program, name, forms, profile, speedups })

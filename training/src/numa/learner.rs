@@ -32,7 +32,8 @@ impl Trial<'_> {
         let merit = |outcomes: &[Outcome]| {
             let fixed = outcomes.iter().map(|it| (it.case.program.as_str(), it.speedup(it.fixed)));
             let dynamic = geometric_mean(outcomes.iter().map(|it| it.speedup(it.dynamic)));
-            calibration::sure_gain(fixed) + libm::log(dynamic)
+            let one_run = geometric_mean(outcomes.iter().map(|it| it.speedup(it.one_run)));
+            calibration::sure_gain(fixed) + libm::log(one_run * dynamic)
         };
         merit(&self.trained) > merit(&self.start)
     }
@@ -95,7 +96,10 @@ pub fn learn<'a>(
         return Ok((start, Some(trial)));
     }
 
-    let gain = |it: &Outcome<'a>| (it.case, Some(it.speedup(it.dynamic) / it.speedup(it.fixed)));
+    let gain = |it: &Outcome<'a>| {
+        let over = |choice| it.speedup(it.dynamic) / it.speedup(choice);
+        (it.case, Some([it.fixed, it.one_run].map(over)))
+    };
     let weights = fit(&Vec::from_iter(trial.trained.iter().map(gain)))?;
     let advised = outcomes(&advisor(&menu.to_onnx(&weights))?, dataset, &cases)?;
     let mut gains: Vec<i32> = advised.iter().map(|outcome| outcome.profile_gain).collect();
@@ -104,17 +108,11 @@ pub fn learn<'a>(
     Ok((menu.to_onnx(&weights), Some(trial)))
 }
 
-/// Without probes, advice that the trials do not bear out gives way to the default.
+/// Advice from the code alone gives way to the default, unless the trials bear it out.
 fn silence_the_unsure(trial: &[Outcome], menu: &mut Menu) {
-    for evidence in [Evidence::Code, Evidence::DefaultRun] {
-        let speedups = trial.iter().map(|it| {
-            let choice = if matches!(evidence, Evidence::Code) { it.fixed } else { it.one_run };
-            (it.case.program.as_str(), it.speedup(choice))
-        });
-        if calibration::sure_gain(speedups) <= 0.0 {
-            menu.calibrations[evidence as usize] =
-                Calibration { trust: 0, offsets: vec![0; menu.configs.len()] };
-        }
+    let speedups = trial.iter().map(|it| (it.case.program.as_str(), it.speedup(it.fixed)));
+    if calibration::sure_gain(speedups) <= 0.0 {
+        menu.calibrations[Evidence::Code as usize] = Calibration::plain(0, menu.configs.len());
     }
 }
 

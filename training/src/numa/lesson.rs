@@ -7,6 +7,7 @@ use auspex_policy::fusion::views::Views;
 use auspex_policy::numa::inputs::{self, DESIGN, PROFILE_GAIN, SPEEDUP};
 use auspex_policy::numa::{Config, Profile};
 use auspex_policy::random::Random;
+use auspex_policy::timings::recording::Measures;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -24,17 +25,24 @@ pub struct Lesson<'a> {
     menu: &'a [Config],
     profile: Profile,
     scores: Arc<[(Config, f32)]>,
-    /// The score that a profile added, for a model that had not seen its program.
-    profile_gain: Option<f32>,
+    estimated_barriers: f64,
+    probe_scores: Option<[f32; 2]>,
 }
+
+/// The speedups that the probes added for a model that had not seen the program: to its choice from
+/// the code, and to that from one run.
+pub type ProbeGains = [f64; 2];
 
 impl<'a> Lesson<'a> {
     /// The regions of one program are near copies, so a program weighs as the root of their number.
-    pub fn all(cases: &[(&Case, Option<f64>)], menu: &'a [Config]) -> Result<Vec<Lesson<'a>>> {
+    pub fn all(
+        cases: &[(&Case, Option<ProbeGains>)],
+        menu: &'a [Config],
+    ) -> Result<Vec<Lesson<'a>>> {
         let mut sizes: BTreeMap<&str, f64> = BTreeMap::new();
         cases.iter().for_each(|(case, _)| *sizes.entry(&case.program).or_default() += 1.0);
         let mut lessons = Vec::new();
-        for (case, profile_gain) in cases {
+        for (case, probe_gains) in cases {
             let score = |speedup: f64| inputs::score(speedup) as f32;
             let scores: Arc<[_]> = case.speedups.iter().map(|(&it, &by)| (it, score(by))).collect();
             let mut own = Vec::new();
@@ -42,9 +50,10 @@ impl<'a> Lesson<'a> {
                 own.push(Lesson {
                     form: Arc::new((Views::of(&form.graph)?, inputs::facts(form)?)),
                     menu,
-                    profile: case.profile,
+                    profile: case.profile.completed_by(form),
+                    estimated_barriers: form.estimated_barriers(),
                     scores: scores.clone(),
-                    profile_gain: profile_gain.map(score),
+                    probe_scores: probe_gains.map(|gains| gains.map(score)),
                 });
             }
             let copies = (COPIES / sizes[case.program.as_str()].sqrt()).ceil() as usize;
@@ -53,13 +62,27 @@ impl<'a> Lesson<'a> {
         Ok(lessons)
     }
 
-    /// Half are for the static model. A few lack probes, as on a machine without hyperthreads.
-    fn draw_profile(&self, random: &mut Random) -> Option<Profile> {
-        let mut profile = self.profile;
+    /// A kernel may refuse counters or footprints, and a published table has only times.
+    fn draw_run(&self, random: &mut Random) -> Profile {
+        let mut seen = self.profile.seen;
         match random.below(8) {
-            0 => profile = profile.without_probes(),
-            1 => profile.speedups = profile.speedups.map(|it| it.filter(|_| random.below(3) > 0)),
-            2 | 3 => {}
+            0 => seen = Measures { barriers: Some(self.estimated_barriers), ..Measures::default() },
+            1 | 2 => seen = Measures { barriers: seen.barriers, ..Measures::default() },
+            3 => (seen.cache_misses, seen.footprint) = (None, None),
+            4 | 5 => seen.cache_misses = None,
+            6 => seen.remote_reads = None,
+            _ => {}
+        }
+        Profile { seen, ..self.profile }
+    }
+
+    /// A few lack some of the probes, as on a machine without hyperthreads.
+    fn draw_profile(&self, random: &mut Random) -> Option<Profile> {
+        let mut profile = self.draw_run(random);
+        match random.below(8) {
+            0..=2 => profile = profile.without_probes(),
+            3 => profile.speedups = profile.speedups.map(|it| it.filter(|_| random.below(3) > 0)),
+            4 => {}
             _ => return None,
         }
         Some(profile)
@@ -93,9 +116,12 @@ impl Subject for Lesson<'_> {
                 questions.push(self.question(config, self.draw_profile(random), SPEEDUP, score));
             }
         }
-        if let Some(gain) = self.profile_gain {
-            questions
-                .extend([(); 2].map(|()| self.question(self.menu[0], None, PROFILE_GAIN, gain)));
+        if let Some([over_code, over_run]) = self.probe_scores {
+            questions.push(self.question(self.menu[0], None, PROFILE_GAIN, over_code));
+            for _ in 0..3 {
+                let run = self.draw_run(random).without_probes();
+                questions.push(self.question(self.menu[0], Some(run), PROFILE_GAIN, over_run));
+            }
         }
         questions
     }

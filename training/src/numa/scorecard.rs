@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 /// The most regions that the hybrid model may profile.
 pub const PROFILED_SHARE: f64 = 0.3;
 /// A choice with this share of another's speed is as good.
-const CLOSE: f64 = 0.95;
+pub const CLOSE: f64 = 0.95;
 
 /// Each model's choice for one case, as a column of the table.
 pub struct Outcome<'a> {
@@ -24,6 +24,7 @@ pub struct Outcome<'a> {
     /// The static model's one choice for the case's program.
     whole_program: Config,
     best_on_menu: Config,
+    /// What it expects of the probes, after one run.
     pub profile_gain: i32,
     wants_profile: bool,
 }
@@ -45,7 +46,7 @@ pub struct Scorecard {
     pub fixed: Score,
     hybrid: Score,
     pub dynamic: Score,
-    dynamic_from_one_run: Score,
+    pub dynamic_from_one_run: Score,
     static_by_program: Score,
     best_single: Score,
     best_probe: Score,
@@ -63,6 +64,7 @@ struct Choice {
     #[serde(rename = "static")]
     fixed: Config,
     dynamic: Config,
+    one_run: Config,
     profiled: bool,
 }
 
@@ -101,17 +103,17 @@ pub fn outcomes<'a>(
         programs.entry(&case.program).or_default().push((weight, forecast));
     }
     let outcome = |(&case, fixed): (&&'a Case, &Forecast)| {
-        let choose = |profile| forecast(case, Some(profile)).map(|it| offered[it.best()].1);
+        let one_run = forecast(case, Some(case.profile.without_probes()))?;
         let program = programs[case.program.as_str()].iter().copied();
         Ok(Outcome {
             case,
             fixed: offered[fixed.best()].1,
-            dynamic: choose(case.profile)?,
-            one_run: choose(case.profile.without_probes())?,
+            dynamic: offered[forecast(case, Some(case.profile))?.best()].1,
+            one_run: offered[one_run.best()].1,
             whole_program: offered[best_for_all(program).0].1,
             best_on_menu: fastest(case, offered.iter().map(|it| it.1)),
-            profile_gain: fixed.profile_gain,
-            wants_profile: fixed.is_worth_profiling(menu),
+            profile_gain: one_run.profile_gain,
+            wants_profile: one_run.is_worth_profiling(menu),
         })
     };
     cases.par_iter().zip(&fixed).map(outcome).collect()
@@ -157,12 +159,13 @@ impl Scorecard {
         let probed = probes(dataset.default).into_iter().chain([dataset.default]);
         let profiled = profiled(outcomes);
         let marked = || outcomes.iter().zip(profiled.iter().copied());
-        let hybrid = marked().map(|(it, profiled)| if profiled { it.dynamic } else { it.fixed });
+        let hybrid = marked().map(|(it, profiled)| if profiled { it.dynamic } else { it.one_run });
         let choice = |(it, profiled): (&Outcome, bool)| Choice {
             program: it.case.program.clone(),
             region: it.case.name.clone(),
             fixed: it.fixed,
             dynamic: it.dynamic,
+            one_run: it.one_run,
             profiled,
         };
         Scorecard {
@@ -187,8 +190,8 @@ impl Scorecard {
             (format!("Best single, {}", self.best_single_configuration), &self.best_single),
             ("Static, one choice for each program".into(), &self.static_by_program),
             ("Static".into(), &self.fixed),
-            (format!("Hybrid, profiling {}", percent(self.profiled_share)), &self.hybrid),
-            ("Dynamic, from the default run alone".into(), &self.dynamic_from_one_run),
+            ("Dynamic, from one run".into(), &self.dynamic_from_one_run),
+            (format!("Hybrid, more runs for {}", percent(self.profiled_share)), &self.hybrid),
             ("Fastest of the profile's runs".into(), &self.best_probe),
             ("Dynamic".into(), &self.dynamic),
             ("Oracle on the model's configurations".into(), &self.best_on_menu),

@@ -9,6 +9,7 @@ use auspex_policy::numa::timings::Row;
 use auspex_policy::numa::{Config, Mapping, Pages, Region};
 use auspex_policy::openmp::WHOLE;
 use auspex_policy::random::Random;
+use auspex_policy::timings::recording::Measures;
 use std::collections::BTreeSet;
 
 pub const DEFAULT: Config = Config::plain(32, 2);
@@ -30,6 +31,15 @@ const REMOTE_MISS: f64 = 150.0 / 4.0;
 const BARRIER: f64 = 600.0;
 const BARRIER_PER_THREAD: f64 = 40.0;
 const BARRIER_ACROSS_NODES: f64 = 1000.0;
+/// Nanoseconds to pass a contended line to the next core, within a node and between two.
+const LOCAL_HANDOVER: f64 = 40.0;
+const REMOTE_HANDOVER: f64 = 130.0;
+/// The calls after which the kernel has moved half of the pages that it will move.
+const SETTLING_CALLS: f64 = 8.0;
+const CYCLES_PER_NS: f64 = 2.5;
+const INSTRUCTIONS_PER_WORK: f64 = 0.5;
+/// The bytes of code and stacks that a recorder counts in any footprint.
+const FOOTPRINT_FLOOR: f64 = 5e5;
 
 pub fn configs() -> BTreeSet<Config> {
     space::all(DEFAULT, true, true)
@@ -40,13 +50,17 @@ struct Input {
     work: f64,
     trips: f64,
     barriers: f64,
+    calls: f64,
+    /// The lines that each thread takes in turn between two barriers, such as sums, counters and
+    /// the ends of its block.
+    contended_lines: f64,
     /// How often each byte is touched.
     reuse: f64,
     /// The share of its data that another thread wrote last.
     exchanged: f64,
     /// The share of its pages that one thread touched first.
     on_one_node: f64,
-    /// What a second thread adds to a core's speed.
+    /// What a second thread adds to a core's speed. It can cost more in cache than it adds.
     hyperthread_gain: f64,
 }
 
@@ -65,10 +79,11 @@ pub fn cases(program: &str, forms: &[Region], random: &mut Random) -> Vec<Case> 
         let input = Input::draw(&forms[0], random);
         let noisy = |&config: &Config| {
             let noise = libm::exp(NOISE * f64::from(random.normal()));
-            (config, noise * time(&forms[0], &input, config))
+            (config, noise * run(&forms[0], &input, config).ns)
         };
         let (times, region) = (configs.iter().map(noisy).collect(), forms[0].name.clone());
-        let row = Row { program: program.into(), region, calls: 1.0, times, ..Row::default() };
+        let (calls, seen) = (input.calls, observe(&forms[0], &input, random));
+        let row = Row { program: program.into(), region, calls, times, seen, ..Row::default() };
         Case::new(&row, forms, DEFAULT)
     };
     (0..INPUTS).filter_map(case).collect()
@@ -92,10 +107,14 @@ impl Input {
         Input {
             work,
             trips: around((libm::log2(work) - 4.0) / depth, 1.0).max(16.0),
-            barriers: libm::exp2(estimate - in_octaves("work_between_barriers")),
+            barriers: (region.estimated_barriers() * around(0.0, 2.0)).round(),
+            calls: around(3.0 * region.feature("loops_around"), 2.0).ceil(),
+            contended_lines: around(2.0, 1.5),
             reuse: 1.0 + around(6.0 * share(region, "shared_accesses") + depth - 1.0, 1.5),
             exchanged: (around(-4.0, 2.0) * (1.0 + 4.0 * is_irregular)).min(1.0),
-            hyperthread_gain: (around(0.0, 0.5) * (0.1 + 0.4 * stalls.min(1.0))).min(0.8),
+            hyperthread_gain: (around(0.0, 0.5) * (0.1 + 0.4 * stalls.min(1.0))
+                - around(-3.0, 1.5))
+            .clamp(-0.5, 0.8),
             on_one_node: f64::from(random.uniform() < 0.5),
         }
     }
@@ -119,15 +138,46 @@ fn placement(region: &Region, input: &Input, config: Config) -> (f64, f64) {
     let misplaced = match config.pages {
         Pages::Balanced if config.page_nodes > 1 => return (0.5, 2.0),
         _ if config.nodes == 1 => return (0.0, 1.0),
-        // The kernel moves most pages to their users.
-        Pages::Local => 0.3 * input.on_one_node,
+        // In time, the kernel moves most pages to their users.
+        Pages::Local => (0.3 + 0.7 / (1.0 + input.calls / SETTLING_CALLS)) * input.on_one_node,
         _ => input.on_one_node,
     };
     (0.5 * misplaced.max(common), 2.0 / (1.0 + misplaced.max(common * input.on_one_node)))
 }
 
-/// Nanoseconds for one call.
-fn time(region: &Region, input: &Input, config: Config) -> f64 {
+/// One call.
+struct Run {
+    ns: f64,
+    /// Of its slowest thread, and how many times the mean that is.
+    busy_ns: f64,
+    unevenness: f64,
+    footprint: f64,
+    misses: f64,
+    remote_misses: f64,
+}
+
+/// What a recorder would see of the default's run, with the errors of its measurements.
+fn observe(region: &Region, input: &Input, random: &mut Random) -> Measures {
+    let run = run(region, input, DEFAULT);
+    let busy_ns = run.busy_ns / run.unevenness * f64::from(DEFAULT.threads);
+    let mut about =
+        |value: f64, octaves: f64| Some(value * libm::exp2(octaves * f64::from(random.normal())));
+    Measures {
+        trips: Some(input.trips),
+        barriers: Some(input.barriers),
+        busy_ns: about(busy_ns, 0.1),
+        slowest_ns: about(run.busy_ns, 0.1),
+        footprint: about(run.footprint + FOOTPRINT_FLOOR, 0.5),
+        parallel_fault_percent: about(80.0 - 70.0 * input.on_one_node, 0.5),
+        cycles: about(CYCLES_PER_NS * busy_ns, 0.3),
+        instructions: about(INSTRUCTIONS_PER_WORK * input.work, 0.5),
+        cache_misses: about(run.misses, 0.5),
+        remote_reads: about(run.remote_misses, 0.5),
+        ..Measures::default()
+    }
+}
+
+fn run(region: &Region, input: &Input, config: Config) -> Run {
     let (threads, nodes) = (f64::from(config.threads), f64::from(config.nodes));
     let cores =
         if config.hyperthreads { threads / 2.0 } else { threads.min(CORES_PER_NODE * nodes) };
@@ -150,7 +200,16 @@ fn time(region: &Region, input: &Input, config: Config) -> f64 {
 
     let contended = NS_PER_WORK * input.work * share(region, "locks") * nodes / threads.sqrt();
     let barrier = BARRIER + BARRIER_PER_THREAD * threads + BARRIER_ACROSS_NODES * (nodes - 1.0);
-    busy + contended + (1.0 + input.barriers) * barrier
+    let handover = LOCAL_HANDOVER + (1.0 - 1.0 / nodes) * (REMOTE_HANDOVER - LOCAL_HANDOVER);
+    let handovers = (1.0 + input.barriers) * input.contended_lines * threads * handover;
+    Run {
+        ns: busy + contended + handovers + (1.0 + input.barriers) * barrier,
+        busy_ns: busy + contended + handovers / 2.0,
+        unevenness,
+        footprint,
+        misses: (missed + crossing) / LINE,
+        remote_misses: (missed * remote + crossing) / LINE,
+    }
 }
 
 #[cfg(test)]
@@ -167,13 +226,15 @@ mod tests {
             work,
             trips: 1e6,
             barriers: 1.0,
+            calls: 100.0,
+            contended_lines: 1.0,
             reuse: 1.0,
             exchanged: 0.0,
             on_one_node: 1.0,
             hyperthread_gain: 0.3,
         };
-        let first_touch = time(&region, &input, Config { pages: Pages::FirstTouch, ..DEFAULT });
-        probes(DEFAULT).map(|probe| first_touch / time(&region, &input, probe))
+        let first_touch = run(&region, &input, Config { pages: Pages::FirstTouch, ..DEFAULT }).ns;
+        probes(DEFAULT).map(|probe| first_touch / run(&region, &input, probe).ns)
     }
 
     #[test]

@@ -1,19 +1,19 @@
 //! Builds the surveyed program, and the bitcode of its sources that training reads.
 
-use super::unfinished::CANNOT_WRITE;
 use crate::measure::Compiler;
 use anyhow::{Context, Result, bail, ensure};
 use auspex_corpus::{process, without_side_outputs};
-use auspex_policy::files::{create_folder, write_whole};
+use auspex_policy::files::create_folder;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// `run.sh` has this name too.
 pub const PROGRAM: &str = "program";
 /// Before the user's flags, which so override them.
-const COMPILE_FLAGS: [&str; 2] = ["-O2", "-fopenmp"];
+pub const COMPILE_FLAGS: [&str; 2] = ["-O2", "-fopenmp"];
 
 #[derive(Serialize, Deserialize)]
 pub struct Source {
@@ -62,23 +62,8 @@ pub fn build(
     linked.and(sources)
 }
 
-/// Compiles a recorder in `scratch`, and gives its object to `driver`.
-pub fn link_recorder(
-    compiler: &Compiler,
-    text: &str,
-    driver: &mut Command,
-    scratch: &Path,
-) -> Result<()> {
-    let source = scratch.join("recorder.c");
-    let object = source.with_extension("o");
-    write_whole(&source, text.as_bytes())?;
-    let mut clang = compiler.clang();
-    clang.arg(format!("-DCANNOT_WRITE={CANNOT_WRITE}"));
-    clang.args(COMPILE_FLAGS).arg("-c").arg(source).arg("-o").arg(&object);
-    process::unless_disk_is_full(process::run(&mut clang, compiler.timeout))?
-        .context("cannot build the recorder, which needs clang with libomp")?;
-    driver.args(["-x", "none"]).arg(object).arg("-lm");
-    Ok(())
+pub fn load_plugin(compiler: &Compiler, driver: &mut Command) {
+    driver.arg(OsString::from_iter(["-fpass-plugin=".as_ref(), compiler.plugin.as_os_str()]));
 }
 
 /// Returns what clang printed. A failure shows all of it, as a linker gives its reason first.

@@ -1,6 +1,6 @@
 //! The file that the plugin writes for each module, and that `auspex launch` reads.
 
-use super::{Forecast, Menu, Region, SCHEMA};
+use super::{Evidence, Forecast, Menu, Region, SCHEMA};
 use crate::files::write_whole;
 use crate::format::Format;
 use crate::signature::{Signature, owned, picked, places};
@@ -72,6 +72,9 @@ impl Advice {
             region.features = picked(&region.features, &places, 0);
             let is_whole = speedups.len() == choices && speedups.iter().all(|&it| it > 0.0);
             ensure!(is_whole, "'{}' lacks a speedup for each configuration", region.name);
+            if !advice.menu.heeds(Evidence::Code) {
+                speedups.fill(1.0);
+            }
         }
         Ok(advice)
     }

@@ -10,7 +10,7 @@ const MIN_SPEEDUP: f64 = 1.02;
 pub struct Forecast {
     /// Over the default, for each configuration of the menu. Predicted ones are cautious.
     pub speedups: Vec<f64>,
-    /// By how many thousandths a profile is expected to speed the region up.
+    /// By how many thousandths the probes are expected to speed the region up.
     pub profile_gain: i32,
 }
 

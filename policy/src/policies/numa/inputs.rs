@@ -17,10 +17,10 @@ pub static DESIGN: Design = Design {
 
 /// The output that is the configuration's [`score`].
 pub const SPEEDUP: usize = 0;
-/// The hybrid model: for the default and no profile, the score that a profile would add.
+/// The hybrid model: for the default, the score that the probes would add to what the query knows.
 pub const PROFILE_GAIN: usize = 1;
 
-const QUERY: [&str; 24] = [
+const QUERY: [&str; 40] = [
     "fewer_nodes",
     "page_nodes_over_nodes",
     "threads",
@@ -45,6 +45,22 @@ const QUERY: [&str; 24] = [
     "has_balanced",
     "balanced",
     "balanced_if_alike",
+    "pace",
+    "waits_often",
+    "waits_often_if_fewer_nodes",
+    "has_threads",
+    "idle_share",
+    "imbalance",
+    "trips_per_thread",
+    "calls",
+    "parallel_faults",
+    "has_footprint",
+    "footprint",
+    "has_counters",
+    "miss_rate",
+    "instructions_per_cycle",
+    "has_remote_reads",
+    "remote_share",
 ];
 
 /// Log speedups below about this count linearly in a score, so that one collapse does not outweigh
@@ -87,6 +103,46 @@ pub fn facts(region: &Region) -> Result<Vec<f32>> {
     Ok(Features::NAMES.iter().zip(&region.features).map(fact).collect())
 }
 
+/// So many octaves from a typical amount make a unit.
+fn near(amount: f64, typical: f64, octaves: f64) -> f64 {
+    (libm::log2((amount / typical).max(1e-9)) / octaves).clamp(-2.0, 2.0)
+}
+
+fn about_threads(profile: &Profile) -> Option<[f64; 6]> {
+    let (seen, threads) = (profile.seen, f64::from(profile.threads));
+    let busy_ns = seen.busy_ns?.max(1.0) / threads;
+    let trips = seen.trips.filter(|&trips| trips > 0.0);
+    Some([
+        1.0,
+        2.0 * (1.0 - busy_ns / profile.time).max(0.0),
+        seen.slowest_ns.map_or(0.0, |ns| near(ns, busy_ns, 1.0)),
+        trips.map_or(0.0, |trips| near(trips / threads, 16.0, 4.0).min(0.0)),
+        near(profile.calls, 32.0, 5.0),
+        seen.parallel_fault_percent.map_or(0.0, |percent| percent.min(100.0) / 50.0 - 1.0),
+    ])
+}
+
+/// A flag comes before each group, as a kernel may allow any of them or none.
+fn about_memory(profile: &Profile) -> Vec<f64> {
+    let (seen, threads) = (profile.seen, f64::from(profile.threads));
+    let footprint = seen.footprint.map(|bytes| [1.0, near(bytes / threads, 2e6, 3.0)]);
+    let counters = || {
+        let misses_per_ns = seen.cache_misses? / threads / profile.time;
+        Some([
+            1.0,
+            near(misses_per_ns, 0.005, 3.0),
+            near(seen.instructions? / seen.cycles?, 1.0, 1.5),
+        ])
+    };
+    let remote = || Some([1.0, 2.0 * (seen.remote_reads? / seen.cache_misses?.max(1.0)).min(1.0)]);
+    [
+        &footprint.unwrap_or_default()[..],
+        &counters().unwrap_or_default(),
+        &remote().unwrap_or_default(),
+    ]
+    .concat()
+}
+
 /// Everything is relative to the machine's `default`, so it means the same on another machine.
 pub fn query(config: Config, default: Config, profile: Option<&Profile>) -> Vec<f32> {
     let octaves = |count: u32, over: u32| libm::log2(f64::from(count) / f64::from(over));
@@ -116,6 +172,11 @@ pub fn query(config: Config, default: Config, profile: Option<&Profile>) -> Vec<
             let seen = speedup.map_or(0.0, score);
             values.extend([speedup.is_some().into(), seen / 2.0, seen * f64::from(is_alike)]);
         }
+        let waits_often = ((18.0 - profile.pace()) / 2.0).clamp(0.0, 2.0);
+        let if_fewer_nodes = waits_often * f64::from(config.nodes < default.nodes);
+        values.extend([(profile.pace() - 19.0) / 4.0, waits_often, if_fewer_nodes]);
+        values.extend(about_threads(profile).unwrap_or_default());
+        values.extend(about_memory(profile));
     }
     values.resize(QUERY.len(), 0.0);
     values.into_iter().map(input).collect()

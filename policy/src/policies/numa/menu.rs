@@ -23,8 +23,11 @@ pub struct Menu {
     pub calibrations: [Calibration; Evidence::ALL.len()],
 }
 
+/// Evenly spaced values of [`Profile::pace`], from 4 µs to 67 ms.
+pub const PACES: [f64; 8] = [12.0, 14.0, 16.0, 18.0, 20.0, 22.0, 24.0, 26.0];
+
 /// What a forecast rests on.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Evidence {
     Code,
     DefaultRun,
@@ -37,6 +40,9 @@ pub struct Calibration {
     pub trust: i32,
     /// For each configuration.
     pub offsets: Vec<i32>,
+    /// Further offsets for each configuration, at each of [`PACES`]. Empty if pace does not count.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub by_pace: Vec<[i32; PACES.len()]>,
 }
 
 /// Where the run times that a model last learned from came from.
@@ -61,20 +67,37 @@ impl Evidence {
 }
 
 impl Calibration {
-    pub fn apply(&self, config: usize, score: f64) -> f64 {
-        (f64::from(self.trust) * score + f64::from(self.offsets[config])) / 1000.0
+    /// With no trust, every configuration is as good as the default.
+    pub fn plain(trust: i32, configs: usize) -> Calibration {
+        Calibration { trust, offsets: vec![0; configs], by_pace: Vec::new() }
+    }
+
+    pub fn apply(&self, config: usize, score: f64, pace: f64) -> f64 {
+        let at_pace = |offsets: &[i32; PACES.len()]| {
+            let pace = pace.clamp(PACES[0], PACES[PACES.len() - 1]);
+            let share = |knot: &f64| (1.0 - (pace - knot).abs() / (PACES[1] - PACES[0])).max(0.0);
+            PACES.iter().zip(offsets).map(|(knot, &offset)| share(knot) * f64::from(offset)).sum()
+        };
+        let offset =
+            f64::from(self.offsets[config]) + self.by_pace.get(config).map_or(0.0, at_pace);
+        (f64::from(self.trust) * score + offset) / 1000.0
     }
 }
 
 impl Menu {
     /// Takes the network at its word.
     pub fn new(configs: Vec<Config>, origin: Origin) -> Menu {
-        let unchanged = |_| Calibration { trust: 1000, offsets: vec![0; configs.len()] };
+        let unchanged = |_| Calibration::plain(1000, configs.len());
         Menu { calibrations: Evidence::ALL.map(unchanged), configs, profile_above: 0, origin }
     }
 
     pub fn default_config(&self) -> Config {
         self.configs[0]
+    }
+
+    /// Code and a simulation are no evidence about a real run, whatever the weights make of them.
+    pub fn heeds(&self, evidence: Evidence) -> bool {
+        evidence != Evidence::Code || self.origin != Origin::Simulated
     }
 
     /// What the advice rests on, for a remark.

@@ -13,7 +13,7 @@ pub mod timings;
 pub use advisor::Advisor;
 pub use config::{ALL_PREFETCHERS, Config, Mapping, Pages, counted};
 pub use forecast::{Forecast, best_for_all};
-pub use menu::{Calibration, Evidence, Menu, Origin};
+pub use menu::{Calibration, Evidence, Menu, Origin, PACES};
 pub use profile::{PROBES, Profile, probes};
 pub use region::{Features, Region};
 

@@ -94,6 +94,11 @@ impl Region {
         (1.0 + self.amount("work")) * libm::pow(ASSUMED_TRIPS, self.feature("loops_around"))
     }
 
+    pub fn estimated_barriers(&self) -> f64 {
+        let octaves = (self.feature("work") - self.feature("work_between_barriers")) / EIGHTHS;
+        (libm::exp2(octaves) - 1.0).max(0.0)
+    }
+
     pub fn line(&self) -> Option<u32> {
         self.place.rsplit(';').nth(3)?.parse().ok().filter(|&line| line > 0)
     }

@@ -2,6 +2,7 @@
 
 use super::Config;
 use crate::table::{self, Cells, Update};
+use crate::timings::recording::{self, Measures, Recorded};
 use anyhow::{Context, Result, ensure};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -30,6 +31,8 @@ pub struct Row {
     pub calls: f64,
     /// Of one call. A run that failed has none.
     pub times: BTreeMap<Config, f64>,
+    /// What else the default's run showed.
+    pub seen: Measures,
 }
 
 impl Table {
@@ -37,6 +40,28 @@ impl Table {
     pub fn read(path: &Path, default: Option<Config>) -> Result<Table> {
         let read = || Table::parse(&std::fs::read(path)?, default);
         read().with_context(|| format!("cannot use the table '{}'", path.display()))
+    }
+
+    /// A table, or recordings. These are taken for runs under `default`, but with their own team.
+    pub fn read_profile(path: &Path, default: Config) -> Result<Table> {
+        if !recording::is_at(path) {
+            return Table::read(path, None);
+        }
+        let mut regions = recording::by_region(&recording::read(path)?);
+        // One that never had a team of its own is nested, and its time is in that of another.
+        regions.retain(|region| region.threads > 1);
+        let longest = regions.iter().max_by(|a, b| a.total_ns.total_cmp(&b.total_ns));
+        let alone = || format!("no region in '{}' ran on several threads", path.display());
+        let default = Config { threads: longest.with_context(alone)?.threads, ..default };
+        let row = |Recorded { program, region, calls, total_ns, measures: seen, .. }| {
+            let times = [(default, total_ns / calls)].into();
+            Row { program, region, calls, times, seen, ..Row::default() }
+        };
+        Ok(Table {
+            default,
+            configs: [default].into(),
+            rows: regions.into_iter().map(row).collect(),
+        })
     }
 
     pub fn parse(bytes: &[u8], default: Option<Config>) -> Result<Table> {
@@ -74,15 +99,15 @@ impl Table {
         let names: Vec<String> = self.configs.iter().map(Config::to_string).collect();
         let names: Vec<&str> = names.iter().map(String::as_str).collect();
         let mut rows = Vec::new();
-        for Row { program, ir_file, region, input, calls, times } in &self.rows {
+        for Row { program, ir_file, region, input, calls, times, seen } in &self.rows {
             let labels: [&dyn ToString; COLUMNS.len()] =
                 [&VERSION, program, ir_file, region, input, calls, &self.default];
             let time = |config| times.get(config).map(f64::to_string).unwrap_or_default();
-            let cells = labels.into_iter().map(ToString::to_string);
+            let cells = labels.into_iter().map(ToString::to_string).chain(seen.cells());
             rows.push(cells.chain(self.configs.iter().map(time)).collect());
         }
         let update = Update {
-            columns: &[&COLUMNS[..], &names].concat(),
+            columns: &[&COLUMNS[..], Measures::COLUMNS, &names].concat(),
             owner: &["program"],
             key: &["region", "input"],
             fractions: &[&["calls"], &names[..]].concat(),
@@ -131,5 +156,6 @@ fn row(cells: &Cells, columns: &BTreeMap<Config, &str>) -> Result<Row> {
         input: cells.text("input").into(),
         calls: cells.optional_number("calls")?.unwrap_or(1.0),
         times,
+        seen: Measures::parse(cells)?,
     })
 }

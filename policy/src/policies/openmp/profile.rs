@@ -86,10 +86,14 @@ impl Sample {
             let team = if schedule == Schedule::Serial { 1 } else { threads };
             rows.iter().rfind(|row| row.schedule == schedule && row.threads == team)?.ns
         };
-        // A serial row's is exact. Any other's could have kept the whole team busy.
+        // A long call on a team may have kept all of it busy. A short one's noise would add up.
+        let on_one_thread = |row: &&Row| {
+            row.longest_ns
+                .map(|ns| if ns > SHORT_CALL_NS { ns * f64::from(row.threads) } else { ns })
+        };
         let longest = |is_serial: bool| {
             let rows = rows.iter().filter(|row| (row.schedule == Schedule::Serial) == is_serial);
-            rows.filter_map(|row| Some(row.longest_ns? * f64::from(row.threads))).reduce(f64::max)
+            rows.filter_map(on_one_thread).reduce(f64::max)
         };
         let longest_ns = longest(true).or_else(|| longest(false));
         Some(Sample { work, trips, threads, ns: Schedule::ALL.map(time), shape, longest_ns })

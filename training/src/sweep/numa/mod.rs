@@ -3,7 +3,8 @@
 mod runs;
 
 use super::Program;
-use super::build::{PROGRAM, Source, build, link_recorder};
+use super::build::{PROGRAM, Source, build, load_plugin};
+use super::built;
 use super::unfinished::{Unfinished, stage};
 use crate::host::prefetchers::Control;
 use crate::host::{Supervisor, Topology};
@@ -15,6 +16,7 @@ use anyhow::{Context, Result, ensure};
 use auspex_policy::files::{create_folder, digest, write_whole};
 use auspex_policy::numa::Config;
 use auspex_policy::numa::timings::{Row, Table};
+use auspex_policy::timings::recording::Recorded;
 use runs::{Runner, Totals};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -35,19 +37,32 @@ pub fn run(sweep: Sweep, output: &Path, file_name: &str) -> Result<()> {
     let (table, default) = (output.join(file_name), topology.default_config());
     earlier_table(&table, default)?;
     let prefetchers = system_root.map(Control::take).transpose()?;
-    let (folder, regions) = prepare(&reader, &program, output, default)?;
+    let (folder, mut sources) = prepare(&reader, &program, output, default)?;
+    let name = program.name(&sources)?;
+    let command = match program.is_built {
+        true => program.words.iter().map(Into::into).collect(),
+        false => vec![folder.path.join(PROGRAM).into()],
+    };
 
     let supervisor = Supervisor::new()?;
-    let mut runner = Runner { folder: &folder.path, topology: &topology, prefetchers, supervisor };
-    let (mut rows, mut failures) = (Vec::new(), Vec::new());
+    let mut runner =
+        Runner { folder: &folder.path, command, topology: &topology, prefetchers, supervisor };
+    let (mut timed, mut failures) = (Vec::new(), Vec::new());
     for (index, input) in program.inputs.iter().enumerate() {
         let text = shlex::try_join(input.iter().map(String::as_str))?;
         eprintln!("timing input {} of {} {text}", index + 1, program.inputs.len());
         match measure(&mut runner, &configs, input, index, program.repeats)? {
-            Ok(samples) => rows.extend(summarise(&samples, &regions, &text, default)),
+            Ok(samples) => timed.push((text, samples)),
             Err(reason) => failures.push(format!("input '{text}' {reason}")),
         }
     }
+    if program.is_built {
+        sources = built::sources(&folder.path)?;
+        failures.extend(sources.is_empty().then(|| built::HINT.into()));
+    }
+    let regions = describe(&reader, &name, &sources, &folder.path, output)?;
+    let rows = timed.iter().flat_map(|(text, samples)| summarise(samples, &regions, text, default));
+    let rows = Vec::from_iter(rows);
     ensure!(!rows.is_empty(), "nothing was timed:\n{}", failures.join("\n"));
     add(&table, Table { default, configs, rows })?;
     ensure!(failures.is_empty(), "the table lacks some rows:\n{}", failures.join("\n"));
@@ -73,40 +88,53 @@ fn earlier_table(path: &Path, default: Config) -> Result<Option<Table>> {
     Ok(table)
 }
 
-/// Builds the program, and gives its folder and a row without times for each region's place.
+/// Builds the program, unless that has been done, and gives its folder and the sources it built.
 fn prepare(
     reader: &Reader,
     program: &Program,
     output: &Path,
     default: Config,
-) -> Result<(Unfinished, BTreeMap<String, Row>)> {
+) -> Result<(Unfinished, Vec<Source>)> {
     let staged = stage(output)?;
-    // Lines tell the regions apart.
-    let arguments = [program.clang_args, &["-gline-tables-only".into()]].concat();
-    let sources = build(&reader.compiler, &arguments, staged.path(), |driver, scratch| {
-        driver.arg("-Wl,--wrap=__kmpc_fork_call");
-        link_recorder(&reader.compiler, include_str!("recorder.c"), driver, scratch)
-    })?;
-    let name = program.name(&sources)?;
+    let (sources, code) = if program.is_built {
+        create_folder(&staged.path().join(built::BITCODE))?;
+        (Vec::new(), built::identity(program.words).into_bytes())
+    } else {
+        let sources = build(&reader.compiler, program.words, staged.path(), |driver, _| {
+            // No policy, so that the regions are stock's. Each run names its own folder.
+            driver.env("AUSPEX_RECORD", "profile").env("AUSPEX_POLICIES", "none");
+            load_plugin(&reader.compiler, driver);
+            Ok(())
+        })?;
+        (sources, std::fs::read(staged.path().join(PROGRAM))?)
+    };
+    let plan = format!("{:?} {default} {:?}", program.inputs, std::env::current_dir()?);
+    Ok((Unfinished::take_up(staged, "unfinished-numa", &[&code, plan.as_bytes()])?, sources))
+}
+
+/// A row without times for each region, by its name.
+fn describe(
+    reader: &Reader,
+    program: &str,
+    sources: &[Source],
+    folder: &Path,
+    output: &Path,
+) -> Result<BTreeMap<String, Row>> {
     let mut regions = BTreeMap::new();
-    for source in &sources {
-        let bitcode = staged.path().join(&source.bitcode);
+    for source in sources {
+        let bitcode = folder.join(&source.bitcode);
         let found = Module::read(&bitcode, reader)?.regions;
         if found.is_empty() {
             continue;
         }
         let ir_file = keep_bitcode(source, &bitcode, &output.join("ir"))?;
         for region in found {
-            let (program, ir_file) = (name.clone(), ir_file.clone());
-            let row = Row { program, ir_file, region: region.name, ..Row::default() };
-            regions.entry(region.place).or_insert(row);
+            let (program, ir_file) = (program.into(), ir_file.clone());
+            let row = Row { program, ir_file, region: region.name.clone(), ..Row::default() };
+            regions.entry(region.name).or_insert(row);
         }
     }
-    ensure!(!regions.is_empty(), "the program has no parallel region");
-
-    let plan = format!("{:?} {default} {:?}", program.inputs, std::env::current_dir()?);
-    let code = std::fs::read(staged.path().join(PROGRAM))?;
-    Ok((Unfinished::take_up(staged, "unfinished-numa", &[&code, plan.as_bytes()])?, regions))
+    Ok(regions)
 }
 
 /// Named by its contents, so that it never replaces what other rows refer to.
@@ -155,17 +183,18 @@ fn summarise(
     input: &str,
     default: Config,
 ) -> Vec<Row> {
-    let row = |(place, &(calls, _)): (&String, &(f64, f64))| {
+    let row = |&Recorded { ref region, calls, measures: seen, .. }: &Recorded| {
         let median = |(&config, runs): (&Config, &Vec<Totals>)| {
-            let totals = runs.iter().filter_map(|totals| totals.get(place));
-            let times: Vec<f64> = totals.map(|(calls, ns)| ns / calls).collect();
+            let totals = runs.iter().filter_map(|totals| totals.get(region));
+            let times: Vec<f64> = totals.map(|it| it.total_ns / it.calls).collect();
             (!times.is_empty()).then(|| (config, quantile(&times, 0.5).round().max(1.0)))
         };
         let times = samples.iter().filter_map(median).collect();
         // A region in a library that was built elsewhere has no IR here.
-        Some(Row { input: input.into(), calls, times, ..regions.get(place)?.clone() })
+        Some(Row { input: input.into(), calls, times, seen, ..regions.get(region)?.clone() })
     };
-    samples[&default][0].iter().filter_map(row).collect()
+    // One that never had a team of its own is nested, and its time is in that of another.
+    samples[&default][0].values().filter(|it| it.threads > 1).filter_map(row).collect()
 }
 
 /// Replaces the program's earlier rows. Their times under other configurations stay, unless they are

@@ -2,23 +2,27 @@
 
 use crate::host::prefetchers::Control;
 use crate::host::{Placement, Supervisor, Topology};
-use crate::sweep::{build::PROGRAM, unfinished::CANNOT_WRITE};
+use crate::sweep::built::{BITCODE, BITCODE_VARIABLE};
+use crate::sweep::unfinished::CANNOT_WRITE;
 use anyhow::{Context, Result, ensure};
 use auspex_corpus::process::with_end_of_log;
-use auspex_policy::files::write_whole;
+use auspex_policy::files::{create_folder, write_whole};
 use auspex_policy::numa::Config;
+use auspex_policy::timings::recording::{self, Recorded};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::Path;
 use std::process::Stdio;
 
-/// Calls and nanoseconds in all, by libomp's text for a region's place.
-pub type Totals = BTreeMap<String, (f64, f64)>;
+/// By the region's name.
+pub type Totals = BTreeMap<String, Recorded>;
 
 pub struct Runner<'a> {
     /// Absolute, since the program may change its own.
     pub folder: &'a Path,
+    /// What starts the program.
+    pub command: Vec<OsString>,
     pub topology: &'a Topology,
     pub prefetchers: Option<Control>,
     pub supervisor: Supervisor,
@@ -41,13 +45,14 @@ impl Runner<'_> {
         let (samples, log) =
             (self.folder.join(format!("{config}.samples")), self.folder.join("log"));
         let cannot_write = || format!("cannot write in '{}'", self.folder.display());
-        File::create(&samples).with_context(cannot_write)?;
+        _ = std::fs::remove_dir_all(&samples);
+        create_folder(&samples)?;
         let output = File::create(&log).with_context(cannot_write)?;
-        let mut words: Vec<OsString> = vec![self.folder.join(PROGRAM).into()];
+        let mut words = self.command.clone();
         words.extend(input.iter().map(Into::into));
         let placement = Placement::of(config, self.topology)?;
         let mut command = placement.command(&words);
-        command.env("AUSPEX_SWEEP_SAMPLES", &samples);
+        command.env("AUSPEX_RECORD", &samples).env(BITCODE_VARIABLE, self.folder.join(BITCODE));
         command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
 
         if let Some(control) = &mut self.prefetchers {
@@ -60,33 +65,20 @@ impl Runner<'_> {
             "interrupted; the same command goes on from here"
         );
         ensure!(status.code() != Some(CANNOT_WRITE), "{}; is the disk full?", cannot_write());
-        let totals = read_totals(&samples)?;
         if !status.success() {
             // It may have failed only because its output met a full disk.
             write_whole(&self.folder.join("status"), status.to_string().as_bytes())?;
             return Ok(Err(with_end_of_log(format!("failed ({status})"), &log)));
         }
-        if totals.is_empty() {
-            return Ok(Err("ran no parallel region, or ended by _exit".into()));
+        if recording::files(&samples)?.is_empty() {
+            return Ok(Err("ran no parallel region".into()));
         }
-        std::fs::rename(samples, kept).with_context(cannot_write)?;
-        Ok(Ok(totals))
+        write_whole(&kept, &recording::to_csv(&recording::read(&samples)?)?)?;
+        read_totals(&kept).map(Ok)
     }
 }
 
 fn read_totals(path: &Path) -> Result<Totals> {
-    let read = || -> Result<Totals> {
-        let mut totals = Totals::new();
-        // A run that was killed may have left half of a record.
-        let text = String::from_utf8_lossy(&std::fs::read(path)?).into_owned();
-        for record in text.split_inclusive('\0').filter_map(|it| it.strip_suffix('\0')) {
-            let mut fields = record.splitn(3, ' ');
-            let mut next = || fields.next().context("a record is cut short");
-            let (calls, ns): (f64, f64) = (next()?.parse()?, next()?.parse()?);
-            let total = totals.entry(next()?.to_owned()).or_default();
-            *total = (total.0 + calls, total.1 + ns);
-        }
-        Ok(totals)
-    };
-    read().with_context(|| format!("cannot read the times in '{}'", path.display()))
+    let regions = recording::by_region(&recording::read(path)?);
+    Ok(regions.into_iter().map(|it| (it.region.clone(), it)).collect())
 }

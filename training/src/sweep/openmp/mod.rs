@@ -65,7 +65,9 @@ impl Sweep<'_> {
 
         let results = Results::read(&folder.path)?;
         let known = archive.machine_named(&probe::processor_name(), results.cores)?;
-        let machine = known.map_or_else(|| probe::measure(self.compiler.clang()), Ok)?;
+        // A launcher may give each rank fewer cores than this process has.
+        let measure = || probe::measure_team(self.compiler.clang(), Some(results.cores));
+        let machine = known.map_or_else(measure, Ok)?;
         archive.add(&results, &machine)?;
         results.check_all_finished()?;
         folder.remove()
@@ -74,10 +76,15 @@ impl Sweep<'_> {
     /// Fills `folder` with a sweep whose program runs in `directory`.
     fn prepare(&self, folder: &Path, directory: &Path) -> Result<()> {
         let Sweep { compiler, program, max_runs } = self;
-        let sources = build(compiler, program.clang_args, folder, |driver, scratch| {
-            recorder::add_recorder(compiler, driver, scratch)
-        })?;
-        recorder::check_has_regions(&std::fs::read(folder.join(PROGRAM))?, &sources)?;
+        let mut sources = Vec::new();
+        if program.is_built {
+            recorder::wrap_built(compiler, program.words, folder)?;
+        } else {
+            sources = build(compiler, program.words, folder, |driver, scratch| {
+                recorder::add_recorder(compiler, driver, scratch)
+            })?;
+            recorder::check_has_regions(&std::fs::read(folder.join(PROGRAM))?, &sources)?;
+        }
         let name = program.name(&sources)?;
         let max_runs = max_runs.unwrap_or_else(|| recorder::runs_for_one_call(program.repeats));
         Plan::new(name, sources, program.inputs.clone(), program.repeats, max_runs)

@@ -21,6 +21,7 @@ const RESULTS: &str = "results";
 pub struct Plan {
     version: u32,
     pub program: String,
+    /// None for a program that was built elsewhere.
     pub sources: Vec<Source>,
     pub inputs: Vec<Vec<String>>,
     pub repeats: u32,

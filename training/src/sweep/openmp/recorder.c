@@ -1,11 +1,14 @@
-// Linked into a surveyed program: picks the way that each call of a region runs, and times it.
+// Linked into a surveyed program, or loaded by one that was built to record: picks the way that
+// each call of a region runs, and times it.
 //
 // The settings take turns in short bursts, so that a drift in the machine's speed reaches all
 // alike. Each burst is a line of the file that AUSPEX_SWEEP_SAMPLES names, and the next run of
-// the program takes up the turns where that file stops.
+// the program takes up the turns where that file stops. Each process of a run adds its own lines.
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <math.h>
 #include <omp.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -26,6 +29,8 @@ typedef struct {
 enum {
   // Timing the slices takes a turn like a setting, after the last of them.
   SHAPE = sizeof SETTINGS / sizeof *SETTINGS,
+  // The line with a run's longest call.
+  LONGEST,
   NONE = -1,
   SMALLER_TEAMS = 1 << 8,
   BUCKETS = 4 * 64,
@@ -52,7 +57,8 @@ typedef struct {
   int setting;
   enum { WARMING, WARM, TIMING } phase;
   int64_t phase_start;
-  double fastest_ns;
+  double fastest_ns, longest_ns;
+  int has_run;
   Totals totals;
 } Bucket;
 
@@ -65,10 +71,11 @@ typedef struct Region {
 static int cores, repeats;
 static double clock_ns;
 static pid_t recording_process;
+static atomic_flag has_started = ATOMIC_FLAG_INIT;
 static const char *samples_path, *more_path;
 static Region *regions;
 static int wants_more_calls;
-// In memory, as a forked child would write a file's buffer a second time.
+// The lines of this process. In memory, as a forked child would write a file's buffer again.
 static FILE *samples;
 static char *samples_text;
 static size_t samples_size;
@@ -215,7 +222,6 @@ static void count_earlier_bursts(void) {
   char *line = NULL;
   size_t capacity = 0;
   while (getline(&line, &capacity, file) > 0) {
-    fputs(line, samples);
     char *rest = line, *region = strsep(&rest, "\t");
     unsigned index, setting;
     if (rest && sscanf(rest, "%u %u", &index, &setting) == 2 && index < BUCKETS && setting <= SHAPE)
@@ -225,10 +231,33 @@ static void count_earlier_bursts(void) {
   fclose(file);
 }
 
-static void write_whole(const char *path, const char *text) {
-  char staged[strlen(path) + sizeof ".new"];
-  FILE *file = fopen(strcat(strcpy(staged, path), ".new"), "w");
-  if (!file || fputs(text, file) < 0 || fclose(file) || rename(staged, path))
+// Replaces the file whole. Other ranks may be ending too, so they take turns.
+static void add_samples(void) {
+  static const char HEADER[] =
+      "region\tbucket\tsetting\tsettings\tcores\tschedule\tthreads\twork\ttrips\tps\tslices\n";
+  char staged[strlen(samples_path) + sizeof ".lock"];
+  int lock = open(strcat(strcpy(staged, samples_path), ".lock"), O_WRONLY | O_CREAT, 0666);
+  if (lock < 0 || lockf(lock, F_LOCK, 0))
+    _exit(CANNOT_WRITE);
+  FILE *earlier = fopen(samples_path, "r");
+  FILE *file = fopen(strcat(strcpy(staged, samples_path), ".new"), "w");
+  if (!file)
+    _exit(CANNOT_WRITE);
+  for (int letter; earlier && (letter = getc(earlier)) != EOF;)
+    putc(letter, file);
+  if (!ftell(file))
+    fputs(HEADER, file);
+  fflush(samples);
+  if (fputs(samples_text, file) < 0 || ferror(file) || fclose(file) || rename(staged, samples_path))
+    _exit(CANNOT_WRITE);
+  if (earlier)
+    fclose(earlier);
+  close(lock);
+}
+
+static void ask_for_more(void) {
+  FILE *file = fopen(more_path, "a");
+  if (!file || fputs("more\n", file) < 0 || fclose(file))
     _exit(CANNOT_WRITE);
 }
 
@@ -241,12 +270,23 @@ static void finish_recording(void) {
       Bucket *bucket = region->buckets[index];
       if (bucket && bucket->totals.calls)
         end_burst(bucket);
+      if (bucket && bucket->longest_ns)
+        fprintf(samples, "%s\t%d\t%d\t0\t%d\tlongest\t0\t0\t0\t%.0f\t\n", bucket->region, index,
+                LONGEST, cores, 1000 * bucket->longest_ns);
       wants_another_run |= bucket && bucket->team && bucket->setting != NONE;
     }
-  fflush(samples);
-  write_whole(samples_path, samples_text);
+  add_samples();
   if (wants_another_run)
-    write_whole(more_path, "more\n");
+    ask_for_more();
+  recording_process = 0;
+}
+
+// A forked child takes turns of its own.
+static void forget_parent(void) {
+  regions = NULL;
+  running = NULL;
+  is_recording_thread = 0;
+  atomic_flag_clear(&has_started);
 }
 
 static void start_recording(void) {
@@ -254,14 +294,12 @@ static void start_recording(void) {
   recording_process = getpid();
   samples = checked(open_memstream(&samples_text, &samples_size), samples_path);
   count_earlier_bursts();
-  if (!ftell(samples))
-    fputs("region\tbucket\tsetting\tsettings\tcores\tschedule\tthreads\twork\ttrips\tps\tslices\n",
-          samples);
   clock_ns = clock_cost();
   // The program creates its threads once whatever the setting, so no setting pays for that.
 #pragma omp parallel
   __asm__ volatile("");
   atexit(finish_recording);
+  pthread_atfork(NULL, NULL, forget_parent);
 }
 
 static int default_team(void) {
@@ -279,7 +317,6 @@ __attribute__((constructor)) static void read_environment(void) {
 }
 
 int __auspex_region_begin(const char *region, double work, double trips, int allowed) {
-  static atomic_flag has_started = ATOMIC_FLAG_INIT;
   if (depth++ || !repeats || omp_in_parallel())
     return DEFAULT;
   if (!is_recording_thread) {
@@ -294,8 +331,13 @@ int __auspex_region_begin(const char *region, double work, double trips, int all
   if (!bucket->team)
     open_bucket(bucket, team, allowed);
   // What is allowed can change from call to call, with where the arrays lie.
-  if (team != bucket->team || allowed != bucket->allowed || bucket->setting == NONE)
+  if (team != bucket->team || allowed != bucket->allowed)
     return DEFAULT;
+  running = bucket;
+  if (bucket->setting == NONE) {
+    call.start = now_ns();
+    return DEFAULT;
+  }
 
   is_slicing = bucket->setting == SHAPE;
   if (is_slicing)
@@ -303,7 +345,6 @@ int __auspex_region_begin(const char *region, double work, double trips, int all
   int schedule = is_slicing ? DYNAMIC_FINE : SETTINGS[bucket->setting].schedule;
   if (schedule != SERIAL && bucket->threads[bucket->setting] != team)
     omp_set_num_threads(bucket->threads[bucket->setting]);
-  running = bucket;
   call.start = now_ns();
   return schedule;
 }
@@ -314,7 +355,12 @@ void __auspex_region_end(void) {
   int64_t end = now_ns();
   if (default_team() != running->team)
     omp_set_num_threads(running->team);
-  add_call(running, end);
+  // The first setting is the default. A median hides a rare long call, which a profile must show.
+  if (running->has_run && (running->setting == NONE || running->setting == 0))
+    running->longest_ns = fmax(running->longest_ns, end - call.start);
+  running->has_run = 1;
+  if (running->setting != NONE)
+    add_call(running, end);
   wants_more_calls |= running->setting != NONE;
   running = NULL;
   is_slicing = 0;
@@ -329,7 +375,7 @@ int __auspex_region_wants_more(void) {
   return wants_more;
 }
 
-// The shape: the linker sends dynamic loops here, where one thread is given the slices in order.
+// The shape: dynamic loops are sent here, where one thread is given the slices in order.
 
 static _Thread_local struct {
   int is_sliced;

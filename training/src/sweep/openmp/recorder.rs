@@ -1,16 +1,26 @@
-//! What a sweep of OpenMP regions links into the program.
+//! What a sweep of OpenMP regions links into the program, or has it load.
 
 use crate::measure::Compiler;
-use crate::sweep::build::{Source, link_recorder};
-use anyhow::{Result, ensure};
-use auspex_policy::files::write_whole;
+use crate::sweep::build::{COMPILE_FLAGS, PROGRAM, Source, load_plugin};
+use crate::sweep::built::{self, BITCODE, BITCODE_VARIABLE};
+use crate::sweep::unfinished::CANNOT_WRITE;
+use anyhow::{Context, Result, ensure};
+use auspex_corpus::process;
+use auspex_policy::files::{create_folder, write_whole};
 use auspex_policy::openmp::{Config, Schedule};
 use auspex_policy::timings::SLICES;
-use std::ffi::OsString;
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
 const WRAP_DISPATCH: &str = "-Wl,--wrap=__kmpc_dispatch_init_8,--wrap=__kmpc_dispatch_next_8";
+/// In a library, nothing is wrapped.
+const REAL_DISPATCH: [&str; 2] = [
+    "-D__real___kmpc_dispatch_init_8=__kmpc_dispatch_init_8",
+    "-D__real___kmpc_dispatch_next_8=__kmpc_dispatch_next_8",
+];
+const LIBRARY: &str = "recorder.so";
 const SHAPE_BURSTS: u32 = 3;
 
 fn settings() -> impl Iterator<Item = Config> {
@@ -37,12 +47,42 @@ fn settings_header() -> String {
     )
 }
 
-pub fn add_recorder(compiler: &Compiler, driver: &mut Command, scratch: &Path) -> Result<()> {
+fn compile(compiler: &Compiler, scratch: &Path, flags: &[&str], output: &Path) -> Result<()> {
+    let source = scratch.join("recorder.c");
     write_whole(&scratch.join("settings.h"), settings_header().as_bytes())?;
-    link_recorder(compiler, include_str!("recorder.c"), driver, scratch)?;
-    driver.arg(OsString::from_iter(["-fpass-plugin=".as_ref(), compiler.plugin.as_os_str()]));
+    write_whole(&source, include_bytes!("recorder.c"))?;
+    let mut clang = compiler.clang();
+    clang.arg(format!("-DCANNOT_WRITE={CANNOT_WRITE}")).args(COMPILE_FLAGS);
+    clang.arg(source).args(flags).arg("-o").arg(output);
+    process::unless_disk_is_full(process::run(&mut clang, compiler.timeout))?
+        .context("cannot build the recorder, which needs clang with libomp")
+}
+
+/// Writes the recorder as a library in `folder`. The sweep's program is then a script, which has
+/// `command` load it.
+pub fn wrap_built(compiler: &Compiler, command: &[String], folder: &Path) -> Result<()> {
+    let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
+    let flags = [&["-shared", "-fPIC", "-lm"][..], &REAL_DISPATCH].concat();
+    compile(compiler, scratch.path(), &flags, &folder.join(LIBRARY))?;
+    create_folder(&folder.join(BITCODE))?;
+    let script = format!(
+        "#!/bin/sh\n# {}\n\
+         export AUSPEX_SWEEP_RECORDER=\"${{0%/*}}/{LIBRARY}\" {BITCODE_VARIABLE}=\"${{0%/*}}/{BITCODE}\"\n\
+         exec {} \"$@\"\n",
+        built::identity(command),
+        shlex::try_join(command.iter().map(String::as_str))?
+    );
+    write_whole(&folder.join(PROGRAM), script.as_bytes())?;
+    Ok(std::fs::set_permissions(folder.join(PROGRAM), Permissions::from_mode(0o755))?)
+}
+
+pub fn add_recorder(compiler: &Compiler, driver: &mut Command, scratch: &Path) -> Result<()> {
+    let object = scratch.join("recorder.o");
+    compile(compiler, scratch, &["-c"], &object)?;
+    load_plugin(compiler, driver.args(["-x", "none"]).arg(object).arg("-lm"));
     // The user's other settings stay, as they can make more regions legal.
     driver.arg(WRAP_DISPATCH).env("AUSPEX_SURVEY", "openmp").env_remove("AUSPEX_POLICIES");
+    driver.env_remove("AUSPEX_RECORD");
     Ok(())
 }
 

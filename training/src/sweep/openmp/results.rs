@@ -3,7 +3,7 @@
 use super::plan::{Plan, RUNNER, result_file};
 use super::{recorder, samples};
 use crate::ir::defined_symbols;
-use crate::sweep::build::Source;
+use crate::sweep::{build::Source, built};
 use anyhow::{Context, Result, bail, ensure};
 use auspex_corpus::process::with_end_of_log;
 use auspex_policy::timings::Row;
@@ -27,7 +27,12 @@ pub struct Module {
 
 impl Results {
     pub fn read(folder: &Path) -> Result<Results> {
-        let plan = Plan::read(folder)?;
+        let mut plan = Plan::read(folder)?;
+        let mut hint = String::new();
+        if plan.sources.is_empty() {
+            plan.sources = built::sources(folder)?;
+            hint.extend(plan.sources.is_empty().then(|| format!("\n{}", built::HINT)));
+        }
         let (mut bursts, mut failures) = (Vec::new(), Vec::new());
         for (index, input) in plan.inputs.iter().enumerate() {
             let samples = result_file(folder, index, "tsv");
@@ -42,7 +47,7 @@ impl Results {
                 )),
             }
         }
-        ensure!(!bursts.is_empty(), "nothing was timed:\n{}", failures.join("\n"));
+        ensure!(!bursts.is_empty(), "nothing was timed:\n{}{hint}", failures.join("\n"));
         let cores = samples::cores(&bursts)?;
         let rows = samples::summarise(&bursts, plan.repeats)?;
         let module = |source: &Source| Module {

@@ -25,8 +25,16 @@ pub struct Burst {
 }
 
 enum Timed {
-    Calls { schedule: Schedule, threads: u32, ns: f64 },
+    Calls {
+        schedule: Schedule,
+        threads: u32,
+        ns: f64,
+    },
     Slices(Box<[f64; SLICES]>),
+    /// Of a whole run's calls under the default. Its work and trips mean nothing.
+    Longest {
+        ns: f64,
+    },
 }
 
 pub fn read_bursts(path: &Path) -> Result<Vec<Burst>> {
@@ -35,7 +43,9 @@ pub fn read_bursts(path: &Path) -> Result<Vec<Burst>> {
         "slices",
     ];
     table::read(path, &columns, |cells| {
-        let timed = if cells.text("slices").is_empty() {
+        let timed = if cells.text("schedule") == "longest" {
+            Timed::Longest { ns: cells.number("ps")? / 1000.0 }
+        } else if cells.text("slices").is_empty() {
             let (schedule, threads) = (timings::schedule(cells)?, cells.count("threads")?);
             Timed::Calls { schedule, threads, ns: cells.number("ps")? / 1000.0 }
         } else {
@@ -60,7 +70,8 @@ pub fn cores(bursts: &[Burst]) -> Result<u32> {
     let cores = bursts[0].cores;
     ensure!(
         bursts.iter().all(|burst| burst.cores == cores),
-        "the sweep was resumed with another number of threads; empty its results/ and run it again"
+        "its ranks have teams of several sizes, or the sweep was resumed with another number of \
+         threads; set OMP_NUM_THREADS, empty its results/ and run it again"
     );
     Ok(cores)
 }
@@ -88,10 +99,12 @@ pub fn summarise(bursts: &[Burst], repeats: u32) -> Result<Vec<Row>> {
 
 /// `None` unless every setting was timed, as the best of only some would be a false label.
 fn rows_of(bursts: &[&Burst]) -> Option<Vec<Row>> {
-    let work = median(bursts.iter().map(|burst| burst.work)).round();
-    let trips = median(bursts.iter().map(|burst| burst.trips)).round();
+    let turns = || bursts.iter().filter(|burst| !matches!(burst.timed, Timed::Longest { .. }));
+    let settings = turns().next()?.settings;
+    let work = median(turns().map(|burst| burst.work)).round();
+    let trips = median(turns().map(|burst| burst.trips)).round();
     let mut times: BTreeMap<_, Vec<f64>> = BTreeMap::new();
-    let mut slices = Vec::new();
+    let (mut slices, mut longest_ns) = (Vec::new(), None);
     for burst in bursts {
         match &burst.timed {
             // The calls in a bucket can differ by a fifth in work, which is more than most gains.
@@ -99,9 +112,10 @@ fn rows_of(bursts: &[&Burst]) -> Option<Vec<Row>> {
                 times.entry((schedule, threads)).or_default().push(ns * work / burst.work);
             }
             Timed::Slices(times) => slices.push(&**times),
+            Timed::Longest { ns } => longest_ns = Some(ns.round().max(longest_ns.unwrap_or(0.0))),
         }
     }
-    if times.len() < bursts[0].settings as usize {
+    if times.len() < settings as usize {
         return None;
     }
     let full_team = *times.keys().rfind(|(schedule, _)| *schedule == Schedule::Default)?;
@@ -122,7 +136,7 @@ fn rows_of(bursts: &[&Burst]) -> Option<Vec<Row>> {
             noise: (noise * 1000.0).round() / 1000.0,
             samples: times.len() as u32,
             shape: shape_of(&slices).filter(|_| (schedule, threads) == full_team),
-            longest_ns: None,
+            longest_ns: longest_ns.filter(|_| (schedule, threads) == full_team),
             code: code.into(),
         }
     };

@@ -18,9 +18,9 @@ static const struct {
                              PERF_COUNT_HW_CACHE_RESULT_MISS << 16},
 };
 
-static uint64_t read_faults(void) {
+static uint64_t read_faults(int whose) {
   struct rusage usage;
-  return getrusage(RUSAGE_THREAD, &usage) ? 0 : usage.ru_minflt + usage.ru_majflt;
+  return getrusage(whose, &usage) ? 0 : usage.ru_minflt + usage.ru_majflt;
 }
 
 // A large team could use up the program's descriptors, so it takes only from the first quarter.

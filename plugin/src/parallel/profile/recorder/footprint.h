@@ -52,17 +52,17 @@ static int can_afford_footprint(const Region *region, uint64_t time) {
 static void start_footprint(Call *call) {
   if (atomic_exchange(&process.is_measuring_footprint, 1))
     return;
-  uint64_t start = now();
+  uint64_t start = processor_time();
   call->has_footprint = clear_referenced() && read_referenced(&call->referenced);
   process.cannot_measure_footprints = !call->has_footprint;
-  process.footprint_ns += now() - start;
+  process.footprint_ns += processor_time() - start;
   process.is_measuring_footprint = call->has_footprint;
 }
 
 static uint64_t finish_footprint(const Call *call) {
-  uint64_t start = now(), referenced = 0;
+  uint64_t start = processor_time(), referenced = 0;
   read_referenced(&referenced);
-  process.footprint_ns += now() - start;
+  process.footprint_ns += processor_time() - start;
   process.is_measuring_footprint = 0;
-  return beyond(referenced, call->referenced);
+  return larger(beyond(referenced, call->referenced), 1);
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,7 +12,10 @@
 static const char HEADER[] =
     "version,program,region,code,threads,calls,total_ns,ns,longest_ns,work,trips,barriers,"
     "busy_ns,longest_busy_ns,slowest_ns,thread_ns,footprint,first_faults,later_faults,"
-    "cycles,instructions,cache_misses,remote_reads\n";
+    "parallel_fault_percent,cycles,instructions,cache_misses,remote_reads\n";
+
+// The status that training/src/sweep/unfinished.rs knows.
+enum { SWEEP_CANNOT_WRITE = 122 };
 
 typedef struct {
   int file, error;
@@ -45,7 +49,7 @@ static void write_all(Output *out, const char *bytes, size_t length) {
   }
 }
 
-// The file appears whole or not at all. Failing to record is no reason to stop the program.
+// The file appears whole or not at all. Only in a sweep is a failure a reason to stop.
 static void close_output(Output *out, const char *path) {
   write_all(out, out->buffer, out->length);
   if (out->file >= 0 && close(out->file) && !out->error)
@@ -56,6 +60,8 @@ static void close_output(Output *out, const char *path) {
     unlink(out->staged);
   if (out->error && !process.has_warned++)
     dprintf(STDERR_FILENO, "auspex: cannot write '%s': %s\n", path, strerror(out->error));
+  if (out->error && secure_getenv("AUSPEX_SWEEP_IR"))
+    _exit(SWEEP_CANNOT_WRITE);
 }
 
 static void put(Output *out, char letter) {
@@ -96,7 +102,20 @@ static uint64_t scaled(uint64_t amount, uint64_t times, uint64_t over) {
   return product / larger(over, 1);
 }
 
-static void put_row(Output *out, const Region *region, const Size *size) {
+static uint64_t later_faults(const Size *size) {
+  return scaled(size->later_faults, size->ordinary.calls + size->disturbed.calls, size->later_probes);
+}
+
+// Where it is low, one thread has touched most pages first.
+static uint64_t parallel_fault_percent(void) {
+  uint64_t in_teams = 0;
+  for (const Region *region = process.regions; region; region = region->next)
+    for (const Size *size = region->sizes; size; size = size->next)
+      in_teams += size->team > 1 ? size->first_faults + later_faults(size) : 0;
+  return smaller(scaled(100, in_teams, read_faults(RUSAGE_SELF)), 100);
+}
+
+static void put_row(Output *out, const Region *region, const Size *size, uint64_t fault_percent) {
   const Times *usual = size->ordinary.calls ? &size->ordinary : &size->disturbed;
   uint64_t calls = size->ordinary.calls + size->disturbed.calls;
   uint64_t watched = size->ordinary.watched_calls + size->disturbed.watched_calls;
@@ -128,7 +147,8 @@ static void put_row(Output *out, const Region *region, const Size *size) {
   }
   put_mean(out, size->footprint, size->footprint > 0);
   put_mean(out, size->first_faults, size->team > 0);
-  put_mean(out, scaled(size->later_faults, calls, size->later_probes), size->later_probes > 0);
+  put_mean(out, later_faults(size), size->later_probes > 0);
+  put_mean(out, fault_percent, 1);
   for (int event = 0; event < COUNTERS; event++) {
     uint64_t counted_ns = size->counted_ns[event];
     put_mean(out, scaled(size->counts[event], busy_ns, counted_ns), counted_ns ? watched : 0);
@@ -154,8 +174,9 @@ static void save(void) {
   Output out;
   open_output(&out, process.file);
   write_all(&out, HEADER, sizeof HEADER - 1);
+  uint64_t fault_percent = parallel_fault_percent();
   for (const Region *region = process.regions; region; region = region->next)
     for (const Size *size = region->sizes; size; size = size->next)
-      put_row(&out, region, size);
+      put_row(&out, region, size, fault_percent);
   close_output(&out, process.file);
 }

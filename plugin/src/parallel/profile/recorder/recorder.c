@@ -213,9 +213,9 @@ ENTRY void __auspex_record_enter(Region *_Atomic *site) {
     return;
   if (share->is_probed) {
     lane->counted = read_counters(lane->counts);
-    lane->faults = read_faults();
+    lane->faults = read_faults(RUSAGE_THREAD);
   }
-  self.processor_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  self.processor_ns = processor_time();
   self.processor_read = share->start = now();
   lane->probing_ns = share->start - lane->start;
 }
@@ -224,7 +224,7 @@ ENTRY void __auspex_record_enter(Region *_Atomic *site) {
 static uint64_t time_off_core(const Share *share, uint64_t end) {
   if (end - share->start < 100 * MICROSECOND || self.processor_read > share->start)
     return 0;
-  uint64_t ran_ns = read_clock(CLOCK_THREAD_CPUTIME_ID) - self.processor_ns;
+  uint64_t ran_ns = processor_time() - self.processor_ns;
   return beyond(end - share->start, ran_ns);
 }
 
@@ -243,7 +243,7 @@ ENTRY void __auspex_record_leave(void) {
   if (!share->is_probed)
     return;
   uint64_t counts[COUNTERS] = {0};
-  lane->faults = read_faults() - lane->faults;
+  lane->faults = read_faults(RUSAGE_THREAD) - lane->faults;
   lane->counted &= read_counters(counts);
   for (int event = 0; event < COUNTERS; event++)
     lane->counts[event] = counts[event] - lane->counts[event];

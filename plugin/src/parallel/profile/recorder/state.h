@@ -113,6 +113,8 @@ static uint64_t read_clock(clockid_t clock) {
 
 static uint64_t now(void) { return read_clock(CLOCK_MONOTONIC); }
 
+static uint64_t processor_time(void) { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
+
 static uint64_t larger(uint64_t one, uint64_t other) { return one > other ? one : other; }
 
 static uint64_t smaller(uint64_t one, uint64_t other) { return one < other ? one : other; }
