@@ -53,8 +53,12 @@ impl<'ir> Module<'ir> {
 }
 
 impl Function<'_> {
-    pub fn make_local(self) {
+    /// LLVM adds a number to `name` if that is taken.
+    pub fn make_local(self, name: &str) {
         assert!(self.is_defined());
-        unsafe { LLVMSetLinkage(self.raw(), LLVMInternalLinkage) }
+        unsafe {
+            LLVMSetLinkage(self.raw(), LLVMInternalLinkage);
+            LLVMSetValueName2(self.raw(), name.as_ptr().cast(), name.len());
+        }
     }
 }

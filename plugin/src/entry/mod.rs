@@ -64,7 +64,7 @@ impl Plugin for Auspex {
         early::finish(module);
         let mut session = Session::of(module)?;
         if !session.is_trial() {
-            profile::add_recorder(&session, module)?;
+            profile::add_recorder(&session, module, pipeline)?;
             effort::start(&mut session, host, module, pipeline)?;
             module.attach(session.clone());
         }

@@ -4,7 +4,7 @@ use super::{Row, SLICES, Shape};
 use crate::openmp::Schedule;
 use crate::table::{self, Cells};
 use anyhow::{Context, Result, ensure};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 const VERSION: u32 = 1;
@@ -143,6 +143,12 @@ pub fn read(path: &Path) -> Result<Vec<Recorded>> {
         let size = (SIZES_PER_OCTAVE * libm::log2(1.0 + amount)).round() as u32;
         alike.entry((&row.region, &row.code, row.threads, size)).or_default().push(row);
     }
+    // A region that a link has taken over is timed again, inside what its compile wrote.
+    let estimated = rows.iter().filter(|row| row.measures.work.is_some());
+    let estimated = BTreeSet::from_iter(estimated.map(|row| &row.region));
+    alike.retain(|&(region, code, threads, _), _| {
+        threads > 0 || !code.is_empty() || !estimated.contains(region)
+    });
     Ok(alike.values().map(|rows| Recorded::merged(rows)).collect())
 }
 
@@ -232,7 +238,8 @@ impl Recorded {
         let serial = busy_ns.map(|ns| Row {
             threads: 1,
             schedule: Schedule::Serial,
-            ns: Some(ns.max(1.0)),
+            // Beside a serial time that loses, the model would take the other schedules for tried.
+            ns: (ns < self.ns).then_some(ns.max(1.0)),
             shape: None,
             longest_ns: longest_busy_ns,
             ..default.clone()

@@ -46,7 +46,7 @@ mod object;
 mod polynomial;
 mod premise;
 mod private;
-mod record;
+pub mod record;
 mod reduction;
 mod remarks;
 mod runtime;

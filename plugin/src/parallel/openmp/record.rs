@@ -2,12 +2,15 @@
 //! choose from, and later looks up what was recorded.
 
 use super::analysis::Analysis;
-use super::guard;
+use super::effects::UNSEEN;
 use super::launch::{Launch, full_team};
+use super::runtime::FORK_OUTLINED;
+use super::site::Site;
+use super::{guard, link};
 use crate::session::Session;
 use anyhow::Result;
 use auspex_llvm::Predicate::*;
-use auspex_llvm::{Builder, Value};
+use auspex_llvm::{Builder, Function, Value};
 use auspex_policy::openmp::profile::{Match, fingerprint};
 use auspex_policy::openmp::{Config, Region, SCHEMA, Schedule};
 use auspex_policy::timings::Row;
@@ -19,6 +22,15 @@ const SMALLER_TEAMS: i64 = 1 << 8;
 pub fn is_asked(session: &Session) -> bool {
     let settings = session.settings();
     settings.survey == Some(SCHEMA.policy) || settings.record.is_some()
+}
+
+/// Has the link take over a region, as a rebuild will, and gives the copy that is kept for it.
+pub fn put_off<'ir>(session: &Session, site: &Site<'ir>) -> Option<Function<'ir>> {
+    let (settings, cores) = (session.settings(), session.environment.machine.cores);
+    (session.awaits_link && settings.enables(SCHEMA.policy)).then_some(())?;
+    let reason = Launch::of(site, settings.reassociate, cores).err()?;
+    (reason.ends_with(UNSEEN) && link::put_off(site)).then_some(())?;
+    site.fork.operand(FORK_OUTLINED).as_instruction()?.operand(1).as_function()
 }
 
 impl Launch<'_, '_> {

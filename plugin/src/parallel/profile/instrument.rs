@@ -1,7 +1,6 @@
 //! Writes the calls that `recorder/recorder.c` expects.
 
 use crate::parallel::openmp::site::CHANGED;
-use crate::session::exclusion::is_excluded;
 use auspex_llvm::{Builder, Function, Instruction, Module, Opcode, Value};
 use auspex_policy::openmp::profile::split_label;
 
@@ -25,10 +24,10 @@ pub struct Source<'a> {
     pub bitcode: &'a [u8],
 }
 
-pub fn write(module: Module, regions: &[Region], source: &Source) {
-    let functions = module.definitions().filter(|&function| !is_excluded(function));
+/// `functions` are those whose loops and barriers count.
+pub fn write(module: Module, functions: &[Function], regions: &[Region], source: &Source) {
     let is_call = |it: &Instruction| it.opcode() == Opcode::LLVMCall;
-    let calls = Vec::from_iter(functions.flat_map(Function::instructions).filter(is_call));
+    let calls = Vec::from_iter(functions.iter().flat_map(|it| it.instructions()).filter(is_call));
     calls.into_iter().for_each(watch);
     if regions.is_empty() {
         return;
@@ -88,7 +87,10 @@ fn time_calls<'ir>(
     let is_fork = |call: &Instruction| {
         call.opcode() == Opcode::LLVMCall && call.callee_name().starts_with(b"__kmpc_fork_call")
     };
-    for fork in Vec::from_iter(outlined.references().filter(is_fork)) {
+    // The fork of a region that waits for the link chooses between it and a copy.
+    let choices = outlined.references().filter(|it| it.opcode() == Opcode::LLVMSelect);
+    let choosers = choices.flat_map(|choice| choice.users()).filter_map(Value::as_instruction);
+    for fork in Vec::from_iter(outlined.references().chain(choosers).filter(is_fork)) {
         let out = Builder::before(fork);
         let own = [site, out.text(&region.name), out.real(0.0), out.real(0.0), out.integer(32, 0)];
         let schedule = Some(out.integer_type(32));

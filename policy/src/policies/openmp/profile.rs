@@ -68,7 +68,7 @@ impl Match {
 impl Profile {
     /// Leaves out sizes at which the default has no time to compare with.
     pub fn of<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Profile {
-        let mut rows: Vec<&Row> = rows.into_iter().filter(|row| row.ns.is_some()).collect();
+        let mut rows: Vec<&Row> = rows.into_iter().collect();
         rows.sort_by(|a, b| a.work.total_cmp(&b.work));
         Profile(rows.chunk_by(|a, b| a.work == b.work).filter_map(Sample::of).collect())
     }
@@ -80,11 +80,12 @@ impl Profile {
 
 impl Sample {
     fn of(rows: &[&Row]) -> Option<Sample> {
-        let defaults = rows.iter().filter(|row| row.schedule == Schedule::Default);
+        let timed = || rows.iter().filter(|row| row.ns.is_some());
+        let defaults = timed().filter(|row| row.schedule == Schedule::Default);
         let &&Row { work, trips, threads, shape, .. } = defaults.max_by_key(|row| row.threads)?;
         let time = |schedule| {
             let team = if schedule == Schedule::Serial { 1 } else { threads };
-            rows.iter().rfind(|row| row.schedule == schedule && row.threads == team)?.ns
+            timed().rfind(|row| row.schedule == schedule && row.threads == team)?.ns
         };
         // A long call on a team may have kept all of it busy. A short one's noise would add up.
         let on_one_thread = |row: &&Row| {
@@ -119,7 +120,8 @@ impl Sample {
         self.serial_ns().max(self.longest_ns.unwrap_or_default())
     }
 
-    fn is_erratic(&self) -> bool {
+    /// Whether its work says little about the length of a call.
+    pub fn is_erratic(&self) -> bool {
         self.longest_serial_ns() > SHORT_CALL_NS.max(SPREAD * self.serial_ns())
     }
 

@@ -289,15 +289,18 @@ static void forget_parent(void) {
   atomic_flag_clear(&has_started);
 }
 
-static void start_recording(void) {
+static void start_recording(int allowed) {
   is_recording_thread = 1;
   recording_process = getpid();
   samples = checked(open_memstream(&samples_text, &samples_size), samples_path);
   count_earlier_bursts();
   clock_ns = clock_cost();
-  // The program creates its threads once whatever the setting, so no setting pays for that.
+  // The program creates its threads once whatever the setting, so no setting pays for that. But
+  // a region that may not be serial may have a clause, which libomp would apply to this one.
+  if (allowed >> SERIAL & 1) {
 #pragma omp parallel
-  __asm__ volatile("");
+    __asm__ volatile("");
+  }
   atexit(finish_recording);
   pthread_atfork(NULL, NULL, forget_parent);
 }
@@ -322,7 +325,7 @@ int __auspex_region_begin(const char *region, double work, double trips, int all
   if (!is_recording_thread) {
     if (atomic_flag_test_and_set(&has_started))
       return DEFAULT;
-    start_recording();
+    start_recording(allowed);
   }
   call.work = fmin(fmax(work, 1), 0x1p64);
   call.trips = fmin(fmax(trips, 0), 0x1p64);

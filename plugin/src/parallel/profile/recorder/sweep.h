@@ -30,7 +30,7 @@ static void load_sweep(void) {
 // `name` tells one content from another, so a file that is there already is the same.
 static void give_bitcode(const char *name, const char *bitcode, uint64_t bytes) {
   const char *folder = secure_getenv("AUSPEX_SWEEP_IR");
-  if (!folder || !*folder)
+  if (!folder || !*folder || !bytes)
     return;
   char path[PATH_BYTES];
   snprintf(path, sizeof path, "%s/%s", folder, name);
