@@ -99,6 +99,15 @@ void one_store_a_page(int size) {
   EACH(1000) data[i * stride] += 1;
 }
 
+// CHECK: two_stores_a_page: 1, then 2
+void two_stores_a_page(int size) {
+  static char data[300][4096];
+  int rows = size < LONG ? 9 : 300;
+#pragma omp parallel for collapse(2)
+  for (int i = 0; i < rows; i++)
+    for (int j = 0; j < 2; j++) data[i][j] = 1;
+}
+
 // CHECK: one_store_a_row: 1, then 2
 void one_store_a_row(int size) {
   static char *rows[1000];
@@ -122,5 +131,6 @@ int main(void) {
   SHOW(ends_before_half_way), SHOW(runs_once_before_its_test), SHOW(grows_with_each_step);
   SHOW(other_colour), SHOW(waits_for_a_small_random_number);
   SHOW(searches_by_halves), SHOW(searches_by_steps);
-  SHOW(long_double_powers), SHOW(long_remainders), SHOW(one_store_a_page), SHOW(one_store_a_row);
+  SHOW(long_double_powers), SHOW(long_remainders), SHOW(one_store_a_page);
+  SHOW(two_stores_a_page), SHOW(one_store_a_row);
 }

@@ -68,6 +68,10 @@ fn on_plain_types(instruction: Instruction) -> (Kind, f64) {
         || instruction.intrinsic_stem() == Some(b"sqrt");
     match (instruction.opcode(), known(instruction)) {
         _ if is_root => (Kind::Division, 20.0),
+        _ if instruction.intrinsic_stem() == Some(b"powi") => (Kind::Call, 120.0),
+        (_, Some(Known::Quick)) if instruction.callee_name().starts_with(b"__div") => {
+            (Kind::Call, 160.0)
+        }
         (_, Some(Known::Note | Known::Fatal)) => (Kind::Other, 0.0),
         (_, Some(Known::Operation)) if instruction.is_float_or_vector() => (Kind::Float, 3.0),
         (_, Some(Known::Operation)) => (Kind::Other, 3.0),

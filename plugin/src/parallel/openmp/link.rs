@@ -41,6 +41,11 @@ pub fn put_off(site: &Site) -> bool {
     copy.forbid_inlining();
     copy.add(Attribute::OptNone);
     copy.set_string_attribute(WAITING, site.name.as_bytes());
+    // ThinLTO would inline the fork into a module that sees neither version.
+    let holder = site.fork.function();
+    if holder.symbol().is_emitted() && !holder.has_attribute_named("alwaysinline") {
+        holder.forbid_inlining();
+    }
     let out = Builder::before(site.fork);
     site.fork.set_operand(FORK_OUTLINED, out.select(out.false_at_link(), *copy, *site.outlined));
     true

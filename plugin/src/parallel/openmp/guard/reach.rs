@@ -43,7 +43,8 @@ struct Walk<'ir> {
 #[derive(Clone, Copy, PartialEq)]
 enum Stride<'ir> {
     Bytes(f64),
-    OfAddress(Value<'ir>),
+    /// From the first iteration's to the last one's, and no less than so many bytes.
+    OfAddress(Value<'ir>, f64),
 }
 
 struct Surveyor<'a, 'ir, 'to> {
@@ -108,23 +109,25 @@ impl<'ir, 'to> Surveyor<'_, 'ir, 'to> {
             });
         let writes = written(access).is_some();
         let scattered = if writes && !is_update { PAGE_BYTES } else { bytes };
+        let step = |slope| match slope {
+            Slope::Steady(by) => Some(by.unsigned_abs() as f64),
+            _ => None,
+        };
+        // The rows of a collapsed loop may lie farther apart than its steps show.
+        let is_collapsed = || writes && slopes.wraps(address, self.parallel);
         let stride = match across {
-            Slope::Steady(by) => Stride::Bytes(by.unsigned_abs() as f64),
+            Slope::Steady(by) if !is_collapsed() => Stride::Bytes(by.unsigned_abs() as f64),
             Slope::Loaded => Stride::Bytes(scattered),
             _ if !writes => Stride::Bytes(bytes),
             Slope::Irregular => Stride::Bytes(scattered),
             _ if foresight.can_tell(address) && self.measured < MAX_MEASURED => {
                 self.measured += 1;
-                Stride::OfAddress(address)
+                Stride::OfAddress(address, step(across).unwrap_or(bytes))
             }
             _ => Stride::Bytes(PAGE_BYTES),
         };
         let inner = |&(id, _): &(Option<LoopId>, _)| {
             id.map_or(Slope::Steady(FILL_BYTES as i64), |id| slopes.of(address, id))
-        };
-        let step = |slope| match slope {
-            Slope::Steady(by) => Some(by.unsigned_abs() as f64),
-            _ => None,
         };
         let widest =
             if writes && (!is_update || step(across).is_some()) { PAGE_BYTES } else { bytes };
@@ -137,7 +140,7 @@ impl<'ir, 'to> Surveyor<'_, 'ir, 'to> {
         let (out, trips) = (self.guard.out, self.guard.out.to_real(self.guard.trips));
         let across = match walk.stride {
             Stride::Bytes(bytes) => self.guard.scaled(trips, bytes),
-            Stride::OfAddress(address) => {
+            Stride::OfAddress(address, least) => {
                 let [first, last] = [Sample::First, Sample::Last].map(|sample| {
                     out.resize(
                         self.guard.value(address, At { sample, is_half_way: false }),
@@ -147,7 +150,10 @@ impl<'ir, 'to> Surveyor<'_, 'ir, 'to> {
                 });
                 let (up, down) =
                     (out.binary(LLVMSub, last, first), out.binary(LLVMSub, first, last));
-                out.to_real(out.pick(LLVMIntSGT, up, down))
+                out.greater(
+                    out.to_real(out.pick(LLVMIntSGT, up, down)),
+                    self.guard.scaled(trips, least),
+                )
             }
         };
         let lengths = self.around.iter().zip(&walk.moves).filter(|(_, moves)| **moves);
@@ -157,7 +163,7 @@ impl<'ir, 'to> Surveyor<'_, 'ir, 'to> {
         };
         let finest = match walk.stride {
             Stride::Bytes(bytes) => self.guard.scaled(trips, bytes.min(walk.finest)),
-            Stride::OfAddress(_) => out.lesser(across, self.guard.scaled(trips, walk.finest)),
+            Stride::OfAddress(..) => out.lesser(across, self.guard.scaled(trips, walk.finest)),
         };
         out.greater(across, out.binary(LLVMFMul, finest, passes))
     }
