@@ -1,7 +1,8 @@
 // Regions as whole programs write them. The plain rule runs any that is short on one thread.
 // DEFINE: %{run} = env AUSPEX_DECIDER=stock clang -O2 -fopenmp -fpass-plugin=%{plugin} -c %s -o /dev/null
-// RUN: %{run} %{remarks} 2>&1 | FileCheck %s --implicit-check-not=remark:
-// RUN: %{run} %{remarks} -g 2>&1 | FileCheck %s --implicit-check-not=remark:
+// RUN: %{scratch}
+// RUN: AUSPEX_LOG=plain %{run} %{remarks} 2>&1 | FileCheck %s --implicit-check-not=remark:
+// RUN: AUSPEX_LOG=debug %{run} -g && diff <(sort plain/*) <(sort debug/*)
 
 #include <stdio.h>
 #include <stdlib.h>
