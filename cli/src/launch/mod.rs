@@ -136,10 +136,12 @@ fn follow(plan: &Plan, topology: &Topology, wishes: &Wishes, options: &Options) 
         writeln!(std::io::stdout(), "{}", plan.table(fit))?;
     }
     let default = topology.default_config();
-    // A mask that is not applied rules nothing out.
-    let mask = |config: Config| if options.system.prefetchers { config.prefetchers } else { 0 };
-    let is_allowed =
-        |config| wishes.allow(Config { prefetchers: mask(config), ..fit(config) }, default);
+    // A mask that is not applied rules nothing out, but the rest must then differ from the default.
+    let is_allowed = |config: Config| {
+        let prefetchers = if options.system.prefetchers { config.prefetchers } else { 0 };
+        let applied = Config { prefetchers, ..fit(config) };
+        applied != default && wishes.allow(applied, default)
+    };
     let (config, speedup) = plan.choice(is_allowed);
     eprintln!("auspex: expected speedup {speedup:.2} ({})", plan.menu.provenance());
     if let Some(team) = plan.profiled_team.filter(|&team| team != default.threads) {

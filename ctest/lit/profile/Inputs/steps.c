@@ -6,12 +6,13 @@
 #endif
 
 __attribute__((noinline)) void steps(int n, const int *restrict from, int *restrict counts) {
-#pragma omp parallel for
+  double unit = 1;
+#pragma omp parallel for firstprivate(unit, n)
   for (int i = 0; i < n; i++) {
     int count = 0;
     for (int x = from[i]; x > 0; x = STEP)
       count += x % 7;
-    counts[i] = count;
+    counts[i] = count * unit;
   }
 }
 
