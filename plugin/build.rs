@@ -26,7 +26,8 @@ fn run(command: &mut Command) {
 fn compile(tools: &Path, bitcode: &Path) {
     let text = bitcode.with_extension("ll");
     let mut clang = Command::new(tools.join("clang"));
-    clang.current_dir(SOURCES).arg(format!("--target={}", variable("TARGET")));
+    let foreign = Some(variable("TARGET")).filter(|target| *target != variable("HOST"));
+    clang.current_dir(SOURCES).args(foreign.map(|target| format!("--target={target}")));
     run(clang.args(["-O2", "-fPIC", "-S", "-emit-llvm", "recorder.c", "-o"]).arg(&text));
     // Its flags would be merged with the user's, and clash with them or turn their hardening off.
     let whole = std::fs::read_to_string(&text).expect("clang has written it");

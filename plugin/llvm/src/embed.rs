@@ -8,6 +8,7 @@ use llvm_sys::bit_reader::LLVMParseBitcodeInContext2;
 use llvm_sys::core::*;
 use llvm_sys::linker::LLVMLinkModules2;
 use llvm_sys::prelude::LLVMValueRef;
+use std::ffi::c_uint;
 
 impl<'ir> Module<'ir> {
     fn add_variable(self, initial: LLVMValueRef, is_constant: bool) -> Value<'ir> {
@@ -22,15 +23,16 @@ impl<'ir> Module<'ir> {
 
     /// A constant that holds `bytes` and then a zero.
     pub fn add_bytes(self, bytes: &[u8]) -> Value<'ir> {
-        let (start, length) = (bytes.as_ptr().cast(), bytes.len());
+        let (start, length) = (bytes.as_ptr().cast(), bytes.len() as c_uint);
         let context = unsafe { LLVMGetModuleContext(self.raw()) };
-        self.add_variable(unsafe { LLVMConstStringInContext2(context, start, length, 0) }, true)
+        #[allow(deprecated, reason = "an older LLVM lacks its successor, and must still load this")]
+        self.add_variable(unsafe { LLVMConstStringInContext(context, start, length, 0) }, true)
     }
 
     /// A variable that holds a null pointer.
     pub fn add_pointer(self) -> Value<'ir> {
-        let pointer = unsafe { LLVMPointerTypeInContext(LLVMGetModuleContext(self.raw()), 0) };
-        self.add_variable(unsafe { LLVMConstNull(pointer) }, false)
+        let byte = unsafe { LLVMInt8TypeInContext(LLVMGetModuleContext(self.raw())) };
+        self.add_variable(unsafe { LLVMConstNull(LLVMPointerType(byte, 0)) }, false)
     }
 
     /// Links in `bitcode`, which must suit this target. No view of a function that it defines may
