@@ -5,6 +5,7 @@
 // RUN: %{run} -o %t.o && clang -O2 -fopenmp -c %s -o %t.stock.o && cmp %t.o %t.stock.o
 
 #include <omp.h>
+#include <stdlib.h>
 
 #define EACH(body) for (int i = 0; i < n; i++) { body; }
 int unknown(int);
@@ -58,6 +59,9 @@ void sees_the_team(int n, int *a, volatile int *flag) {
 // CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} may talk through a volatile access
 #pragma omp parallel for
   EACH(if (i) *flag = 1; else while (!*flag))
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} its threads may wait for each other
+#pragma omp parallel for
+  EACH(if (i) __atomic_store_n(a, 1, __ATOMIC_RELEASE); else for (;;) if (__atomic_load_n(a, __ATOMIC_ACQUIRE)) exit(0))
 // CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} its threads may wait for each other
 #pragma omp parallel for schedule(dynamic)
   EACH(if (i) __atomic_store_n(a, 1, __ATOMIC_RELEASE); else while (!__atomic_load_n(a, __ATOMIC_ACQUIRE)))
@@ -262,5 +266,20 @@ void constructs(int n, int *a) {
     a[0] = 1;
 #pragma omp section
     a[1] = 2;
+  }
+}
+
+static void count_own(int n, int *a) {
+  int mine = 0;
+#pragma omp for
+  EACH(a[i] = mine += i)
+}
+
+void never_returns(int n, int *a) {
+// CHECK-DAG: :[[#@LINE+1]]:1: remark: {{.*}} it ends only with the program
+#pragma omp parallel
+  for (;;) {
+    count_own(n, a);
+    if (a[n - 1]) exit(a[n - 1]);
   }
 }

@@ -223,11 +223,36 @@ void orphaned(int n) {
   SHOW(numbers);
 }
 
+void scan(int n) {
+  int sum = 0, found = -1;
+  if (n < 2) return;  // Stock crashes on a scan of one.
+#pragma omp parallel for reduction(inscan, + : sum)
+  for (int i = 0; i < n; i++) {
+    sum += i % 5;
+#pragma omp scan inclusive(sum)
+    numbers[i] = sum;
+  }
+#pragma omp parallel for lastprivate(conditional : found)
+  for (int i = 0; i < n; i++)
+    if (numbers[i] % 7 == 0) found = i;
+  numbers[MOST] = found;
+  SHOW(numbers);
+}
+
+void with_clauses(int n) {
+#pragma omp parallel for num_threads(3)
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < i % 64; j++) numbers[i] += j;
+#pragma omp parallel for if (n > 7) schedule(auto)
+  for (int i = n; i > 0; i--) numbers[i] ^= i;
+  SHOW(numbers);
+}
+
 int main(void) {
   void (*all[])(int) = {map, downwards_in_steps, near_the_largest_int, unsigned_indices, by_pointer,
                         triangle, collapsed, sparse_rows, erratic_lengths, through_a_pointer,
                         reductions, last_values, linear, two_loops, callees, histogram, with_simd,
-                        nested, orphaned};
+                        nested, orphaned, scan, with_clauses};
   int sizes[] = {0, 1, 2, 3, 7, 8, 65, 500, MOST};
   for (size_t size = 0; size < sizeof sizes / sizeof *sizes; size++)
     for (size_t each = 0; each < sizeof all / sizeof *all; each++) all[each](sizes[size]);

@@ -163,6 +163,7 @@ impl<'ir> Layout<'ir> {
 }
 
 fn parallel<'ir>(flow: &Flow<'ir>, start: Instruction<'ir>) -> Verdict<Parallel<'ir>> {
+    require(!flow.is_doomed(start.block()), "it ends only with the program")?;
     require(start.operand(0).is_zero(), "its bounds come from a distribute loop")?;
     let is_index = |user: &Value<'ir>| flow.first_value(*user) == Some(*start);
     let index = start.users().find(is_index).ok_or("its loop does nothing")?;

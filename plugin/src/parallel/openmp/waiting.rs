@@ -24,7 +24,7 @@ pub fn check<'ir>(layout: &Layout<'ir>, slopes: &Slopes<'_, 'ir>) -> Verdict<()>
     };
     let callees = with_callees(layout.function).into_iter().skip(1);
     require(
-        !layout.live_instructions().filter(|&it| listens(it)).any(may_wait)
+        !flow.instructions().filter(|&it| listens(it)).any(may_wait)
             && !callees.flat_map(Function::instructions).any(listens),
         "its threads may wait for each other, through atomics or a critical section",
     )
