@@ -12,14 +12,15 @@ use auspex_policy::numa::inputs::{score, speedup};
 use auspex_policy::numa::{Advisor, Calibration, Evidence, Forecast, Origin, PACES};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 /// A forecast is lowered by this many standard deviations of its error.
 const CAUTION: f64 = 0.5;
 /// A gain is believed if it is this many standard errors, over programs.
 const SURE: f64 = 2.0;
 
-/// The cautions that advice from one run may get.
-const CAUTIONS: [f64; 7] = [0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0];
+/// The cautions that advice from one run may get, in tenths.
+const CAUTIONS: RangeInclusive<u8> = 0..=20;
 /// The share of regions that it may slow. A simulation hides some of the ways to lose.
 const MOST_SLOWED: f64 = 0.05;
 const MOST_SLOWED_IN_SIMULATION: f64 = 0.01;
@@ -184,7 +185,8 @@ fn for_one_run(verdicts: &[Verdict], configs: usize, most_slowed: f64) -> Calibr
         let gain: f64 = speedups.iter().map(|&speedup| libm::log(speedup)).sum();
         (gain > 0.0 && slowed as f64 <= most_slowed * speedups.len() as f64).then_some(gain)
     };
-    let safe = CAUTIONS.into_iter().filter_map(|caution| Some((gain(caution)?, caution)));
+    let cautions = CAUTIONS.map(|tenths| f64::from(tenths) / 10.0);
+    let safe = cautions.filter_map(|caution| Some((gain(caution)?, caution)));
     match safe.max_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((_, caution)) => by_pace(&Vec::from_iter(verdicts), configs, caution),
         None => Calibration::plain(0, configs),
