@@ -71,8 +71,8 @@ retrain_openmp() {
 retrain_device() {
     rm -rf generated simulated
     python3 lab/opencl/generate.py generated
-    auspex sweep device --simulate --groups 1,8,64,256,1024 --limit-mib 1024 --limit-ms 1000 \
-        -o simulated lab/opencl/kernels/*.cl generated/*.cl
+    auspex sweep device --simulate --groups 1,8,64,256,1024 --kept 0,75,100 \
+        --limit-mib 1024 --limit-ms 1000 -o simulated lab/opencl/kernels/*.cl generated/*.cl
     train device --table simulated/device.csv --ir simulated/ir --budget 4000
     embed device
 }

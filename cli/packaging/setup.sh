@@ -111,6 +111,8 @@ find_missing() {
         need groff-base "groff" has groff
         need chromium "Chromium" has chromium
         need hwloc-nox "hwloc's tools" has lstopo-no-graphics
+        need "liboffload-$llvm_version-dev" "libomptarget of $llvm" has_llvm_file ../lib/libomptarget.so
+        need "clang-tools-$llvm_version" "clang-linker-wrapper of $llvm" has_llvm_file clang-linker-wrapper
         need ocl-icd-opencl-dev "OpenCL's headers and loader" has_opencl
         need pocl-opencl-icd "PoCL, an OpenCL for the CPU" test -e /etc/OpenCL/vendors/pocl.icd
     fi

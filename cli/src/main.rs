@@ -125,7 +125,7 @@ enum SweepOther {
     Heat(sweep::surveyed::Options),
     /// Measure what inlining does at each call of your own build
     Speed(sweep::surveyed::Options),
-    /// Time OpenCL kernels on each device
+    /// Time OpenCL kernels or `omp target` regions on each device
     Device(sweep::device::Options),
     /// Time parallel regions under each NUMA configuration
     Numa(sweep::numa::Options),

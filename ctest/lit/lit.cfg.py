@@ -49,6 +49,7 @@ config.substitutions += [
     ("%{cc}", f"clang -Oz -fpass-plugin={plugin}"),
     ("%{cxx}", f"clang++ -Oz -fpass-plugin={plugin}"),
     ("%{opt}", f"opt -load-pass-plugin {plugin}"),
+    ("%{offload}", "-fopenmp -fopenmp-targets=x86_64-pc-linux-gnu"),
     ("%{remarks}", "-Rpass=auspex -Rpass-missed=auspex -fno-caret-diagnostics"),
     ("%{opt-remarks}", "-pass-remarks=auspex -pass-remarks-missed=auspex"),
     ("%{always}", f"env AUSPEX_MODELS={models}/always"),

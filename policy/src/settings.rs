@@ -35,6 +35,7 @@ const SETTINGS: &[(&str, Role)] = &[
     ("profile", Role::Input("csv")),
     ("record", Role::Destination),
     ("reassociate", Role::Value),
+    ("device", Role::Value),
     ("max-frame-growth", Role::Value),
     ("decider", Role::Value),
     ("explore", Role::Value),
@@ -122,6 +123,8 @@ pub struct Settings {
     pub record: Option<PathBuf>,
     /// Whether floating-point reductions may add in another order.
     pub reassociate: bool,
+    /// Whether `device` may run `target` regions on the host, and not only advise.
+    pub applies_device: bool,
     pub max_frame_growth: Option<u64>,
     pub trusted: Trusted,
     pub order: Order,
@@ -263,6 +266,11 @@ impl Settings {
             "profile" => self.profile = Some(value.into()),
             "record" => self.record = Some(value.into()),
             "reassociate" => self.reassociate = switch(text)?,
+            "device" => {
+                let is_known = matches!(text, "advise" | "apply");
+                ensure!(is_known, "unknown mode '{text}'; expected advise or apply");
+                self.applies_device = text == "apply";
+            }
             "max-frame-growth" => {
                 let bytes = text.parse().ok();
                 self.max_frame_growth =
@@ -319,9 +327,7 @@ impl Settings {
 }
 
 fn surveyed(text: &str) -> Result<&'static str> {
-    let can_be = |policy: &&Policy| {
-        !matches!(policy.trainer, Trainer::Calls | Trainer::Devices | Trainer::Placements)
-    };
+    let can_be = |policy: &&Policy| !matches!(policy.trainer, Trainer::Calls | Trainer::Placements);
     let known = Vec::from_iter(POLICIES.iter().filter(can_be).map(|policy| policy.name));
     known.iter().copied().find(|name| *name == text).with_context(|| {
         format!("cannot survey '{text}'; expected {} or {FOR_TRAINING}", known.join(", "))
@@ -384,8 +390,9 @@ mod tests {
     #[test]
     fn every_setting_of_the_table_can_be_set() {
         for name in names() {
-            let values =
-                ["1", "8", "none", "verify", "stock", "tune", "smallest", "bytes", "greedy"];
+            let values = [
+                "1", "8", "none", "verify", "stock", "tune", "smallest", "bytes", "greedy", "apply",
+            ];
             assert!(values.iter().any(|value| parse(&format!("{name}={value}")).is_ok()), "{name}");
         }
     }

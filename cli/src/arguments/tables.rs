@@ -39,8 +39,12 @@ pub struct DeviceTable {
 }
 
 impl DeviceTable {
+    pub fn reader(&self) -> Result<Reader> {
+        Reader::new(self.compiler.open()?)
+    }
+
     pub fn read(&self) -> Result<device::dataset::Dataset> {
-        device::dataset::Dataset::read(&self.table, &self.ir, &Reader::new(self.compiler.open()?)?)
+        device::dataset::Dataset::read(&self.table, &self.ir, &self.reader()?)
     }
 }
 

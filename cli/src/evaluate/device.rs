@@ -55,6 +55,7 @@ struct Outcome<'a> {
     ir_file: &'a str,
     kernel: Option<&'a str>,
     transfer: u64,
+    kept: u64,
     wgsize: u64,
     choice: Device,
     faster: Device,
@@ -86,6 +87,7 @@ impl<'a> Outcome<'a> {
             ir_file: &case.row.ir_file,
             kernel: case.kernel.as_ref().map(|kernel| &kernel.name[..]),
             transfer: case.row.transfer,
+            kept: case.row.kept,
             wgsize: case.row.group,
             choice,
             faster: case.faster,
@@ -97,7 +99,7 @@ pub fn report(options: &Options) -> Result<String> {
     let advisor: Advisor = Policy::of(&SCHEMA).load(options.models.as_deref())?;
     let dataset = options.data.read()?;
     let (cases, chosen) = match options.folds {
-        Some(split) => cross_validate(&dataset, split, &options.training.recipe()?)?,
+        Some(split) => cross_validate(&dataset, split, &options.training.recipe(&options.data)?)?,
         None => (dataset.all(), vec![choices(&advisor, &dataset.all())?]),
     };
     let cards: Vec<Scorecard> = chosen.iter().map(|chosen| Scorecard::of(&cases, chosen)).collect();

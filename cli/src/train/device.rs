@@ -3,7 +3,7 @@
 use crate::arguments::DeviceTable;
 use anyhow::Result;
 use auspex_policy::device::inputs::DESIGN;
-use auspex_training::device::train::train;
+use auspex_training::device::{pretraining::pretrained, train::train};
 use auspex_training::fusion::{Recipe, View};
 use std::path::PathBuf;
 
@@ -33,16 +33,23 @@ pub struct Training {
     /// Start from the model in this folder, not from the embedded one
     #[arg(long, value_name = "MODELS", conflicts_with = "from_stock")]
     from: Option<PathBuf>,
+    /// Any IR, such as a corpus, on which new weights first learn to read code
+    #[arg(long, value_name = "DIR", requires = "from_stock")]
+    unlabelled: Option<PathBuf>,
 }
 
 impl Training {
-    pub fn recipe(&self) -> Result<Recipe> {
+    pub fn recipe(&self, data: &DeviceTable) -> Result<Recipe> {
         let start = super::start(&self.from, self.from_stock);
-        Recipe::new(&DESIGN, &start, &View::ALL, self.budget, self.seed)
+        let recipe = Recipe::new(&DESIGN, &start, &View::ALL, self.budget, self.seed)?;
+        match &self.unlabelled {
+            Some(folder) => pretrained(recipe, folder, &data.reader()?),
+            None => Ok(recipe),
+        }
     }
 }
 
 pub fn run(Options { data, destination, training }: &Options) -> Result<()> {
-    let (recipe, dataset) = (training.recipe()?, data.read()?);
+    let (dataset, recipe) = (data.read()?, training.recipe(data)?);
     destination.fill_with_one(|later| train(&dataset, &recipe.repeated(later)))
 }

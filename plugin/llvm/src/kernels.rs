@@ -1,11 +1,35 @@
 //! The queries and edits of IR that `device` needs.
 
-use super::ir::value;
-use super::{Function, Value};
+use super::ir::{bytes, value};
+use super::{Function, Module, Symbol, Value};
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMTypeRef;
-use llvm_sys::{LLVMCallConv, LLVMTypeKind};
-use std::ffi::c_uint;
+use llvm_sys::{LLVMCallConv, LLVMLinkage, LLVMTypeKind, LLVMVisibility};
+use std::ffi::{CString, c_uint};
+
+impl Module<'_> {
+    /// A byte that nothing uses, but whose name the object or the bitcode keeps.
+    pub fn add_marker(self, name: &str) {
+        let name = CString::new(name).expect("a symbol's name has no zero byte");
+        unsafe {
+            let byte = LLVMInt8TypeInContext(LLVMGetModuleContext(self.raw()));
+            let marker = LLVMAddGlobal(self.raw(), byte, name.as_ptr());
+            LLVMSetInitializer(marker, LLVMConstNull(byte));
+            LLVMSetGlobalConstant(marker, 1);
+            LLVMSetLinkage(marker, LLVMLinkage::LLVMWeakAnyLinkage);
+            LLVMSetVisibility(marker, LLVMVisibility::LLVMHiddenVisibility);
+        }
+    }
+}
+
+impl<'ir> Symbol<'ir> {
+    /// What a variable holds at first, if that is an array of bytes.
+    pub fn bytes(self) -> Option<&'ir [u8]> {
+        let array = self.0.operands().next().filter(|it| it.is(LLVMIsAConstantDataArray))?;
+        let has_bytes = unsafe { LLVMIsConstantString(array.raw()) } != 0;
+        has_bytes.then(|| bytes(|length| unsafe { LLVMGetAsString(array.raw(), length) }))
+    }
+}
 
 impl Function<'_> {
     pub fn has_kernel_convention(self) -> bool {

@@ -54,11 +54,13 @@ pub fn card(dataset: &Dataset, trials: &[Trial], labels: Labels) -> Card {
         cases.len() - simulated,
         programs(&cases).len()
     );
+    let kept = cases.iter().filter(|case| case.row.kept > 0).count();
     Card {
         compiler: dataset.compiler.clone(),
         facts: vec![
             ("Feature schema", DESIGN.hash()),
             ("Table", table),
+            ("Rows with data kept on the device", kept.to_string()),
             ("This file is", labels.description().into()),
         ],
         verdict: trials.last().map_or(NOT_TRAINED.into(), verdict),

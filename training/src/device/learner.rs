@@ -75,9 +75,9 @@ fn lessons<'a>(cases: &[&'a Case]) -> Result<Vec<Lesson<'a>>> {
     }
     let lesson = |(kernel, cases): (&'a Kernel, Vec<&Case>)| {
         let inputs = Inputs::of(kernel)?;
-        let row = |case: &Case| {
-            let query = inputs.query(rung_of(case.row.transfer), case.row.group).to_vec();
-            (query, target(case), scale / sizes[&case.row.program[..]].sqrt())
+        let row = |case @ Case { row, .. }: &Case| {
+            let query = inputs.query(rung_of(row.bytes()), row.group, row.kept_share()).to_vec();
+            (query, target(case), scale / sizes[&row.program[..]].sqrt())
         };
         let rows = cases.into_iter().map(row).collect();
         Ok(Lesson { kernel, views: Views::of(&kernel.graph)?, facts: inputs.facts(), rows })

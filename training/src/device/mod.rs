@@ -4,5 +4,6 @@ mod card;
 pub mod dataset;
 pub mod folds;
 mod learner;
+pub mod pretraining;
 pub mod scorecard;
 pub mod train;

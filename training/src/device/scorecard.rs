@@ -22,16 +22,17 @@ pub struct Scorecard {
 /// What the generated header would answer for each case.
 pub fn choices(advisor: &Advisor, cases: &[&Case]) -> Result<Vec<Device>> {
     let key = |case: &Case| {
-        case.kernel.as_ref().map(|it| (Arc::as_ptr(it).addr(), group_class(case.row.group)))
+        let (group, kept) = (group_class(case.row.group), case.row.kept_share());
+        case.kernel.as_ref().map(|it| (Arc::as_ptr(it).addr(), group, kept))
     };
     let asked: BTreeMap<_, _> =
         cases.iter().filter_map(|case| Some((key(case)?, case.kernel.as_ref()?))).collect();
-    let ask = |(key @ (_, group), kernel): ((usize, u64), &Arc<_>)| {
-        Ok((key, advisor.rule(kernel, group)?))
+    let ask = |(key @ (_, group, kept), kernel): ((usize, _, _), &Arc<_>)| {
+        Ok((key, advisor.rule(kernel, group, kept)?))
     };
     let rules: BTreeMap<_, _> = asked.into_par_iter().map(ask).collect::<Result<_>>()?;
     let choose =
-        |case: &&Case| key(case).map_or(FALLBACK, |key| rules[&key].device(case.row.transfer));
+        |case: &&Case| key(case).map_or(FALLBACK, |key| rules[&key].device(case.row.bytes()));
     Ok(cases.iter().map(choose).collect())
 }
 

@@ -58,6 +58,10 @@ impl Recipe {
         Recipe { seed: self.seed.wrapping_add(later), is_rehearsal: later > 0, ..self.clone() }
     }
 
+    pub fn starting_from(self, weights: Weights) -> Recipe {
+        Recipe { stored: None, weights, ..self }
+    }
+
     /// `encode` makes the policy's file of new weights.
     pub fn starting_model(&self, encode: impl FnOnce(&Weights) -> Vec<u8>) -> Vec<u8> {
         self.stored.clone().unwrap_or_else(|| encode(&self.weights))

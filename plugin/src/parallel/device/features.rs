@@ -1,55 +1,79 @@
 //! Describes a sketched kernel for the model.
 
 use super::builtins::Builtin;
+use super::fields::Fields;
 use super::loops::{self, Trips};
 use super::memory::{self, Access, Space, Spaces};
 use super::origins::Origins;
+use super::site::Site;
 use super::work::Counter;
 use crate::analysis::flow::Flow;
 use crate::analysis::{graph, slope::Slopes};
 use auspex_llvm::{Function, Instruction, Opcode, Value};
-use auspex_policy::device::{Features, Kernel};
-use std::collections::HashSet;
+use auspex_policy::device::{Features, Kept, Kernel};
+use std::collections::{BTreeSet, HashSet};
 
-pub fn describe(name: &str, sketch: Function) -> Kernel {
+pub fn describe(site: &Site, sketch: Function, kept: Kept) -> Kernel {
     let flow = &Flow::of(sketch);
-    let (origins, spaces) = (&Origins::new(sketch, flow), &Spaces::of(sketch));
+    let fields = &Fields::of(sketch, flow);
+    let (origins, spaces) = (&Origins::new(sketch, flow, fields), &Spaces::of(sketch));
     let no_pointers = HashSet::new();
     let slopes = &Slopes::new(sketch.module(), flow, &no_pointers);
     let trips = &flow.loops().map(|id| (id, loops::trips(slopes, origins, id))).collect();
-    let counter = Counter { flow, origins, spaces, trips };
+    let counter = Counter { flow, fields, origins, spaces, trips };
     let (written, work) = counter.count();
     let sides = sketch.metadata_numbers("reqd_work_group_size");
     let items =
         |sides: Vec<i64>| sides.iter().fold(1, |all, &it| u64::saturating_mul(all, it as u64));
+    // A launch comment has an argument for each of an OpenCL kernel's own.
+    let parameters = match site.is_target_region {
+        true => fields.as_parameters(sketch, flow),
+        false => sketch.parameters().collect(),
+    };
     Kernel {
-        name: name.to_owned(),
+        name: site.name.clone(),
         required_group: sides.map(items),
-        features: features(sketch, &counter).to_vec(),
+        kept,
+        unseen: unseen(flow),
+        features: features(&counter, &parameters).to_vec(),
         written,
         work,
         graph: graph::of(sketch).unwrap_or_default(),
     }
 }
 
+fn unseen(flow: &Flow) -> Vec<String> {
+    let calls = flow.instructions().filter(|&it| Builtin::of(it) == Some(Builtin::Unknown));
+    let is_own = |call: &Instruction| {
+        call.intrinsic().is_none() && call.called().and_then(Value::as_asm).is_none()
+    };
+    // A failed assertion does no work.
+    let calls = calls.filter(is_own).filter(|call| !flow.is_doomed(call.block()));
+    let names = calls.map(|call| String::from_utf8_lossy(call.callee_name()).into_owned());
+    Vec::from_iter(names.collect::<BTreeSet<_>>())
+}
+
 fn largest(numbers: impl Iterator<Item = u64>) -> i32 {
     numbers.max().unwrap_or(0).try_into().unwrap_or(i32::MAX)
 }
 
-fn features<'ir>(sketch: Function<'ir>, counter: &Counter<'_, 'ir>) -> Features {
-    let Counter { flow, origins, spaces, trips } = counter;
+fn features<'ir>(counter: &Counter<'_, 'ir>, parameters: &[Value]) -> Features {
+    let Counter { flow, fields, origins, spaces, trips } = counter;
     let calls = |builtin| flow.instructions().filter(move |&it| Builtin::of(it) == Some(builtin));
     let places =
         [Builtin::GlobalId, Builtin::LocalId, Builtin::GroupId].into_iter().flat_map(calls);
     let dimension =
         |call: Instruction| call.arguments().next().and_then(Value::as_i64).unwrap_or(0);
     let buffers = |is_store| {
-        let accesses = flow.instructions().filter_map(Access::of);
+        let accesses =
+            flow.instructions().filter(|&it| !fields.contains(it)).filter_map(Access::of);
         let global = accesses.filter(|it| spaces.holding(it.address) == Space::Global);
         let bases = global.filter(|it| it.is_store == is_store).map(|it| memory::base(it.address));
         bases.collect::<HashSet<_>>().len() as i32
     };
-    let offsets = || flow.instructions().filter_map(memory::offset);
+    let is_field =
+        |address: &Instruction<'ir>| address.only_user().is_some_and(|it| fields.contains(it));
+    let offsets = || flow.instructions().filter(|it| !is_field(it)).filter_map(memory::offset);
     let strides = offsets()
         .flat_map(|it| it.terms)
         .map(|(index, stride)| constant_factor(index).saturating_mul(stride.unsigned_abs()));
@@ -64,8 +88,8 @@ fn features<'ir>(sketch: Function<'ir>, counter: &Counter<'_, 'ir>) -> Features 
         local_ids: calls(Builtin::LocalId).count() as i32,
         group_ids: calls(Builtin::GroupId).count() as i32,
         global_sizes: calls(Builtin::GlobalSize).count() as i32,
-        buffers: sketch.parameters().filter(|it| it.is_pointer()).count() as i32,
-        scalars: sketch.parameters().filter(|it| !it.is_pointer()).count() as i32,
+        buffers: parameters.iter().filter(|it| it.is_pointer()).count() as i32,
+        scalars: parameters.iter().filter(|it| !it.is_pointer()).count() as i32,
         buffers_read: buffers(false),
         buffers_written: buffers(true),
         blocks: flow.blocks.len() as i32,

@@ -7,7 +7,7 @@ use auspex_policy::files::{back_up_unless_marked, held_by, write_whole};
 use std::path::Path;
 
 pub fn write(folder: &Path, source: &str, kernels: &[Kernel], advisor: &Advisor) -> Result<()> {
-    let named = |kernel: &Kernel| Ok((kernel.name.clone(), advisor.rules(kernel)?));
+    let named = |kernel| Ok((kernel, advisor.rules(kernel)?));
     let rules = kernels.iter().map(named).collect::<Result<_>>()?;
     let manifest = Manifest::new(source, advisor.labels, rules);
     let [json, header] =

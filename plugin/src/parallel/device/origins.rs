@@ -1,6 +1,7 @@
 //! Where each value of a kernel comes from, and how it differs between neighbouring work-items.
 
 use super::builtins::Builtin;
+use super::fields::Fields;
 use super::memory;
 use crate::analysis::flow::Flow;
 use auspex_llvm::{Function, Instruction, Opcode, Value};
@@ -25,7 +26,7 @@ pub struct Origin {
     pub data: bool,
     pub global_size: bool,
     pub local_size: bool,
-    /// A bit for each parameter that is no pointer. Late parameters share bits with early ones.
+    /// A bit for each parameter or field that is no pointer. Late parameters share bits with early ones.
     pub parameters: u64,
 }
 
@@ -81,14 +82,15 @@ impl Origin {
 }
 
 impl<'ir> Origins<'ir> {
-    pub fn new(kernel: Function<'ir>, flow: &Flow<'ir>) -> Self {
+    pub fn new(kernel: Function<'ir>, flow: &Flow<'ir>, fields: &Fields<'ir>) -> Self {
         let mut origins = Origins { known: HashMap::new(), sides: 0 };
-        for (index, parameter) in kernel.parameters().enumerate() {
+        let given = kernel.parameters().chain(fields.0.iter().map(|load| **load));
+        for (index, parameter) in given.enumerate() {
             let parameters = u64::from(!parameter.is_pointer()) << (index % 64);
             origins.known.insert(parameter, Origin { parameters, ..Origin::default() });
         }
         // In this order, a value that a loop carries is known by its first value alone.
-        for instruction in flow.instructions() {
+        for instruction in flow.instructions().filter(|&it| !fields.contains(it)) {
             let origin = origins.derive(instruction);
             origins.known.insert(*instruction, origin);
             origins.sides |= origins.used_as_side(instruction);

@@ -21,7 +21,7 @@ pub fn find(module: Module) -> Vec<Site> {
         }
     }
     // Offloading compiles each region again for the device. The host's compile speaks for both.
-    if !regions.is_empty() && !module.has_flag("openmp-device") {
+    if !regions.is_empty() && !is_for_device(module) {
         regions.sort_by_key(|&((holder, line, repeat), _)| (line, repeat, holder));
         let mut seen = BTreeMap::new();
         for ((holder, ..), function) in regions {
@@ -32,6 +32,15 @@ pub fn find(module: Module) -> Vec<Site> {
     }
     sites.retain(|site| site.function.is_defined());
     sites
+}
+
+/// In the compile for a device, too.
+pub fn is_target_region(function: Function) -> bool {
+    region_place(function.name()).is_some()
+}
+
+pub fn is_for_device(module: Module) -> bool {
+    module.has_flag("openmp-device")
 }
 
 /// CUDA and HIP kernels have those conventions too, but not OpenCL's metadata.

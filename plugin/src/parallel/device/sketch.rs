@@ -1,7 +1,7 @@
 //! Turns a copy of a kernel into the code of one work-item, with callees inlined and variables in
 //! registers. The real module is not touched.
 
-use super::worksharing;
+use super::{fields, worksharing};
 use crate::analysis::flow::closure;
 use auspex_llvm::{Draft, Function, Instruction, Value};
 use std::collections::HashSet;
@@ -18,17 +18,30 @@ const MAX_CALL_DEPTH: usize = 24;
 
 /// Sketches the functions of these names, and drops all other code.
 pub fn draw(draft: &mut Draft, kernels: &[&[u8]]) {
+    isolate(draft, kernels, worksharing::keep_one_iteration);
+    draft.optimise(Some(CLEAN_UP));
+    let sketches = kernels.iter().filter_map(|name| draft.module().function(name));
+    if sketches.filter(|&sketch| fields::read_first(sketch)).count() > 0 {
+        draft.optimise(Some(CLEAN_UP));
+    }
+}
+
+/// Has `prepare` rewrite the kernels and all that they call, inlines that, and drops the rest.
+pub fn isolate(draft: &mut Draft, kernels: &[&[u8]], prepare: fn(Function)) {
     draft.strip_debug_info();
     let roots: Vec<Function> =
         kernels.iter().filter_map(|name| draft.module().function(name)).collect();
-    let members = closure(roots.iter().copied(), |function| {
-        let operands = function.instructions().flat_map(|instruction| instruction.operands());
-        operands.filter_map(Value::as_function).filter(|other| other.is_defined())
-    });
-    members.into_iter().for_each(worksharing::keep_one_iteration);
+    with_callees(&roots).into_iter().for_each(prepare);
     roots.into_iter().for_each(flatten);
     draft.keep_only(|function| kernels.contains(&function.name()));
-    draft.optimise(Some(CLEAN_UP));
+}
+
+/// Those that are only passed on count too, as the body of a fork is.
+pub fn with_callees<'ir>(roots: &[Function<'ir>]) -> Vec<Function<'ir>> {
+    closure(roots.iter().copied(), |function| {
+        let operands = function.instructions().flat_map(|instruction| instruction.operands());
+        operands.filter_map(Value::as_function).filter(|other| other.is_defined())
+    })
 }
 
 fn flatten(kernel: Function) {

@@ -1,6 +1,7 @@
 //! Counts what one work-item of a kernel does.
 
 use super::builtins::Builtin;
+use super::fields::Fields;
 use super::loops::Trips;
 use super::memory::{Access, Space, Spaces};
 use super::origins::{Origins, Step};
@@ -18,6 +19,7 @@ const CACHE_LINE: f64 = 64.0;
 
 pub struct Counter<'a, 'ir> {
     pub flow: &'a Flow<'ir>,
+    pub fields: &'a Fields<'ir>,
     pub origins: &'a Origins<'ir>,
     pub spaces: &'a Spaces<'ir>,
     pub trips: &'a HashMap<LoopId, Trips>,
@@ -69,7 +71,7 @@ impl<'ir> Counter<'_, 'ir> {
             instruction.opcode(),
             LLVMPHI | LLVMAlloca | LLVMBitCast | LLVMAddrSpaceCast | LLVMFreeze
         );
-        if is_free || builtin == Some(Builtin::Free) {
+        if is_free || self.fields.contains(instruction) || builtin == Some(Builtin::Free) {
             return;
         }
         counts[Count::Instructions] += 1.0;

@@ -2,6 +2,7 @@
 
 use super::rule::Rule;
 use super::table::Labels;
+use super::{Kept, Kernel};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -26,6 +27,11 @@ pub struct Entry {
     pub name: String,
     /// The header's function for this kernel.
     pub predicate: String,
+    /// The rules count on this much of its data being on the device.
+    #[serde(default, skip_serializing_if = "Kept::is_none")]
+    pub kept: Kept,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unseen: Vec<String>,
     pub rules: Vec<GroupRule>,
 }
 
@@ -49,15 +55,16 @@ fn identifier(text: &str) -> String {
 }
 
 impl Manifest {
-    pub fn new(source: &str, model: Labels, kernels: Vec<(String, Vec<GroupRule>)>) -> Manifest {
+    pub fn new(source: &str, model: Labels, kernels: Vec<(&Kernel, Vec<GroupRule>)>) -> Manifest {
         let lookup = identifier(&format!("auspex_gpu_{}", file_name(source)));
         let mut taken = BTreeSet::from([lookup.clone()]);
-        let entry = |(name, rules): (String, _)| {
+        let entry = |(kernel, rules): (&Kernel, _)| {
+            let (name, unseen) = (kernel.name.clone(), kernel.unseen.clone());
             let plain = identifier(&format!("{lookup}_{name}"));
             let numbered = (2..).map(|number| format!("{plain}_{number}"));
             let mut candidates = std::iter::once(plain.clone()).chain(numbered);
             let predicate = candidates.find(|it| taken.insert(it.clone())).expect("one is free");
-            Entry { name, predicate, rules }
+            Entry { name, predicate, kept: kernel.kept, unseen, rules }
         };
         let kernels = kernels.into_iter().map(entry).collect();
         Manifest {

@@ -4,7 +4,7 @@ use super::advice::GroupRule;
 use super::inputs::{DESIGN, Inputs};
 use super::rule::{Device, GROUP_CLASSES, RUNGS, Rule};
 use super::table::Labels;
-use super::{Kernel, model};
+use super::{Kept, Kernel, model};
 use crate::exactness::Input;
 use crate::fusion::{INPUTS, Model, views::Views};
 use crate::load::Trained;
@@ -33,22 +33,22 @@ impl Trained for Advisor {
 }
 
 impl Advisor {
-    pub fn rule(&self, kernel: &Kernel, group: u64) -> Result<Rule> {
-        Ok(self.rules_for(kernel, &[group])?.remove(0))
+    pub fn rule(&self, kernel: &Kernel, group: u64, kept: Kept) -> Result<Rule> {
+        Ok(self.rules_for(kernel, &[group], kept)?.remove(0))
     }
 
     /// For every work-group size that the kernel can have.
     pub fn rules(&self, kernel: &Kernel) -> Result<Vec<GroupRule>> {
         let groups = kernel.required_group.as_slice();
-        let rules =
-            self.rules_for(kernel, if groups.is_empty() { &GROUP_CLASSES } else { groups })?;
+        let groups = if groups.is_empty() { &GROUP_CLASSES } else { groups };
+        let rules = self.rules_for(kernel, groups, kernel.kept)?;
         let pair = |(group_from, rule)| GroupRule { group_from, rule };
         let mut rules: Vec<GroupRule> = GROUP_CLASSES.into_iter().zip(rules).map(pair).collect();
         rules.dedup_by(|later, earlier| later.rule == earlier.rule);
         Ok(rules)
     }
 
-    fn rules_for(&self, kernel: &Kernel, groups: &[u64]) -> Result<Vec<Rule>> {
+    fn rules_for(&self, kernel: &Kernel, groups: &[u64], kept: Kept) -> Result<Vec<Rule>> {
         // One thread of a GPU is no match for one of a CPU.
         if !kernel.is_parallel() {
             return Ok(vec![Rule::always(Device::Cpu); groups.len()]);
@@ -56,7 +56,7 @@ impl Advisor {
         let (inputs, views) = (Inputs::of(kernel)?, Views::of(&kernel.graph)?);
         let rule = |&group: &u64| {
             let queries =
-                Array2::from(Vec::from_iter((0..RUNGS).map(|it| inputs.query(it, group))));
+                Array2::from(Vec::from_iter((0..RUNGS).map(|it| inputs.query(it, group, kept))));
             let scores = self.model.scores(&views, &inputs.facts(), queries.view())?;
             Ok(Rule::fitted(&scores.column(0).to_vec()))
         };

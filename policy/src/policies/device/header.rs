@@ -1,6 +1,7 @@
 //! A manifest as a C header, for a program's host code.
 
 use super::advice::{Entry, FORMAT, GroupRule, Manifest};
+use super::kept::Kept;
 use super::rule::{Device, Rule, UNKNOWN_GROUP};
 
 const PARAMETERS: &str = "unsigned long long bytes, unsigned long long group";
@@ -73,6 +74,12 @@ impl Entry {
             let test = next.map(|next| format!("if (group < {}) ", next.group_from));
             body += &format!("  {}return {};\n", test.unwrap_or_default(), condition(rule));
         }
-        format!("\nstatic inline int {}({PARAMETERS}) {{\n{body}}}\n", self.predicate)
+        let note = match self.kept {
+            Kept::NONE => String::new(),
+            kept => format!(
+                "/* Count all of its data in `bytes`. {kept} is taken to be on the device. */\n"
+            ),
+        };
+        format!("\n{note}static inline int {}({PARAMETERS}) {{\n{body}}}\n", self.predicate)
     }
 }

@@ -1,6 +1,7 @@
 //! What the model is told about a kernel, and about a launch of it.
 
 use super::SCHEMA;
+use super::kept::Kept;
 use super::kernel::{COUNT_NAMES, COUNTS, Count, Counts, Features, Kernel, Length};
 use super::rule::{group_class, rung_start};
 use crate::fusion::{Design, input};
@@ -15,7 +16,7 @@ const SUMMARIES: [&str; 6] = [
     "double_share",
     "written_instructions",
 ];
-const QUERY: [&str; 12] = [
+const QUERY: [&str; 13] = [
     "transfer",
     "group",
     "items_by_loops",
@@ -28,6 +29,7 @@ const QUERY: [&str; 12] = [
     "transfer_by_group",
     "work_by_traffic",
     "transfer_over_stride",
+    "copies_spared",
 ];
 
 /// Its one score is above zero where the GPU is expected to win.
@@ -45,6 +47,8 @@ const OCTAVES: f64 = 4.0;
 /// In octaves: the bytes of all arrays at one index, and the middle of the transfers.
 const ELEMENT: f64 = 5.0;
 const MIDDLE: f64 = 20.0;
+/// Stands for a launch that copies nothing.
+const ALL_SPARED: f64 = 8.0;
 
 /// A kernel with the usual lengths for its loops. Sizes are in octaves.
 pub struct Inputs<'a> {
@@ -116,7 +120,7 @@ impl<'a> Inputs<'a> {
 
     /// The number of work-items is not known, so it comes as two guesses. The data's dimensions are
     /// shared between the launch and the kernel's loops, or else there are three.
-    pub fn query(&self, rung: usize, group: u64) -> [f32; QUERY.len()] {
+    pub fn query(&self, rung: usize, group: u64, kept: Kept) -> [f32; QUERY.len()] {
         let Inputs { open_loops, dimensions, work, traffic, stride, .. } = *self;
         let transfer = libm::log2(rung_start(rung) as f64);
         let group = libm::log2(group_class(group) as f64);
@@ -135,6 +139,7 @@ impl<'a> Inputs<'a> {
             transfer + group - MIDDLE,
             transfer + work - traffic - MIDDLE,
             transfer - stride - MIDDLE / 2.0,
+            libm::log2(1.0 / kept.copied_share()).min(ALL_SPARED),
         ]
         .map(|octaves| input(octaves / OCTAVES))
     }

@@ -1,5 +1,6 @@
 //! What the plugin finds out about a kernel: a line of a `device` log.
 
+use super::kept::Kept;
 use crate::fusion::graph::Graph;
 use crate::schema::features;
 use serde::{Deserialize, Serialize};
@@ -119,6 +120,13 @@ pub struct Kernel {
     pub name: String,
     /// From `reqd_work_group_size`.
     pub required_group: Option<u64>,
+    /// What the code around a `target` region keeps on the device for it.
+    #[serde(default, skip_serializing_if = "Kept::is_none")]
+    pub kept: Kept,
+    /// The functions that it calls and whose work is not counted. An empty name stands for a call
+    /// through a pointer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unseen: Vec<String>,
     pub features: Vec<i32>,
     /// Each instruction once.
     pub written: Counts,

@@ -90,13 +90,15 @@ impl Rule {
     }
 }
 
+/// The alternate form is for a launch that does not copy all of its bytes.
 impl std::fmt::Display for Rule {
     fn fmt(&self, text: &mut std::fmt::Formatter) -> std::fmt::Result {
         let first = self.first.name();
         let Some(&lowest) = self.crossovers.first() else {
             return write!(text, "no crossover: {first} at every size");
         };
-        write!(text, "crossover at {lowest} bytes transferred: {first} below")?;
+        let counted = if text.alternate() { "mapped" } else { "transferred" };
+        write!(text, "crossover at {lowest} bytes {counted}: {first} below")?;
         write!(text, ", {} from there", self.first.other().name())?;
         let later =
             |&bytes: &u64| write!(text, ", {} from {bytes} bytes", self.device(bytes).name());

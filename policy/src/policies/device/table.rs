@@ -1,5 +1,6 @@
 //! The table of kernels' run times on a CPU and a GPU.
 
+use super::kept::Kept;
 use super::rule::Device;
 use crate::table::{self, Cells};
 use anyhow::{Result, ensure};
@@ -26,7 +27,9 @@ pub struct Row {
     pub ir_file: String,
     /// Which kernel of the file, where it has several: the name, or text that ends in `-` and it.
     pub kernel: String,
+    /// The bytes that were copied, and those that were spared because they were on the device.
     pub transfer: u64,
+    pub kept: u64,
     pub group: u64,
     /// `None` for a failed run.
     pub cpu: Option<f64>,
@@ -81,11 +84,21 @@ impl Row {
             program: first_of(["program", "ir_file"]),
             kernel: first_of(["kernel", "benchmark"]),
             transfer: cells.whole_number("transfer")?,
+            kept: if cells.text("kept").is_empty() { 0 } else { cells.whole_number("kept")? },
             group: cells.whole_number("wgsize")?,
             cpu: time("runtime_cpu")?,
             gpu: time("runtime_gpu")?,
             is_simulated: cells.text("origin").eq_ignore_ascii_case(Labels::Simulated.name()),
         })
+    }
+
+    /// What a rule is asked about.
+    pub fn bytes(&self) -> u64 {
+        self.transfer.saturating_add(self.kept)
+    }
+
+    pub fn kept_share(&self) -> Kept {
+        Kept::of(self.kept as f64, self.bytes() as f64)
     }
 
     pub fn time(&self, device: Device) -> Option<f64> {

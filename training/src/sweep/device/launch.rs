@@ -4,7 +4,7 @@
 
 use super::expression::{Expression, Function, Scope, Tokens};
 use anyhow::{Context, Result, ensure};
-use auspex_policy::device::UNKNOWN_GROUP;
+use auspex_policy::device::{Kept, UNKNOWN_GROUP};
 use auspex_policy::random::Random;
 
 pub const MARKER: &str = "auspex launch:";
@@ -45,6 +45,8 @@ pub struct Run<'a> {
     pub size: u64,
     /// 0 leaves it to the driver.
     pub group: u64,
+    /// Of each buffer, on every device.
+    pub kept: Kept,
     pub global: Vec<u64>,
     /// The elements of each argument.
     pub counts: Vec<u64>,
@@ -170,7 +172,7 @@ impl Launch {
         };
         let global = self.global.iter().map(amount).collect::<Result<_>>()?;
         let counts = self.arguments.iter().map(|it| amount(&it.count)).collect::<Result<_>>()?;
-        Ok(Run { launch: self, size, group, global, counts })
+        Ok(Run { launch: self, size, group, kept: Kept::NONE, global, counts })
     }
 }
 
@@ -184,7 +186,7 @@ impl Run<'_> {
         self.counts[argument].saturating_mul(self.launch.arguments[argument].element.bytes as u64)
     }
 
-    /// To the device and back.
+    /// To the device and back, if nothing is kept there.
     pub fn transfer(&self) -> u64 {
         let arguments = self.launch.arguments.iter().enumerate();
         let copied =

@@ -41,7 +41,7 @@ impl Memory {
     ) -> Result<Times> {
         let launch =
             source.launches.iter().position(|(launch, _)| std::ptr::eq(launch, run.launch));
-        let key = format!("{} {launch:?} {} {}", source.program, run.size, run.group);
+        let key = format!("{} {launch:?} {} {} {}", source.program, run.size, run.group, run.kept);
         let file = self.0.path.join(digest(&[key.as_bytes()]));
         if file.exists() {
             log::debug!("remembers the launch {key}");

@@ -1,19 +1,24 @@
 //! Times OpenCL kernels over sizes and work-group sizes, on each device present or on a simulated
-//! pair.
+//! pair, and the `target` regions of OpenMP programs on the host and on their device.
 
 mod archive;
 mod expression;
 mod launch;
 mod memory;
+mod offloading;
 mod opencl;
 mod plan;
+mod regions;
 mod roofline;
+mod slots;
 mod source;
 
-pub use archive::Archive;
+pub use archive::{Archive, Part};
 pub use memory::Memory;
+pub use offloading::{Offloading, is_program_source};
 pub use opencl::{Bench, Method};
 pub use plan::Reach;
+pub use regions::Runs;
 pub use roofline::{CPU_NAME, GPU_NAME};
 pub use source::Source;
 
@@ -45,12 +50,13 @@ impl Sweep<'_> {
             for run in ladder {
                 let times = self.time(source, kernel, run)?;
                 let is_quick = times.iter().flatten().any(|time| time.0 < self.reach.limit_ms);
-                let (size, transfer, group) = (run.size, run.transfer(), run.group);
+                let transfer = run.kept.copied(run.transfer());
                 measured.push(Measurement {
                     kernel: kernel.name.clone(),
-                    size,
+                    size: run.size,
                     transfer,
-                    group,
+                    kept: run.transfer() - transfer,
+                    group: run.group,
                     times,
                 });
                 if self.reach.sizes.is_empty() && !is_quick {

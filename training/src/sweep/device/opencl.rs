@@ -2,9 +2,9 @@
 //! hangs costs one time.
 
 use super::launch::{Role, Run};
+use super::regions::median_and_noise;
 use super::source::Source;
 use crate::measure::Compiler;
-use crate::statistics::quantile;
 use anyhow::{Context, Result, ensure};
 use auspex_corpus::process;
 use auspex_policy::files::write_whole;
@@ -43,7 +43,7 @@ pub struct Method {
 }
 
 impl Bench {
-    pub fn open(compiler: &Compiler) -> Result<Bench> {
+    pub fn open(compiler: &Compiler, launch_limit: Option<Duration>) -> Result<Bench> {
         let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
         write_whole(&folder.path().join("runner.c"), include_bytes!("runner.c"))?;
         let mut clang = compiler.clang();
@@ -62,6 +62,7 @@ impl Bench {
             !bench.devices.is_empty(),
             "there is no OpenCL device (for the CPU, on Debian: apt-get install pocl-opencl-icd)"
         );
+        bench.timeout = launch_limit.unwrap_or(compiler.timeout);
         Ok(bench)
     }
 
@@ -85,10 +86,7 @@ impl Bench {
             let answer =
                 self.ask(folder, &self.arguments(device, source, &options, run, method))?;
             let samples: Vec<f64> = answer.lines().map(str::parse).collect::<Result<_, _>>()?;
-            ensure!(!samples.is_empty(), "the run ended early");
-            let ms = quantile(&samples, 0.5);
-            let deviations = Vec::from_iter(samples.iter().map(|sample| (sample - ms).abs()));
-            let noise = quantile(&deviations, 0.5) / ms;
+            let (ms, noise) = median_and_noise(&samples).context("the run ended early")?;
             let results = results(run, folder)?;
             let agrees =
                 reference.as_ref().is_none_or(|first: &Vec<_>| agree(run, first, &results));
@@ -114,7 +112,7 @@ impl Bench {
             options.to_owned(),
             run.launch.kernel.clone(),
             method.repeats.to_string(),
-            if in_place { "in-place" } else { "copy" }.into(),
+            if in_place { 0.0 } else { run.kept.copied_share() }.to_string(),
             listed(&run.global),
             if run.group == 0 { "0".into() } else { listed(&run.launch.sides(run.group)) },
         ];

@@ -3,12 +3,12 @@
 use super::launch::{Launch, Run};
 use super::source::Source;
 use anyhow::{Context, Result, ensure};
-use auspex_policy::device::{Kernel, UNKNOWN_GROUP};
+use auspex_policy::device::{Kept, Kernel, UNKNOWN_GROUP};
 
 const MAX_ITEMS: u64 = 1 << 30;
 const SMALLEST_SIDE: u64 = 4;
 
-/// For each work-group size, the runs of one launch.
+/// For each work-group size and each share that is kept, the runs of one launch.
 pub type Plan<'a> = Vec<Vec<Run<'a>>>;
 
 /// How far a sweep goes.
@@ -16,6 +16,7 @@ pub struct Reach<'a> {
     /// If there are none, sizes grow up to the two limits.
     pub sizes: &'a [u64],
     pub groups: &'a [u64],
+    pub kept: &'a [Kept],
     pub limit_ms: f64,
     pub limit_mib: u32,
     pub is_simulated: bool,
@@ -25,15 +26,16 @@ impl Reach<'_> {
     pub fn plans<'a>(&self, source: &'a Source) -> Result<Vec<Plan<'a>>> {
         let plan = |(launch, kernel): &'a (Launch, Kernel)| {
             let groups = kernel.required_group.map_or(self.groups.to_vec(), |group| vec![group]);
-            let ladders = groups.into_iter().map(|group| self.ladder(launch, group));
+            let pairs = self.kept.iter().flat_map(|&kept| groups.iter().map(move |&it| (it, kept)));
+            let ladders = pairs.map(|(group, kept)| self.ladder(launch, group, kept));
             ladders.collect::<Result<_>>().with_context(|| source.name_of(kernel))
         };
         source.launches.iter().map(plan).collect()
     }
 
-    fn ladder<'a>(&self, launch: &'a Launch, group: u64) -> Result<Vec<Run<'a>>> {
+    fn ladder<'a>(&self, launch: &'a Launch, group: u64, kept: Kept) -> Result<Vec<Run<'a>>> {
         let run_at = |&size: &u64| {
-            let run = launch.at(size, group)?;
+            let run = Run { kept, ..launch.at(size, group)? };
             let fits = run.transfer() <= u64::from(self.limit_mib) << 20;
             ensure!(
                 fits,

@@ -22,8 +22,9 @@ const CPU_CACHE: f64 = 32e6;
 /// For a strided or scattered access that misses the caches, with several in flight.
 const CPU_MISS: f64 = 8.0;
 
-/// Fitted: a launch with its copies, pageable copies, device memory, and starting a work-group.
-const GPU_LAUNCH: f64 = 35_000.0;
+/// Fitted: a launch, starting its copies, pageable copies, device memory, and starting a work-group.
+const GPU_LAUNCH: f64 = 10_500.0;
+const COPIES_START: f64 = 24_500.0;
 const LINK_BANDWIDTH: f64 = 7.5;
 const GPU_BANDWIDTH: f64 = 3300.0;
 const GPU_PER_GROUP: f64 = 0.6;
@@ -62,6 +63,8 @@ struct Load {
     items: f64,
     group: f64,
     transfer: f64,
+    /// What is not on the GPU yet, or has to come back.
+    copied: f64,
     /// Whether work-items loop for as long as their data says.
     is_irregular: bool,
 }
@@ -93,6 +96,7 @@ impl Load {
             items: run.global.iter().map(|&side| side as f64).product(),
             group: group as f64,
             transfer: run.transfer() as f64,
+            copied: run.kept.copied(run.transfer()) as f64,
             is_irregular: kernel.work.iter().any(|term| term.loops.contains(&Length::Data)),
         }
     }
@@ -126,6 +130,8 @@ impl Load {
         let memory = (self.transfer + self.far_bytes() * SECTOR_WASTE) / GPU_BANDWIDTH;
         let starts = self.items / self.group * GPU_PER_GROUP;
         let atomics = self.items * self.each[Count::Atomics] * GPU_ATOMIC;
-        GPU_LAUNCH + self.transfer / LINK_BANDWIDTH + compute.max(memory).max(starts) + atomics
+        let copies =
+            if self.copied > 0.0 { COPIES_START + self.copied / LINK_BANDWIDTH } else { 0.0 };
+        GPU_LAUNCH + copies + compute.max(memory).max(starts) + atomics
     }
 }

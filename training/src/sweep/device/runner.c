@@ -1,8 +1,9 @@
 // Lists the OpenCL devices, or times one launch on one of them. It answers in the file `answer`.
 //
 //   runner
-//   runner DEVICE SOURCE OPTIONS KERNEL REPEATS copy|in-place GLOBAL,.. LOCAL,.. ROLE:BYTES...
+//   runner DEVICE SOURCE OPTIONS KERNEL REPEATS COPIED GLOBAL,.. LOCAL,.. ROLE:BYTES...
 //
+// The timed launches copy the share COPIED of each buffer, from 0 to 1.
 // Argument K starts as the file `K`, and what the kernel first makes of it goes to `K.result`.
 
 #define CL_TARGET_OPENCL_VERSION 120
@@ -147,19 +148,25 @@ static double now_ms(void) {
   return time.tv_sec * 1e3 + time.tv_nsec / 1e6;
 }
 
-static double time_once(const Launch *launch, bool copies) {
-  const Argument *first = launch->arguments, *end = first + (copies ? launch->count : 0);
+// OpenCL has no copy of nothing.
+static size_t part(const Argument *argument, double share) {
+  size_t bytes = argument->bytes * share;
+  return bytes ? bytes : 1;
+}
+
+static double time_once(const Launch *launch, double copied) {
+  const Argument *first = launch->arguments, *end = first + (copied > 0 ? launch->count : 0);
   double start = now_ms();
   for (const Argument *a = first; a < end; a++)
     if (a->is_read)
-      check(clEnqueueWriteBuffer(launch->queue, a->buffer, CL_FALSE, 0, a->bytes, a->input, 0, NULL, NULL),
+      check(clEnqueueWriteBuffer(launch->queue, a->buffer, CL_FALSE, 0, part(a, copied), a->input, 0, NULL, NULL),
             "copying to the device");
   check(clEnqueueNDRangeKernel(launch->queue, launch->kernel, launch->dimensions, NULL, launch->global,
                                launch->local[0] ? launch->local : NULL, 0, NULL, NULL),
         "launching");
   for (const Argument *a = first; a < end; a++)
     if (a->is_written)
-      check(clEnqueueReadBuffer(launch->queue, a->buffer, CL_FALSE, 0, a->bytes, a->result, 0, NULL, NULL),
+      check(clEnqueueReadBuffer(launch->queue, a->buffer, CL_FALSE, 0, part(a, copied), a->result, 0, NULL, NULL),
             "copying from the device");
   check(clFinish(launch->queue), "running");
   return now_ms() - start;
@@ -199,10 +206,10 @@ static void time_launch(cl_device_id device, int argc, char **argv, FILE *answer
   for (cl_uint index = 0; index < launch.count; index++)
     bind(&launch, context, index, argv[FIRST_ARGUMENT + index]);
   // Drivers allocate and finish compiling in the first run.
-  time_once(&launch, true);
+  time_once(&launch, 1);
   save_results(&launch);
   for (int repeat = atoi(argv[5]); repeat > 0; repeat--)
-    fprintf(answer, "%.6f\n", time_once(&launch, !strcmp(argv[6], "copy")));
+    fprintf(answer, "%.6f\n", time_once(&launch, atof(argv[6])));
 }
 
 int main(int argc, char **argv) {
