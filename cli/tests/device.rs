@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const KERNELS: &str = include_str!("../../examples/demo/device/kernels.cl");
+const HOST_AS_DEVICE: &str = "-fopenmp-targets=x86_64-pc-linux-gnu";
 const DATA: &str = "--table runs/device.csv --ir runs/ir";
 
 struct Folder(tempfile::TempDir);
@@ -48,7 +49,10 @@ impl Folder {
 
     /// Standard output, then standard error. OpenCL shows two devices of PoCL's, and no other.
     fn run(&self, command: &mut Command, status: i32) -> (String, String) {
-        command.env("OCL_ICD_VENDORS", "pocl.icd").env("POCL_DEVICES", "basic pthread");
+        command.env("OCL_ICD_VENDORS", "pocl.icd");
+        if !command.get_envs().any(|(name, _)| name == "POCL_DEVICES") {
+            command.env("POCL_DEVICES", "basic pthread");
+        }
         command.env("POCL_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("pocl"));
         let output = command.current_dir(&self.0).output().unwrap();
         let [stdout, stderr] =
@@ -105,6 +109,88 @@ fn a_failed_run_leaves_an_empty_time_and_other_rows_stay() {
 }
 
 #[test]
+fn an_opencl_kernel_that_crashes_or_hangs_costs_only_its_own_times() {
+    let folder = Folder::new();
+    folder.write(
+        "bad.cl",
+        "// auspex launch: risky[n](int n, out int[n])\n\
+         kernel void risky(int n, volatile global int *out) {\n\
+           if (n == 2) out[1L << 44] = 1;\n\
+           while (n == 3) out[0] = 1;\n\
+         }",
+    );
+    folder.auspex("sweep device bad.cl --sizes 1 --groups 1 --repeats 1 -o warm", 0);
+    let sweep =
+        "sweep device bad.cl --sizes 2,3,4 --groups 1 --repeats 1 --launch-timeout 3 -o runs";
+    let mut command = Command::new(env!("CARGO_BIN_EXE_auspex"));
+    let (_, messages) = folder.run(command.args(sweep.split(' ')).env("POCL_DEVICES", "basic"), 0);
+    assert!(messages.contains("did not finish"), "{messages}");
+    assert_eq!(
+        Vec::from_iter(folder.rows().iter().map(|it| it.cpu.is_some())),
+        [false, false, true]
+    );
+}
+
+#[test]
+fn a_target_program_is_timed_past_regions_that_crash_or_hang() {
+    let folder = Folder::new();
+    folder.write("regions.c", include_str!("device-regions.c"));
+    let sweep = "sweep device regions.c --input 1000 --repeats 1 --launch-timeout 1 -o runs";
+    let (_, messages) = folder.auspex(&format!("{sweep} -- {HOST_AS_DEVICE}"), 0);
+    for expected in
+        ["'main#1' failed on the device", "'main#2' failed on the host", "not finish in 1s"]
+    {
+        assert!(messages.contains(expected), "{messages}");
+    }
+    let rows = folder.rows();
+    let summary = |it: &Row| (it.transfer, it.kept, it.cpu.is_some(), it.gpu.is_some());
+    assert_eq!(
+        Vec::from_iter(rows.iter().map(|it| &it.kernel[..])),
+        ["main#0", "main#1", "main#2", "main#3", "main#4"]
+    );
+    let expected = [
+        (12000, 0, true, true),
+        (0, 0, true, false),
+        (0, 0, false, true),
+        (8000, 4000, true, true),
+        (0, 4000, true, true),
+    ];
+    assert_eq!(Vec::from_iter(rows.iter().map(summary)), expected);
+    assert_eq!(folder.evaluate("--json")["skipped"], Value::Array(Vec::new()));
+}
+
+#[test]
+fn a_program_that_cannot_be_swept_is_refused_with_the_cause() {
+    let folder = Folder::new();
+    folder.write("plain.c", "int main(void) { return 0; }");
+    for (arguments, named) in [
+        ("plain.c", "no `omp target` region"),
+        ("plain.c kernels.cl", "'kernels.cl' is no C or C++ source"),
+        ("plain.c --simulate", "--simulate is for OpenCL"),
+        ("missing.c", "missing.c"),
+        ("kernels.cl --input 5", "--input is for a C or C++ program"),
+    ] {
+        let (_, message) =
+            folder.auspex(&format!("sweep device {arguments} -o runs -- {HOST_AS_DEVICE}"), 1);
+        assert!(message.contains(named), "{message}");
+    }
+}
+
+#[test]
+fn weights_that_have_read_unlabelled_ir_go_on_to_learn_times() {
+    let folder = Folder::simulated();
+    let model = |name: &str| std::fs::read(folder.path(name).join("device.onnx")).unwrap();
+    folder.auspex(&format!("train device {DATA} --from-stock --budget 0 -o blank"), 0);
+    folder.auspex(
+        &format!("train device {DATA} --from-stock --unlabelled runs/ir --budget 0 -o read"),
+        0,
+    );
+    assert!(model("blank") != model("read"));
+    folder.auspex(&format!("train device {DATA} --from read --budget 20 -o models"), 0);
+    assert!(folder.evaluate("--json --models models")["accuracy"].as_f64().unwrap() > 0.9);
+}
+
+#[test]
 fn a_source_that_cannot_be_swept_is_named_with_the_cause() {
     let folder = Folder::new();
     for (source, named) in [
@@ -145,6 +231,19 @@ fn the_simulated_gpu_is_close_to_the_measured_one() {
     let mut errors: Vec<f64> = measured.iter().map(error).collect();
     errors.sort_by(f64::total_cmp);
     assert!(errors[errors.len() / 2] < 0.15 && errors[errors.len() - 1] < 0.4, "{errors:?}");
+}
+
+#[test]
+fn data_that_is_kept_on_the_simulated_gpu_is_not_copied() {
+    let folder = Folder::new();
+    folder.auspex(
+        "sweep device kernels.cl --simulate --sizes 4194304 --groups 256 --kept 0,100 -o runs",
+        0,
+    );
+    let rows = Vec::from_iter(folder.rows().into_iter().filter(|row| row.kernel == "scale"));
+    let summary = Vec::from_iter(rows.iter().map(|row| (row.transfer, row.kept, row.faster())));
+    assert_eq!(summary, [(1 << 25, 0, Some(Device::Cpu)), (0, 1 << 25, Some(Device::Gpu))]);
+    assert_eq!(folder.evaluate("--json")["accuracy"], 1.0);
 }
 
 #[test]

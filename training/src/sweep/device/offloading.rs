@@ -2,11 +2,13 @@
 
 use super::slots::{SAMPLES, SLOTS};
 use crate::ir::Reader;
-use crate::measure::Setup;
-use crate::sweep::build::link_recorder;
+use crate::measure::{Compiler, Setup};
+use crate::sweep::build::{COMPILE_FLAGS, load_plugin};
+use crate::sweep::unfinished::CANNOT_WRITE;
 use anyhow::{Context, Result, ensure};
 use auspex_corpus::{process, without_side_outputs};
 use auspex_policy::device::{Kernel, region_id};
+use auspex_policy::files::write_whole;
 use auspex_policy::settings::variable;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -39,6 +41,19 @@ pub fn is_program_source(path: &Path) -> bool {
     ends_in(path, &C_ENDINGS) || ends_in(path, &CPP_ENDINGS)
 }
 
+/// Its object, compiled apart so that the user's flags and the device do not reach it.
+fn recorder(compiler: &Compiler, folder: &Path) -> Result<PathBuf> {
+    let [source, object] = ["recorder.c", "recorder.o"].map(|name| folder.join(name));
+    write_whole(&source, include_bytes!("recorder.c"))?;
+    let mut clang = compiler.clang();
+    clang.arg(format!("-DSLOTS={SLOTS}")).arg(format!("-DSAMPLES={SAMPLES}"));
+    clang.arg(format!("-DCANNOT_WRITE={CANNOT_WRITE}")).args(COMPILE_FLAGS);
+    clang.arg("-c").arg(source).arg("-o").arg(&object);
+    process::unless_disk_is_full(process::run(&mut clang, compiler.timeout))?
+        .context("cannot build the recorder, which needs clang with libomp")?;
+    Ok(object)
+}
+
 impl Offloading {
     pub fn build(sources: &[PathBuf], flags: &[String], reader: &Reader) -> Result<Offloading> {
         let compiler = &reader.compiler;
@@ -57,7 +72,7 @@ impl Offloading {
         let driver = |sources: &[PathBuf]| {
             let mut clang = compiler.clang();
             Setup::default().configure(&mut clang, folder.path())?;
-            clang.args(["-O2", "-fopenmp"]).args(sources).args(&flags);
+            clang.args(COMPILE_FLAGS).args(sources).args(&flags);
             anyhow::Ok(clang)
         };
         let run = |clang: &mut Command| {
@@ -87,11 +102,9 @@ impl Offloading {
         ensure!(!units.is_empty(), "the program has no `omp target` region");
 
         let mut clang = driver(sources)?;
-        clang.arg(format!("-fpass-plugin={}", compiler.plugin.display()));
+        load_plugin(compiler, &mut clang);
         clang.env(variable("survey"), "device").env(variable("policies"), "device");
-        let recorder = include_str!("recorder.c");
-        let recorder = format!("#define SLOTS {SLOTS}\n#define SAMPLES {SAMPLES}\n{recorder}");
-        link_recorder(compiler, &recorder, &mut clang, folder.path())?;
+        clang.args(["-x", "none"]).arg(recorder(compiler, folder.path())?).arg("-lm");
         clang.arg("-Wl,--wrap=__tgt_target_data_begin_mapper");
         // The driver turns this into the library that -stdlib names.
         clang.args(sources.iter().any(|it| ends_in(it, &CPP_ENDINGS)).then_some("-lstdc++"));
