@@ -1,6 +1,7 @@
 """Builds a real OpenMP program with and without the plugin, and times the compiler."""
 
 import os
+import re
 import statistics
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,8 @@ from .timing import Job
 
 FLAGS = ["-O2", "-fopenmp", "-DNDEBUG", "-w"]
 CHANGED, LEFT_ALONE = "-Rpass=auspex", "-Rpass-missed=auspex"
+WORKSHARING = re.compile(r"^\s*#\s*pragma omp (parallel )?for\b.*", re.M)
+PLAIN_STATIC = re.compile(r"schedule\s*\(\s*static\s*\)")
 
 # The plugin's environment variables, or None for stock clang.
 Settings = dict[str, str] | None
@@ -55,6 +58,30 @@ def build(recipe: Recipe, settings: Settings, program: Path) -> Build:
     if process.returncode != 0:
         raise RuntimeError(f"{program.name} does not build:\n{process.stderr}")
     return Build(program, *(process.stderr.count(f"[{flag}") for flag in [CHANGED, LEFT_ALONE]))
+
+
+def with_runtime_schedule(source: str) -> str:
+    """Makes the loops whose schedule the plugin may choose obey OMP_SCHEDULE."""
+
+    def change(pragma: re.Match[str]) -> str:
+        text = PLAIN_STATIC.sub("", pragma[0])
+        return text if re.search(r"\bschedule\s*\(", text) else f"{text} schedule(runtime)"
+
+    return WORKSHARING.sub(change, source)
+
+
+def build_for_omp_schedule(recipe: Recipe, program: Path) -> Path:
+    """From preprocessed sources, since most of the loops are in headers."""
+    sources = []
+    for index, file in enumerate(recipe.files):
+        command = [*clang(recipe, None), "-E", file]
+        text = subprocess.check_output(command, cwd=recipe.fetch(), encoding="latin-1")
+        source = program.with_name(f"{program.name}-{index}.ii")
+        source.write_text(with_runtime_schedule(text), encoding="latin-1")
+        sources.append(str(source))
+    command = [*clang(recipe, None), *sources, *recipe.link_flags, "-o", str(program)]
+    subprocess.run(command, cwd=recipe.fetch(), check=True)
+    return program
 
 
 def time_compiler(recipe: Recipe, settings: Settings, file: str, repeats: int) -> CompileTime:

@@ -17,7 +17,14 @@ from .openmp import report
 from .openmp.cases import measure
 from .openmp.compile_time import cpu_ratio
 from .openmp.kernels import Kernel, build_catalog
-from .openmp.variants import CONTROL, cores, joined_source, plugin_builds, stock_variants
+from .openmp.variants import (
+    CONTROL,
+    cores,
+    joined_source,
+    plugin_builds,
+    rival_variants,
+    stock_variants,
+)
 
 TARGETS = {
     "short cheap loop": ("short_cheap_loop", 96),
@@ -67,6 +74,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         builds = plugin_builds(source, options.models, Path(scratch))
         subjects = [*(build.variant for build in builds), replace(stock[1], name=CONTROL)]
+        subjects += rival_variants(source)
         cases = []
         for done, name in enumerate(names):
             print(f"[{done + 1}/{len(names)}] {name}", file=sys.stderr)

@@ -6,6 +6,8 @@
   Auspex      the plugin, with a file from `auspex machine`
   no machine  the plugin alone
   threshold   the plugin with that file and AUSPEX_DECIDER=stock: a plain work threshold
+  auto        no plugin, schedule(runtime) on each loop that has no chunks, and OMP_SCHEDULE=auto
+  guided      the same with OMP_SCHEDULE=guided
   serial      the stock program on one thread
 
 Other AUSPEX_* and OMP_* settings are passed on.
@@ -26,12 +28,20 @@ from ctest.support.pypi import read_recipes
 from ctest.support.table import print_table
 from ctest.support.toolchain import AUSPEX
 
-from .openmp_builds import Build, CompileTime, Settings, build, time_compiler
+from .openmp_builds import (
+    Build,
+    CompileTime,
+    Settings,
+    build,
+    build_for_omp_schedule,
+    time_compiler,
+)
 from .timing import STOCK, Job
 
 RECIPES = read_recipes(Path(__file__).parent / "workloads/openmp/programs.toml")
 MODEL, NO_MACHINE, THRESHOLD, SERIAL = "Auspex", "no machine", "threshold", "serial"
 PLUGIN_SIDES = [MODEL, NO_MACHINE, THRESHOLD]
+SCHEDULE_SIDES = ["auto", "guided"]
 
 # For each side, the wall seconds of each round.
 Rounds = dict[str, list[float]]
@@ -50,15 +60,22 @@ def settings_by_side(machine: Path) -> dict[str, Settings]:
     return {STOCK: None, MODEL: described, NO_MACHINE: {}, THRESHOLD: threshold}
 
 
-def time_runs(builds: dict[str, Build], arguments: str, scratch: Path, repeats: int) -> Rounds:
-    """The sides take turns and change who goes first. Every run must print what stock prints."""
+def time_runs(
+    builds: dict[str, Build], obedient: Path, arguments: str, scratch: Path, repeats: int
+) -> Rounds:
+    """The sides take turns and change who goes first.
+
+    Every run must print what stock prints, but those of `obedient`, which follows OMP_SCHEDULE: any
+    schedule may round a sum in another way.
+    """
     output = scratch / "output"
 
-    def job(side: str, variables: dict[str, str]) -> Job:
-        command = [str(builds[side].program), *arguments.split()]
-        return Job(command, scratch, variables, stdout=output)
+    def job(program: Path, variables: dict[str, str]) -> Job:
+        return Job([str(program), *arguments.split()], scratch, variables, stdout=output)
 
-    jobs = {side: job(side, {}) for side in builds} | {SERIAL: job(STOCK, {"OMP_NUM_THREADS": "1"})}
+    jobs = {side: job(built.program, {}) for side, built in builds.items()}
+    jobs |= {side: job(obedient, {"OMP_SCHEDULE": side}) for side in SCHEDULE_SIDES}
+    jobs[SERIAL] = job(builds[STOCK].program, {"OMP_NUM_THREADS": "1"})
     jobs[STOCK].run()
     expected = output.read_bytes()
     sides = list(jobs)
@@ -67,7 +84,7 @@ def time_runs(builds: dict[str, Build], arguments: str, scratch: Path, repeats: 
         first = repeat % len(sides)
         for side in sides[first:] + sides[:first]:
             rounds[side].append(jobs[side].run().wall)
-            if output.read_bytes() != expected:
+            if side not in SCHEDULE_SIDES and output.read_bytes() != expected:
                 raise RuntimeError(f"{side}: {jobs[side].command} does not print what stock does")
     return rounds
 
@@ -78,10 +95,11 @@ def measure(name: str, machine: Path, scratch: Path, repeats: int, compiles: int
     print(f"Measuring {name}", file=sys.stderr)
     settings = settings_by_side(machine)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
+        obedient = pool.submit(build_for_omp_schedule, recipe, scratch / f"{name}-obedient")
         built = pool.map(lambda it: build(recipe, settings[it], scratch / f"{name}-{it}"), settings)
         builds = dict(zip(settings, built, strict=True))
     by_input = {
-        size: time_runs(builds, arguments, scratch, repeats)
+        size: time_runs(builds, obedient.result(), arguments, scratch, repeats)
         for size, arguments in recipe.inputs.items()
     }
     by_file = {it: time_compiler(recipe, settings[MODEL], it, compiles) for it in recipe.files}
@@ -97,7 +115,7 @@ def speedup(rounds: Rounds, side: str) -> tuple[float, float]:
 
 def print_speedups(results: dict[str, Result]) -> None:
     print("Speedup over stock, ± the median absolute deviation of the rounds")
-    sides = [*PLUGIN_SIDES, SERIAL]
+    sides = [*PLUGIN_SIDES, *SCHEDULE_SIDES, SERIAL]
     runs = {
         f"{name} {size}": rounds
         for name, result in results.items()
@@ -114,7 +132,8 @@ def print_speedups(results: dict[str, Result]) -> None:
     medians = [[speedup(rounds, side)[0] for rounds in runs.values()] for side in sides]
     rows.append(["geomean", "", *(f"{statistics.geometric_mean(it):.2f}" for it in medians)])
     rows.append(["worst", "", *(f"{min(it):.2f}" for it in medians)])
-    print_table(["Run", "stock s", *sides], rows)
+    titles = [f"OMP_SCHEDULE={side}" if side in SCHEDULE_SIDES else side for side in sides]
+    print_table(["Run", "stock s", *titles], rows)
 
 
 def print_compile_times(results: dict[str, Result]) -> None:

@@ -6,7 +6,7 @@ from statistics import geometric_mean
 from ctest.support.table import print_table
 
 from .cases import ORACLE, Case
-from .variants import CONTROL, DEFAULT, PLUGIN_BUILDS, SERIAL, PluginBuild
+from .variants import CONTROL, DEFAULT, PLUGIN_BUILDS, RIVALS, SERIAL, PluginBuild
 
 WORST_CASES = 10
 
@@ -52,7 +52,7 @@ def summarise_sides(cases: list[Case], stock: list[str]) -> list[Summary]:
         summarise(cases, DEFAULT, DEFAULT),
         summarise(cases, CONTROL, CONTROL),
         summarise(cases, fixed, f"best fixed ({fixed})"),
-        *(summarise(cases, side, side) for side in [*PLUGIN_BUILDS, ORACLE]),
+        *(summarise(cases, side, side) for side in [*RIVALS, *PLUGIN_BUILDS, ORACLE]),
     ]
 
 
@@ -71,7 +71,7 @@ def print_summaries(summaries: list[Summary]) -> None:
 
 
 def print_cases(cases: list[tuple[str, Case]]) -> None:
-    sides = [SERIAL, *PLUGIN_BUILDS, ORACLE]
+    sides = [SERIAL, *RIVALS, *PLUGIN_BUILDS, ORACLE]
     rows = [
         [
             label,

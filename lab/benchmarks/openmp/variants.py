@@ -23,6 +23,9 @@ SCHEDULES = [
     "guided,1",
     "guided,16",
 ]
+# What a user can get from libomp alone. Only a loop with schedule(runtime) obeys the variable, and
+# the variants share a process, so each has its kind compiled in, which libomp runs in the same way.
+RIVALS = {f"OMP_SCHEDULE={kind}": kind for kind in ["auto", "guided"]}
 PLUGIN_BUILDS = ["threshold", "auspex", "auspex-generic"]
 CACHE = TARGET / "openmp-variants"
 # Aligned, so that a function that two builds share lies alike in both.
@@ -107,6 +110,10 @@ def stock_variants(source: str) -> list[Variant]:
         for threads in [cores(), *smaller_teams]
         for schedule, library in zip(schedules[1:], parallel, strict=True)
     ]
+
+
+def rival_variants(source: str) -> list[Variant]:
+    return [Variant(name, cores(), stock_library(source, kind)) for name, kind in RIVALS.items()]
 
 
 def plugin_builds(source: str, models: Path | None, scratch: Path) -> list[PluginBuild]:
