@@ -10,12 +10,14 @@ fn auspex_machine() -> Command {
 }
 
 #[test]
-fn the_file_is_one_that_the_plugin_reads_and_has_the_default_team() {
+fn the_file_is_one_that_the_plugin_reads_and_has_each_team() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("here.json");
-    let status = auspex_machine().env("OMP_NUM_THREADS", "3").arg("-o").arg(&file).status();
+    let status = auspex_machine().env("OMP_NUM_THREADS", "5").arg("-o").arg(&file).status();
     assert!(status.unwrap().success());
-    assert_eq!(Machine::read(&file).unwrap().cores, 3);
+    let machine = Machine::read(&file).unwrap();
+    assert_eq!(machine.cores, 5);
+    assert_eq!(Vec::from_iter(machine.teams.iter().map(|team| team.threads)), [2]);
 }
 
 #[test]

@@ -23,6 +23,9 @@ pub struct Machine {
     pub l1_bytes: u64,
     pub l2_bytes: u64,
     pub l3_bytes: u64,
+    /// The instances of the last of them that the cores use. Unknown counts as one for each node.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub l3_count: Option<u32>,
     /// An empty static loop on all cores, from fork to join.
     pub fork_ns: f64,
     /// The same on two threads.
@@ -38,6 +41,18 @@ pub struct Machine {
     /// Memory bandwidth in bytes a nanosecond, on one core and on all.
     pub core_bandwidth: f64,
     pub bandwidth: f64,
+    /// Smaller teams that were timed, in rising order. Their costs depend on how threads are bound.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub teams: Vec<TimedTeam>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TimedTeam {
+    pub threads: u32,
+    pub fork_ns: f64,
+    /// On pages that all cores touched first.
+    pub bandwidth: f64,
 }
 
 impl Machine {
@@ -52,6 +67,7 @@ impl Machine {
             l1_bytes: 32 << 10,
             l2_bytes: 1 << 20,
             l3_bytes: 32 << 20,
+            l3_count: None,
             fork_ns: 2000.0,
             pair_fork_ns: 1200.0,
             resize_ns: 2000.0,
@@ -60,6 +76,7 @@ impl Machine {
             cycle_ns: 0.3,
             core_bandwidth: 12.0,
             bandwidth: 50.0,
+            teams: Vec::new(),
         }
     }
 
@@ -82,7 +99,11 @@ impl Machine {
     }
 
     fn check(&self) -> Result<()> {
-        for (name, count) in [("cores", self.cores), ("numa_nodes", self.numa_nodes)] {
+        for (name, count) in [
+            ("cores", self.cores),
+            ("numa_nodes", self.numa_nodes),
+            ("l3_count", self.l3_count.unwrap_or(1)),
+        ] {
             ensure!((1..=MAX_CORES).contains(&count), "'{name}' is {count}, not 1 to {MAX_CORES}");
         }
         for (name, value) in [
@@ -100,6 +121,18 @@ impl Machine {
             ("dispatch_ns", self.dispatch_ns),
         ] {
             ensure!(value >= 0.0, "'{name}' is {value}, and cannot be negative");
+        }
+        let mut last = 1;
+        for &TimedTeam { threads, fork_ns, bandwidth } in &self.teams {
+            ensure!(
+                threads > last,
+                "'teams' has {threads} threads after {last}, and must rise from 2"
+            );
+            ensure!(
+                fork_ns > 0.0 && bandwidth > 0.0,
+                "in 'teams', 'fork_ns' and 'bandwidth' of {threads} threads must be above 0"
+            );
+            last = threads;
         }
         Ok(())
     }
@@ -123,6 +156,9 @@ mod tests {
             ("\"version\": 1", "\"version\": 2", "version 2"),
             ("\"cycle_ns\": 0.3", "\"cycle_ns\": -1", "'cycle_ns'"),
             ("{", "", "not the JSON"),
+            ("{", r#"{"l3_count": 0,"#, "'l3_count' is 0"),
+            ("{", r#"{"teams": [{"threads": 1, "fork_ns": 1, "bandwidth": 1}],"#, "must rise"),
+            ("{", r#"{"teams": [{"threads": 4, "fork_ns": 1, "bandwidth": 0}],"#, "of 4 threads"),
         ] {
             let error = Machine::parse(&Machine::generic().to_json().replace(old, new));
             let message = format!("{:#}", error.unwrap_err());

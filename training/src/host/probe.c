@@ -1,6 +1,8 @@
 // Describes and times this machine, and prints the JSON that `Machine` reads.
+#define _GNU_SOURCE
 #include <glob.h>
 #include <omp.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +10,8 @@
 #include <unistd.h>
 
 enum { CALLS = 16, CHUNKS = 256, CHAIN = 4096, MIN_ROUNDS = 5, MAX_ROUNDS = 4096, STREAMS = 7 };
+// The plugin may halve a team this many times.
+enum { MAX_HALVINGS = 5 };
 static const double COSTS_NS = 1e9, MIN_CPU_SHARE = 0.8;
 
 // Keeps the optimiser from deleting an empty loop.
@@ -85,8 +89,23 @@ static void time_costs(double ns[COSTS]) {
     ns[cost] = median(samples[cost], rounds);
 }
 
-// Bytes a nanosecond of `a = b + 3c`, on arrays that `threads` threads touched first.
-static double bandwidth(int threads, double bytes) {
+// Apart from the other costs, as each change of team disturbs the sample after it.
+static double team_fork_ns(int threads) {
+  static double samples[MAX_ROUNDS];
+  double deadline = now_ns() + COSTS_NS / COSTS;
+  int rounds = 0;
+  for (; rounds < MAX_ROUNDS && (rounds < MIN_ROUNDS || now_ns() < deadline); rounds++) {
+    double start = now_ns();
+    for (int call = 0; call < CALLS; call++)
+      static_loop(threads);
+    samples[rounds] = (now_ns() - start) / CALLS;
+  }
+  return median(samples, rounds);
+}
+
+// Bytes a nanosecond of `a = b + 3c`, on arrays that `threads` threads touched first: for that
+// team, and for each of so many `halvings` of it.
+static void time_memory(int threads, int halvings, double bytes, double *bandwidths) {
   long count = bytes / (3 * sizeof(double));
   double *a = malloc(3 * count * sizeof(double));
   if (!a) {
@@ -97,15 +116,17 @@ static double bandwidth(int threads, double bytes) {
 #pragma omp parallel for num_threads(threads) schedule(static)
   for (long i = 0; i < count; i++)
     a[i] = b[i] = c[i] = 1;
-  for (int sample = 0; sample < STREAMS; sample++) {
-    double start = now_ns();
-#pragma omp parallel for num_threads(threads) schedule(static)
-    for (long i = 0; i < count; i++)
-      a[i] = b[i] + 3 * c[i];
-    samples[sample] = bytes / (now_ns() - start);
+  for (int halving = 0; halving <= halvings; halving++) {
+    for (int sample = 0; sample < STREAMS; sample++) {
+      double start = now_ns();
+#pragma omp parallel for num_threads(threads >> halving) schedule(static)
+      for (long i = 0; i < count; i++)
+        a[i] = b[i] + 3 * c[i];
+      samples[sample] = bytes / (now_ns() - start);
+    }
+    bandwidths[halving] = median(samples, STREAMS);
   }
   free(a);
-  return median(samples, STREAMS);
 }
 
 // Well past the caches that `threads` threads can reach, and well within the memory.
@@ -115,9 +136,10 @@ static double uncached_bytes(int threads, double l3_bytes) {
   return wanted < limit ? wanted : limit;
 }
 
-static int read_cache_property(int index, const char *property, char word[32]) {
+static int read_cache_property(int cpu, int index, const char *property, char word[32]) {
   char path[128];
-  snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu0/cache/index%d/%s", index, property);
+  snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/cache/index%d/%s", cpu, index,
+           property);
   FILE *file = fopen(path, "r");
   if (!file)
     return 0;
@@ -126,13 +148,30 @@ static int read_cache_property(int index, const char *property, char word[32]) {
   return found;
 }
 
-static long cache_bytes(int level) {
+// The number that a property of a data cache starts with, or -1.
+static long cache_number(int cpu, int level, const char *property) {
   char word[32];
-  for (int index = 0; read_cache_property(index, "level", word); index++)
-    if (atoi(word) == level && read_cache_property(index, "type", word) &&
-        strcmp(word, "Instruction") && read_cache_property(index, "size", word))
-      return atol(word) << 10;
-  return 0;
+  for (int index = 0; read_cache_property(cpu, index, "level", word); index++)
+    if (atoi(word) == level && read_cache_property(cpu, index, "type", word) &&
+        strcmp(word, "Instruction") && read_cache_property(cpu, index, property, word))
+      return atol(word);
+  return -1;
+}
+
+static long cache_bytes(int level) { return larger(cache_number(0, level, "size"), 0) * 1024; }
+
+// Of the processors that the team runs on. Each instance is known by its first processor.
+static int l3_count(void) {
+  cpu_set_t firsts;
+  CPU_ZERO(&firsts);
+#pragma omp parallel num_threads(cores)
+  {
+    long first = cache_number(sched_getcpu(), 3, "shared_cpu_list");
+#pragma omp critical
+    if (first >= 0)
+      CPU_SET(first, &firsts);
+  }
+  return CPU_COUNT(&firsts);
 }
 
 // Nodes of memory alone run no threads, so only those that list a processor count.
@@ -179,8 +218,12 @@ int main(void) {
             "running, or is OMP_WAIT_POLICY passive?\n",
             cores, busy_cores);
   long l3_bytes = cache_bytes(3);
-  double on_all = bandwidth(cores, uncached_bytes(cores, l3_bytes));
-  double on_one = bandwidth(1, uncached_bytes(1, l3_bytes));
+  int l3_instances = l3_count(), halvings = 0;
+  while (halvings < MAX_HALVINGS && cores >> (halvings + 1) >= 2)
+    halvings++;
+  double on_teams[1 + MAX_HALVINGS], on_one;
+  time_memory(cores, halvings, uncached_bytes(cores, (double)l3_bytes * l3_instances), on_teams);
+  time_memory(1, 0, uncached_bytes(1, l3_bytes), &on_one);
 
   printf("{\n  \"format\": \"auspex-machine\",\n  \"version\": 1,\n");
   printf("  \"name\": \"%s\",\n", processor_name());
@@ -189,6 +232,8 @@ int main(void) {
   printf("  \"l1_bytes\": %ld,\n", cache_bytes(1));
   printf("  \"l2_bytes\": %ld,\n", cache_bytes(2));
   printf("  \"l3_bytes\": %ld,\n", l3_bytes);
+  if (l3_instances)
+    printf("  \"l3_count\": %d,\n", l3_instances);
   printf("  \"fork_ns\": %.1f,\n", ns[ALL]);
   printf("  \"pair_fork_ns\": %.1f,\n", ns[PAIR]);
   printf("  \"resize_ns\": %.1f,\n", larger(ns[HALF_THEN_ALL] - ns[HALF] - ns[ALL], 0));
@@ -196,5 +241,10 @@ int main(void) {
   printf("  \"dispatch_ns\": %.1f,\n", larger(ns[MANY_CHUNKS] - ns[ONE_CHUNK], 0) / CHUNKS);
   printf("  \"cycle_ns\": %.4f,\n", ns[ADD_CHAIN] / CHAIN);
   printf("  \"core_bandwidth\": %.4g,\n", on_one);
-  printf("  \"bandwidth\": %.4g\n}\n", on_all);
+  printf("  \"bandwidth\": %.4g,\n", on_teams[0]);
+  printf("  \"teams\": [");
+  for (int halving = halvings; halving > 0; halving--)
+    printf("\n    {\"threads\": %d, \"fork_ns\": %.1f, \"bandwidth\": %.4g}%s", cores >> halving,
+           team_fork_ns(cores >> halving), on_teams[halving], halving > 1 ? "," : "\n  ");
+  printf("]\n}\n");
 }
