@@ -64,7 +64,7 @@ retrain_openmp() {
     local tables=lab/tables/openmp
     make_openmp_ir
     train openmp --table $tables/libomp-19/timings.csv --table $tables/libomp-22/timings.csv \
-        --ir lab/build/ir/openmp
+        --ir lab/build/ir/openmp --budget 8000
     embed openmp
 }
 

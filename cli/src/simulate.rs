@@ -28,8 +28,8 @@ pub fn run(options: &Options) -> Result<()> {
     let mut out = std::io::stdout().lock();
     write!(out, "{}", table::with_header(&header, checks.iter().map(row)))?;
     for path in &options.published {
-        let [scaling, schedules] = published::compare(path, &largest)?.map(describe);
-        write!(out, "\n{}\n\n{scaling}\n{schedules}", path.display())?;
+        let trends = Vec::from_iter(published::compare(path, &largest)?.into_iter().map(describe));
+        write!(out, "\n{}\n\n{}", path.display(), trends.join("\n"))?;
     }
     Ok(())
 }

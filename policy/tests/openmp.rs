@@ -57,7 +57,7 @@ fn plan_for(serial: impl Fn(f64) -> (f32, f32)) -> Plan {
 
 #[test]
 fn random_models_make_every_choice_in_a_few_rising_steps() {
-    let plans = random_plans(&machine(16, 1), &[], |_| {});
+    let plans = random_plans(&machine(64, 1), &[], |_| {});
     assert_eq!(configs(&plans).len(), CHOICES + 1);
     for plan in &plans {
         assert!(plan.below.len() < 4 && plan.below.is_sorted_by(|a, b| a.0 < b.0), "{plan:?}");

@@ -79,7 +79,7 @@ fn trees(cases: &[&Case], with_facts: bool, random: &Random) -> Result<Planner> 
     };
     let (mut examples, mut draws) = (Vec::new(), random.clone());
     for lesson in Lesson::all(cases)? {
-        let known = known(lesson.region)?;
+        let known = known(&lesson.region)?;
         for Question { query, targets } in (0..DRAWS).flat_map(|_| lesson.draw(0.0, &mut draws)) {
             examples.push(Example { inputs: [&known[..], &query].concat(), targets, weight: 1.0 });
         }

@@ -1,11 +1,12 @@
 //! What the card beside `openmp.onnx` says: which of its data are measured, and its trial.
 
 use super::dataset::{Case, Dataset};
-use super::lesson::{MEASURED, SIMULATED};
+use super::lesson::{MEASURED, PERSISTENT_EVERY, SIMULATED};
 use super::scorecard::Scorecard;
 use crate::fit::folds::programs;
 use crate::models::card::{Card, NOT_TRAINED};
 use crate::models::standing::Standing;
+use auspex_policy::machine::Machine;
 use auspex_policy::openmp::inputs::DESIGN;
 use std::collections::BTreeSet;
 
@@ -65,8 +66,10 @@ fn measured(cases: &[&Case]) -> String {
     let points = cases.iter().flat_map(|case| &case.points);
     let machine = |case: &&Case| {
         let machine = &case.machine;
-        let chunk_ns = machine.dispatch_ns;
-        format!("{} ({} cores, {chunk_ns:.0} ns a dynamic chunk)", machine.name, machine.cores)
+        let Machine { name, cores, fork_ns, dispatch_ns, .. } = machine;
+        format!(
+            "{name} ({cores} cores, {fork_ns:.0} ns a fork, {dispatch_ns:.0} ns a dynamic chunk)"
+        )
     };
     format!(
         "{} times of {} regions of {} programs, on {}",
@@ -79,10 +82,12 @@ fn measured(cases: &[&Case]) -> String {
 
 pub fn card(dataset: &Dataset, compiler: &str, trial: Option<&Trial>) -> Card {
     let [real, simulated] = [MEASURED, SIMULATED].map(|counts| counts.iter().sum::<usize>());
+    let (real, simulated) = (real * PERSISTENT_EVERY, simulated * (PERSISTENT_EVERY + 1));
     let simulation = format!(
-        "{simulated} in {} training examples, from those regions' times: all that the model \
-             learns here about any other machine, and about sizes outside the table",
-        real + simulated
+        "{}% of the training examples, from those regions' times: all that the model learns here \
+         about any other machine, about teams and sizes outside the table, and about regions with \
+         more barriers",
+        100 * simulated / (real + simulated)
     );
     let vector_view = match trial.and_then(|trial| trial.unlabelled_graphs) {
         Some(count) => format!("learned from {count} unlabelled graphs"),

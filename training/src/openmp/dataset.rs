@@ -2,6 +2,7 @@
 
 use crate::fit::folds::{Fold, OfProgram, by_program};
 use crate::ir::Reader;
+use crate::statistics::quantile;
 use crate::table::plain;
 use anyhow::{Context, Result, ensure};
 use auspex_corpus::process::unless_disk_is_full;
@@ -12,6 +13,11 @@ use auspex_policy::timings::{self, Row};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+
+/// A machine file has one reading of a fork, whose cost drifts. So many nearly empty runs of a table
+/// overrule it, if they differ from it by this factor.
+const MIN_FORKS: usize = 100;
+const MAX_DRIFT: f64 = 1.5;
 
 #[derive(Default)]
 pub struct Dataset {
@@ -38,6 +44,9 @@ pub struct Point {
     pub ns: BTreeMap<(Schedule, u32), f64>,
 }
 
+/// By file. Tables of several machines name the same files.
+type Regions = BTreeMap<String, Result<Vec<Region>>>;
+
 impl OfProgram for Case {
     fn program(&self) -> &str {
         &self.program
@@ -46,20 +55,28 @@ impl OfProgram for Case {
 
 impl Dataset {
     pub fn read(tables: &[PathBuf], ir: &Path, reader: &Reader) -> Result<Dataset> {
-        let mut dataset = Dataset::default();
-        tables.iter().try_for_each(|table| dataset.add(table, ir, reader))?;
+        let (mut dataset, mut regions) = (Dataset::default(), Regions::new());
+        tables.iter().try_for_each(|table| dataset.add(table, ir, reader, &mut regions))?;
         Ok(dataset)
     }
 
-    fn add(&mut self, table: &Path, ir: &Path, reader: &Reader) -> Result<()> {
+    fn add(
+        &mut self,
+        table: &Path,
+        ir: &Path,
+        reader: &Reader,
+        regions: &mut Regions,
+    ) -> Result<()> {
         let rows = timings::read(table)?;
         ensure!(ir.is_dir(), "'{}' is not a folder of IR", ir.display());
-        let files: BTreeSet<&str> = rows.iter().map(|row| row.ir_file.as_str()).collect();
-        let read = |file| Ok((file, unless_disk_is_full(reader.regions(&ir.join(file)))?));
-        let regions: BTreeMap<&str, Result<Vec<Region>>> =
-            files.into_par_iter().map(read).collect::<Result<_>>()?;
-        let failures = regions.values().filter_map(|regions| regions.as_ref().err());
+        let files = rows.iter().map(|row| row.ir_file.as_str());
+        let unread: BTreeSet<&str> = files.filter(|&file| !regions.contains_key(file)).collect();
+        let read =
+            |file: &str| Ok((file.into(), unless_disk_is_full(reader.regions(&ir.join(file)))?));
+        let fresh: Regions = unread.into_par_iter().map(read).collect::<Result<_>>()?;
+        let failures = fresh.values().filter_map(|regions| regions.as_ref().err());
         let mut skipped: Vec<String> = failures.map(|error| format!("{error:#}")).collect();
+        regions.extend(fresh);
 
         let mut groups: BTreeMap<_, Vec<&Row>> = BTreeMap::new();
         for row in &rows {
@@ -86,6 +103,16 @@ impl Dataset {
         }
         skipped.iter().for_each(|reason| eprintln!("warning: {}", plain(reason)));
         ensure!(!cases.is_empty(), "'{}' has no time of a default schedule", table.display());
+        if let Some(ratio) = fork_drift(&cases) {
+            eprintln!(
+                "warning: forks in '{}' take {ratio:.2} times what its machine file says, and count so",
+                table.display()
+            );
+            for Case { machine, .. } in cases.iter_mut().filter(|it| !it.machine.is_generic()) {
+                machine.fork_ns *= ratio;
+                machine.pair_fork_ns *= ratio;
+            }
+        }
         self.cases.extend(cases);
         self.skipped.extend(skipped);
         Ok(())
@@ -98,6 +125,20 @@ impl Dataset {
     pub fn folds(&self, count: usize) -> Vec<Fold<'_, Case>> {
         by_program(&self.all(), count, str::to_owned)
     }
+}
+
+/// The median time of nearly empty runs over their machine's fork, if that is far from 1.
+fn fork_drift(cases: &[Case]) -> Option<f64> {
+    let mut ratios = Vec::new();
+    for Case { machine, points, .. } in cases.iter().filter(|it| !it.machine.is_generic()) {
+        let is_empty = |it: &&Sample| {
+            it.threads == machine.cores && it.speedup(Schedule::Serial).is_some_and(|by| by > 5.0)
+        };
+        let empty = points.iter().map(|point| &point.sample).filter(is_empty);
+        ratios.extend(empty.map(|sample| sample.default_ns() / machine.fork_ns));
+    }
+    let ratio = quantile(&ratios, 0.5);
+    (ratios.len() >= MIN_FORKS && ratio.max(1.0 / ratio) > MAX_DRIFT).then_some(ratio)
 }
 
 fn find(regions: &[Region], name: &str) -> Result<Region> {

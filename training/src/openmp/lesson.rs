@@ -6,22 +6,39 @@ use crate::fusion::{Question, Subject};
 use anyhow::{Result, ensure};
 use auspex_policy::fusion::views::Views;
 use auspex_policy::machine::Machine;
-use auspex_policy::openmp::ladder::MAX_WORK;
-use auspex_policy::openmp::{Config, Profile, Region, inputs};
+use auspex_policy::openmp::ladder::TOP_WORK;
+use auspex_policy::openmp::{Config, Profile, Region, SCHEMA, Sample, Schedule, inputs};
 use auspex_policy::random::Random;
+use std::borrow::Cow;
 
 /// Questions at each visit: measured ones about the table's machine and about the generic one, then
 /// simulated ones about a random machine and about the generic one.
 pub const MEASURED: [usize; 2] = [10, 5];
-pub const SIMULATED: [usize; 2] = [12, 5];
+pub const SIMULATED: [usize; 2] = [16, 5];
 const PROFILED_SHARE: f32 = 0.3;
+/// The share of profiles that come from one ordinary run, and so have only the default's time.
+const ORDINARY_SHARE: f32 = 0.5;
+/// With a profile the work need not be bounded, so this share of those questions has an estimate
+/// that is off by a factor in this range.
+const MISJUDGED_SHARE: f32 = 0.3;
+const MISJUDGEMENT: (f64, f64) = (1.0 / 4096.0, 8.0);
+/// The deviation of the logarithm of a simulated profile's times.
+const PROFILE_NOISE: f32 = 0.1;
+/// One case in this many is also taught as a persistent region, whose loops are repeated so often.
+pub const PERSISTENT_EVERY: usize = 6;
+const REPEATS: [i32; 7] = [2, 3, 5, 8, 16, 40, 100];
+/// How many regions in a row are assumed to run on a smaller team before one needs all cores. Loops
+/// that are short enough to gain matter only where they repeat.
+const STREAK: (f64, f64) = (8.0, 4096.0);
 /// In octaves. It keeps the model from learning the very sizes that were measured.
 const WORK_JITTER: f32 = 0.2;
-/// How far past its smallest and its largest size a region is simulated, in octaves of work.
-const REACH: (f32, f32) = (-4.0, 8.0);
+/// How far below its smallest size a region is simulated, in octaves of work.
+const REACH_BELOW: f32 = 4.0;
+/// The share of simulated questions that are about sizes past the largest.
+const BEYOND_SHARE: f32 = 0.3;
 
 /// The share of outcomes that may be worse than the pessimistic score.
-const QUANTILE: f32 = 0.25;
+const QUANTILE: f32 = 0.33;
 /// A miss beyond this pulls no harder.
 const HUBER: f32 = 1.0;
 /// Any score below this, about half the default's speed, is as good a warning as another.
@@ -29,34 +46,96 @@ const HOPELESS: f32 = -2.5;
 
 pub struct Lesson<'a> {
     case: &'a Case,
-    pub region: &'a Region,
+    pub region: Cow<'a, Region>,
+    /// How many times the region runs the case's loops. With more than one, nothing is measured.
+    repeats: i32,
     views: Views,
     facts: Vec<f32>,
     /// One for each of the case's points.
     workloads: Vec<Workload>,
 }
 
+/// A region that has the loops of `region` so many times, with barriers between them.
+fn persistent(region: &Region, repeats: i32) -> Region {
+    let mut persistent = region.clone();
+    let mut set = |name, value| persistent.features[SCHEMA.index_of(name)] = value;
+    set("barriers", (region.feature("barriers") + 1) * repeats - 1);
+    for name in ["loops", "iteration_work"] {
+        set(name, region.feature(name).saturating_mul(repeats));
+    }
+    persistent
+}
+
+/// As one ordinary run gives it.
+fn ordinary(sample: Sample) -> Sample {
+    let ns = Schedule::ALL.map(|it| sample.ns[it as usize].filter(|_| it == Schedule::Default));
+    Sample { ns, shape: None, longest_ns: None, ..sample }
+}
+
+/// The work as the compiler has it, with which `profile` then agrees.
+fn estimate(work: f64, profile: &mut Profile, random: &mut Random) -> f64 {
+    if profile.0.is_empty() || random.uniform() >= MISJUDGED_SHARE {
+        return work;
+    }
+    let factor = machines::between(MISJUDGEMENT.0, MISJUDGEMENT.1, random);
+    profile.0.iter_mut().for_each(|sample| sample.work *= factor);
+    work * factor
+}
+
 impl<'a> Lesson<'a> {
     /// Of the cases that have a region.
     pub fn all(cases: &[&'a Case]) -> Result<Vec<Lesson<'a>>> {
-        let lesson = |case: &'a Case, region: &'a Region| {
-            let (views, facts) = (Views::of(&region.graph)?, inputs::facts(region)?);
-            Ok(Lesson { case, region, views, facts, workloads: simulator::calibrate(case, region) })
-        };
-        let lessons = cases.iter().filter_map(|case| Some(lesson(case, case.region.as_ref()?)));
-        let lessons: Vec<Lesson> = lessons.collect::<Result<_>>()?;
+        let mut lessons = Vec::new();
+        let known = cases.iter().filter_map(|&case| Some((case, case.region.as_ref()?)));
+        for (index, (case, region)) in known.enumerate() {
+            lessons.push(Lesson::new(case, region, 1)?);
+            if (index + 1) % PERSISTENT_EVERY == 0 {
+                let repeats = REPEATS[index / PERSISTENT_EVERY % REPEATS.len()];
+                lessons.push(Lesson::new(case, region, repeats)?);
+            }
+        }
         ensure!(!lessons.is_empty(), "the IR has none of the regions to train on");
         Ok(lessons)
     }
 
+    fn new(case: &'a Case, region: &'a Region, repeats: i32) -> Result<Lesson<'a>> {
+        let workloads = simulator::calibrate(case, region);
+        let workloads = workloads.iter().map(|it| it.repeated(repeats.into())).collect();
+        let region = match repeats {
+            1 => Cow::Borrowed(region),
+            _ => Cow::Owned(persistent(region, repeats)),
+        };
+        let (views, facts) = (Views::of(&region.graph)?, inputs::facts(&region)?);
+        Ok(Lesson { case, region, repeats, views, facts, workloads })
+    }
+
     /// Some of the sizes. Fewer are likelier, since the model has more to learn there.
-    fn profile(&self, share: f32, random: &mut Random) -> Profile {
-        if random.uniform() >= share {
-            return Profile::default();
-        }
-        let points = &self.case.points;
+    fn measured_profile(&self, random: &mut Random) -> Profile {
+        let (points, is_ordinary) = (&self.case.points, random.uniform() < ORDINARY_SHARE);
         let count = 1 << random.below(4);
-        Profile((0..count).map(|_| points[random.below(points.len())].sample.clone()).collect())
+        let samples = (0..count).map(|_| points[random.below(points.len())].sample.clone());
+        Profile(samples.map(|it| if is_ordinary { ordinary(it) } else { it }).collect())
+    }
+
+    /// One taken on `machine`, at about the size of `workload`, which is that of point `index` grown.
+    fn simulated_profile(
+        &self,
+        index: usize,
+        (workload, work): (&Workload, f64),
+        machine: &Machine,
+        random: &mut Random,
+    ) -> Profile {
+        let growth = libm::exp2((1.5 * random.normal()).into());
+        let workload = workload.grown(growth);
+        let mut sample = self.case.points[index].sample.clone();
+        (sample.work, sample.trips) = (work * growth, workload.iterations.trips);
+        sample.threads = machine.cores;
+        sample.ns = Schedule::ALL.map(|schedule| {
+            let noise = libm::exp((PROFILE_NOISE * random.normal()).into());
+            sample.ns[schedule as usize]
+                .map(|_| noise * workload.ns(machine, schedule, machine.cores))
+        });
+        Profile(vec![if random.uniform() < ORDINARY_SHARE { ordinary(sample) } else { sample }])
     }
 
     fn question(
@@ -67,55 +146,75 @@ impl<'a> Lesson<'a> {
         speedup: impl Fn(Config) -> Option<f64>,
     ) -> Question {
         let target = |config: Config| {
-            let is_choice = self.region.allowed.includes(config) && config.exists_on(planned.cores);
+            // What a team costs does not depend on whether it is allowed.
+            let is_allowed = self.region.allowed.includes(Config::new(config.schedule, 1));
+            let is_choice = is_allowed && config.exists_on(planned.cores);
             let speedup = is_choice.then(|| speedup(config))??;
             Some((inputs::score(speedup) as f32).max(HOPELESS))
         };
         Question {
-            query: inputs::query(self.region, planned, profile, work.min(MAX_WORK)).to_vec(),
+            query: inputs::query(&self.region, planned, profile, work.min(TOP_WORK)).to_vec(),
             targets: Config::CHOICES.map(target).to_vec(),
         }
     }
 
-    fn measured(&self, planned: &Machine, profile: &Profile, random: &mut Random) -> Question {
+    fn measured(&self, is_generic: bool, is_profiled: bool, random: &mut Random) -> Question {
+        let planned = if is_generic { &Machine::generic() } else { &self.case.machine };
+        let mut profile =
+            if is_profiled { self.measured_profile(random) } else { Profile::default() };
         let point = &self.case.points[random.below(self.case.points.len())];
-        let jitter = if profile.0.is_empty() { WORK_JITTER * random.normal() } else { 0.0 };
-        let work = point.sample.work * libm::exp2(jitter.into());
-        self.question(planned, profile, work, |config| point.speedup(config, planned))
+        let jitter = if is_profiled { 0.0 } else { WORK_JITTER * random.normal() };
+        let work = estimate(point.sample.work * libm::exp2(jitter.into()), &mut profile, random);
+        self.question(planned, &profile, work, |config| point.speedup(config, planned))
     }
 
-    fn simulated(&self, is_generic: bool, profile: &Profile, random: &mut Random) -> Question {
-        let (planned, actual) = if is_generic {
-            (Machine::generic(), machines::behind_generic(random))
-        } else {
-            let machine = machines::any(&self.case.machine, random);
-            (machine.clone(), machine)
-        };
+    /// A point, and the factor by which its work is grown.
+    fn size(&self, random: &mut Random) -> (usize, f64) {
         let last = self.workloads.len() - 1;
-        // The largest size has the most ground to cover.
-        let index = random.below(last + 2).min(last);
-        let low = if index == 0 { REACH.0 } else { -1.0 };
-        let high = if index == last { REACH.1 } else { 1.0 };
-        let work = self.case.points[index].sample.work.max(1.0);
-        let growth =
-            libm::exp2((low + (high - low) * random.uniform()).into()).min(MAX_WORK / work);
-        let workload = self.workloads[index].grown(growth);
-        let ns = |config: Config| {
-            workload.ns(&actual, config.schedule, threads(config, &planned, actual.cores))
+        let is_beyond = random.uniform() < BEYOND_SHARE;
+        let index = if is_beyond { last } else { random.below(last + 1) };
+        let room = libm::log2(TOP_WORK / self.work(index)) as f32;
+        let low = if index == 0 && !is_beyond { -REACH_BELOW } else { -1.0 };
+        let high = if is_beyond { room } else { 1.0 };
+        (index, libm::exp2((low + (high - low) * random.uniform()).min(room).into()))
+    }
+
+    fn work(&self, index: usize) -> f64 {
+        self.case.points[index].sample.work.max(1.0) * f64::from(self.repeats)
+    }
+
+    fn simulated(&self, is_generic: bool, is_profiled: bool, random: &mut Random) -> Question {
+        let actual = match is_generic {
+            true => machines::behind_generic(random),
+            false => machines::any(&self.case.machine, random),
         };
-        let default_ns = ns(Config::DEFAULT);
-        self.question(&planned, profile, work * growth, |config| Some(default_ns / ns(config)))
+        let planned = if is_generic { &Machine::generic() } else { &actual };
+        let (index, growth) = self.size(random);
+        let (mut workload, work) = (self.workloads[index].grown(growth), self.work(index) * growth);
+        workload.switches = 1.0 / machines::between(STREAK.0, STREAK.1, random);
+        let mut profile = match is_profiled {
+            false => Profile::default(),
+            // A profile may come from a smaller machine than the one that the program is for.
+            true if self.repeats == 1 && random.below(3) == 0 => self.measured_profile(random),
+            true => self.simulated_profile(index, (&workload, work), &actual, random),
+        };
+        let ns = |config: Config| {
+            workload.ns(&actual, config.schedule, threads(config, planned, actual.cores))
+        };
+        let (default_ns, work) = (ns(Config::DEFAULT), estimate(work, &mut profile, random));
+        self.question(planned, &profile, work, |config| Some(default_ns / ns(config)))
     }
 
     /// `profiled_share` of them come with sample timings.
     pub fn draw(&self, profiled_share: f32, random: &mut Random) -> Vec<Question> {
         let mut questions = Vec::new();
-        for (kind, planned) in [&self.case.machine, &Machine::generic()].into_iter().enumerate() {
-            for number in 0..MEASURED[kind] + SIMULATED[kind] {
-                let profile = self.profile(profiled_share, random);
-                questions.push(match number < MEASURED[kind] {
-                    true => self.measured(planned, &profile, random),
-                    false => self.simulated(kind == 1, &profile, random),
+        for (kind, is_generic) in [false, true].into_iter().enumerate() {
+            let measured = if self.repeats == 1 { MEASURED[kind] } else { 0 };
+            for number in 0..measured + SIMULATED[kind] {
+                let is_profiled = random.uniform() < profiled_share;
+                questions.push(match number < measured {
+                    true => self.measured(is_generic, is_profiled, random),
+                    false => self.simulated(is_generic, is_profiled, random),
                 });
             }
         }

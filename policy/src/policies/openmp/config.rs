@@ -60,7 +60,7 @@ impl Config {
     pub const DEFAULT: Config = Config::new(Schedule::Default, 1);
     pub const SERIAL: Config = Config::new(Schedule::Serial, 1);
     /// What the model may choose instead of the default, in the order of its outputs.
-    pub const CHOICES: [Config; 10] = [
+    pub const CHOICES: [Config; 12] = [
         Config::SERIAL,
         Config::new(Schedule::Static, 1),
         Config::new(Schedule::DynamicCoarse, 1),
@@ -71,6 +71,8 @@ impl Config {
         Config::new(Schedule::Default, 8),
         Config::new(Schedule::DynamicCoarse, 2),
         Config::new(Schedule::DynamicCoarse, 4),
+        Config::new(Schedule::Default, 16),
+        Config::new(Schedule::Default, 32),
     ];
 
     pub const fn new(schedule: Schedule, team_divisor: u32) -> Config {

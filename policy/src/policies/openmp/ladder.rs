@@ -10,11 +10,16 @@ use ndarray::{ArrayView1, ArrayView2};
 /// no loop runs serially.
 pub const MAX_WORK: f64 = (1u64 << 28) as f64;
 const MIN_WORK: f64 = 256.0;
+/// The top rung, whose answers stand for any more work. It is about a second on one core, which
+/// dwarfs the forks and the caches of the largest machines.
+pub const TOP_WORK: f64 = (1u64 << 34) as f64;
 const RUNGS_PER_OCTAVE: f64 = 2.0;
 /// Even the pessimistic speedup must be above this.
 const MARGIN: f64 = 1.0;
 /// And the expected one above this, since each version costs code.
 const WORTHWHILE: f64 = 1.04;
+/// Chunks take iterations away from their data, so blocks win a tie within this log speedup.
+const CHUNK_COST: f64 = 0.03;
 const MAX_STEPS: usize = 4;
 /// What one more step must gain, in log speedup summed over its rungs.
 const STEP_COST: f64 = 0.15;
@@ -43,10 +48,10 @@ impl Ladder<'_> {
     /// The amounts of work to ask the model about.
     pub fn rungs(&self) -> Vec<f64> {
         if let Some(work) = self.region.work {
-            return vec![work.min(MAX_WORK)];
+            return vec![work.min(TOP_WORK)];
         }
         let rung = |index| MIN_WORK * libm::exp2(f64::from(index) / RUNGS_PER_OCTAVE);
-        (0..).map(rung).take_while(|&work| work <= MAX_WORK).collect()
+        (0..).map(rung).take_while(|&work| work <= TOP_WORK).collect()
     }
 
     /// `scores` has a row of the model's outputs for each of the rungs.
@@ -54,12 +59,13 @@ impl Ladder<'_> {
         if let Some(work) = self.region.work {
             return Plan::always(config(best_steps(&[self.gains(work, scores.row(0))])[0].1));
         }
-        let mut rungs = self.rungs();
-        rungs.push(MAX_WORK * libm::exp2(1.0 / RUNGS_PER_OCTAVE));
-        let row = |rung: usize| scores.row(rung.min(scores.nrows() - 1));
-        let gains = |(rung, &work): (usize, &f64)| self.gains(work, row(rung));
+        let rungs = self.rungs();
+        let gains = |(rung, &work): (usize, &f64)| self.gains(work, scores.row(rung));
         let steps = best_steps(&rungs.iter().enumerate().map(gains).collect::<Vec<_>>());
-        let bound = |rung: usize| (rungs[rung - 1] * rungs[rung]).sqrt().min(MAX_WORK).round();
+        let bound = |rung: usize| match rungs[rung - 1] {
+            MAX_WORK => MAX_WORK,
+            below => (below * rungs[rung]).sqrt().round(),
+        };
         Plan {
             below: steps.windows(2).map(|pair| (bound(pair[1].0), config(pair[0].1))).collect(),
             otherwise: config(steps[steps.len() - 1].1),
@@ -74,7 +80,8 @@ impl Ladder<'_> {
                 [choice, CHOICES + choice].map(|at| f64::from(scores[at]));
             let is_sure = pessimistic > margin && expected > worthwhile;
             gains[choice] = if is_sure && self.permits(config, work) {
-                log_speedup(expected.min(8.0))
+                let is_chunked = config.schedule.chunks_per_thread().is_some();
+                log_speedup(expected.min(8.0)) - CHUNK_COST * f64::from(is_chunked)
             } else {
                 f64::NEG_INFINITY
             };

@@ -7,6 +7,7 @@ pub mod permits;
 pub mod profile;
 mod region;
 mod rule;
+pub mod team;
 mod tuner;
 pub mod untrained;
 

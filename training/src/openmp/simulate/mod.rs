@@ -1,5 +1,6 @@
 //! How far the simulator is from measured times, and from published trends.
 
+mod kinds;
 pub mod published;
 mod wide;
 

@@ -12,7 +12,7 @@ use std::path::Path;
 
 /// Our loops are grown to this serial time, since the published ones are far from their forks.
 const SERIAL_NS: f64 = 3e7;
-const PAIR_FORK_NS: f64 = 1200.0;
+pub(super) const PAIR_FORK_NS: f64 = 1200.0;
 
 pub struct Trend {
     pub title: String,
@@ -45,9 +45,9 @@ const OMP_BENCHMARKS: Layout = Layout {
 /// As `OMP_SCHEDULE` names it: a kind, and a chunk or 0.
 type Clause = (String, u32);
 /// One program's time by clause and threads.
-type Times = BTreeMap<(Clause, u32), f64>;
+pub(super) type Times = BTreeMap<(Clause, u32), f64>;
 
-fn plain_static() -> Clause {
+pub(super) fn plain_static() -> Clause {
     ("static".into(), 0)
 }
 
@@ -63,7 +63,7 @@ fn sharing((kind, chunk): &Clause) -> Option<Sharing> {
 }
 
 impl Layout {
-    fn read(&self, path: &Path) -> Result<Vec<Times>> {
+    fn read(&self, path: &Path) -> Result<BTreeMap<Vec<String>, Times>> {
         let mut programs: BTreeMap<Vec<String>, Times> = BTreeMap::new();
         let add = |cells: &Cells| {
             let text = cells.text(self.schedule).to_lowercase();
@@ -83,14 +83,15 @@ impl Layout {
             &[self.program, &[self.threads, self.schedule, self.time]].concat(),
             add,
         )?;
-        Ok(programs.into_values().collect())
+        Ok(programs)
     }
 }
 
-pub fn compare(path: &Path, workloads: &[Workload]) -> Result<[Trend; 2]> {
+pub fn compare(path: &Path, workloads: &[Workload]) -> Result<Vec<Trend>> {
     let bytes = std::fs::read(path).with_context(|| format!("cannot read '{}'", path.display()))?;
     let is_whole_programs = String::from_utf8_lossy(&bytes).to_lowercase().contains("progname");
-    let published = if is_whole_programs { OMP_BENCHMARKS } else { AATUNE }.read(path)?;
+    let by_program = if is_whole_programs { OMP_BENCHMARKS } else { AATUNE }.read(path)?;
+    let published = Vec::from_iter(by_program.values().cloned());
     let settings: Times = published.iter().flatten().map(|(key, _)| (key.clone(), 0.0)).collect();
     let is_plain = |key: &&(Clause, u32)| key.0 == plain_static();
     let teams: Vec<u32> = settings.keys().filter(is_plain).map(|key| key.1).collect();
@@ -98,8 +99,7 @@ pub fn compare(path: &Path, workloads: &[Workload]) -> Result<[Trend; 2]> {
 
     let mut random = Random::new(0);
     let simulate = |workload: &Workload| -> Times {
-        let mut machine = machines::drawn(teams[teams.len() - 1], PAIR_FORK_NS, &mut random);
-        machine.resize_ns = 0.0;
+        let machine = machines::drawn(teams[teams.len() - 1], PAIR_FORK_NS, &mut random);
         let workload = workload.grown(SERIAL_NS / workload.serial_ns);
         let time = |key: &(Clause, u32)| {
             Some((key.clone(), workload.ns_shared(&machine, sharing(&key.0)?, key.1)))
@@ -129,15 +129,21 @@ pub fn compare(path: &Path, workloads: &[Workload]) -> Result<[Trend; 2]> {
             if clause.1 == 0 { clause.0.clone() } else { format!("{},{}", clause.0, clause.1) };
         (name, both(&gains))
     });
-    Ok([
-        trend(format!("Median speedup over {} threads", teams[0]), scaling.collect()),
-        trend("Median speedup over static".into(), schedules.collect()),
-    ])
+    let mut trends = vec![
+        Trend::of(format!("Median speedup over {} threads", teams[0]), scaling.collect()),
+        Trend::of("Median speedup over static".into(), schedules.collect()),
+    ];
+    if !is_whole_programs {
+        trends.extend(super::kinds::compare(&by_program, &teams, workloads));
+    }
+    Ok(trends)
 }
 
-fn trend(title: String, points: Vec<(String, [f64; 2])>) -> Trend {
-    let rank_correlation = kendall(&Vec::from_iter(points.iter().map(|point| point.1)));
-    Trend { title, points, rank_correlation }
+impl Trend {
+    pub(super) fn of(title: String, points: Vec<(String, [f64; 2])>) -> Trend {
+        let rank_correlation = kendall(&Vec::from_iter(points.iter().map(|point| point.1)));
+        Trend { title, points, rank_correlation }
+    }
 }
 
 fn kendall(pairs: &[[f64; 2]]) -> f64 {

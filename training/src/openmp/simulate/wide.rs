@@ -2,7 +2,7 @@
 
 use super::Comparison;
 use crate::openmp::dataset::Dataset;
-use crate::openmp::simulator::{Iterations, Sharing, Workload};
+use crate::openmp::simulator::{Iterations, Sharing, Workload, uncalibrated};
 use crate::statistics::quantile;
 use anyhow::{Context, Result};
 use auspex_policy::machine::Machine;
@@ -53,6 +53,8 @@ fn machine(runs: &[Run]) -> Result<Machine> {
     machine.pair_fork_ns = fastest(runs, Some(Sharing::Blocks), 2)?;
     // Each team was timed in a batch of its own.
     machine.resize_ns = 0.0;
+    // It says nothing of caches or bandwidth, so memory is taken not to saturate.
+    machine.bandwidth = machine.core_bandwidth * f64::from(machine.cores);
     let (mut starts, mut dispatches) = (Vec::new(), Vec::new());
     for at_size in runs.chunk_by(|a, b| (&a.kernel, a.size) == (&b.kernel, b.size)) {
         let default_ns = fastest(at_size, Some(Sharing::Blocks), machine.cores)?;
@@ -70,7 +72,13 @@ fn machine(runs: &[Run]) -> Result<Machine> {
     Ok(machine)
 }
 
-/// A kernel's shape comes from the program of its name in `dataset`. Without one it is even.
+/// The kernel of that name in `dataset`, at its largest size.
+fn known(kernel: &str, dataset: &Dataset) -> Option<Workload> {
+    let case = dataset.cases.iter().find(|case| case.program == kernel)?;
+    uncalibrated(case, case.region.as_ref()?).pop()
+}
+
+/// A kernel's shape and data come from `dataset`. If it is not there, it is even and has none.
 pub fn compare(path: &Path, dataset: &Dataset) -> Result<Vec<(String, Vec<Comparison>)>> {
     let mut runs: Vec<Run> = table::read(path, &COLUMNS, parse)?.into_iter().flatten().collect();
     runs.sort_by(|a, b| (&a.kernel, a.size).cmp(&(&b.kernel, b.size)));
@@ -85,16 +93,22 @@ pub fn compare(path: &Path, dataset: &Dataset) -> Result<Vec<(String, Vec<Compar
             let Run { kernel, trips, .. } = &at_size[0];
             let name = format!("{kernel} on 4 to {} threads, from 1 and 2", machine.cores);
             let comparisons = kernels.entry(name).or_default();
-            let case = dataset.cases.iter().find(|case| case.program == *kernel);
-            let shape = case.and_then(|case| case.points.last()?.sample.shape.as_ref());
             // That table's serial copies lack their atomics, so a team of one may tell more.
             let lone_ns = fastest(at_size, Some(Sharing::Blocks), 1)? - lone_fork_ns;
             let serial_ns = fastest(at_size, None, 1)?.max(lone_ns);
-            let mut workload = Workload::plain(serial_ns, Iterations::new(*trips, shape));
+            let mut workload = Workload::plain(serial_ns, Iterations::new(*trips, None));
+            if let Some(known) = known(kernel, dataset) {
+                workload = known.grown(libm::pow(
+                    trips / known.iterations.trips,
+                    1.0 / known.trip_growth.max(0.1),
+                ));
+                (workload.serial_ns, workload.iterations.trips) = (serial_ns, *trips);
+                workload.data.stalled_share = 0.0;
+            }
             let prior = if comparisons.is_empty() { 1.0 } else { ratio };
             let pair_ns = fastest(at_size, Some(Sharing::Blocks), 2)?;
             ratio = workload.ratio(&pair, Schedule::Default, pair_ns, prior);
-            workload.contend(ratio, 2);
+            workload.contend(ratio, &pair);
             let times =
                 |run: &Run| Some((workload.ns_shared(&machine, run.sharing?, run.threads), run.ns));
             comparisons

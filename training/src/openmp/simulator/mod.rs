@@ -1,23 +1,26 @@
 //! The time of a measured loop on a machine that was not measured.
 //!
-//! A run costs a fork, plus the share of the work that the busiest thread gets, plus that thread's
-//! chunks. The work takes its serial time, slowed by contention as measured, and by memory.
+//! A run costs what libomp spends on it (`runtime`), plus the share of the work that the busiest
+//! thread gets (`sharing`). The work takes its serial time, slowed by contention as measured
+//! (`calibration`), and changed by where its data are (`memory`).
 
 mod calibration;
 pub mod machines;
+mod memory;
+mod runtime;
 mod sharing;
 
 pub use calibration::{calibrate, uncalibrated};
+pub use memory::Data;
 pub use sharing::{Iterations, Sharing};
 
 use auspex_policy::machine::Machine;
 use auspex_policy::openmp::Schedule;
+use auspex_policy::openmp::team::Team;
 
-/// A barrier, and a reduction, in forks.
-const BARRIER: f64 = 0.4;
-const REDUCTION: f64 = 0.15;
-/// A smaller team pays for the change only when the region before or after it has another size.
-const RESIZED_SHARE: f64 = 0.5;
+/// Atomic updates queue for the few lines that they share, so threads past the most that were
+/// measured are taken to gain nothing.
+const MAX_CONTENDERS: f64 = 16.0;
 
 /// One region at one size.
 #[derive(Clone)]
@@ -29,13 +32,14 @@ pub struct Workload {
     pub loops: f64,
     pub barriers: f64,
     pub has_reduction: bool,
-    /// The bytes that it touches once each, which come from memory if no cache holds them.
-    pub streamed_bytes: f64,
-    /// How much longer the same work takes when two threads share it. Each doubling of the team
-    /// adds as much again, as it does for `atomic_histogram` on 16 cores.
+    pub has_atomics: bool,
+    pub data: Data,
+    /// The share of its runs that follow a region with the default's team and blocks. If it has
+    /// others, those runs pay for resizing the team and for fetching their data.
+    pub switches: f64,
+    /// How much longer the same work takes when two threads share it.
     pub contention: f64,
-    /// By [`Schedule`], the measured time of the work over the simulated one: false sharing, or
-    /// data that leave one core's cache for another's.
+    /// By [`Schedule`], the measured time of the work over the simulated one.
     pub residuals: [f64; Schedule::ALL.len()],
 }
 
@@ -49,7 +53,9 @@ impl Workload {
             loops: 1.0,
             barriers: 0.0,
             has_reduction: false,
-            streamed_bytes: 0.0,
+            has_atomics: false,
+            data: Data::default(),
+            switches: 0.0,
             contention: 1.0,
             residuals: [1.0; Schedule::ALL.len()],
         }
@@ -59,19 +65,30 @@ impl Workload {
     pub fn grown(&self, factor: f64) -> Workload {
         let mut grown = self.clone();
         grown.serial_ns *= factor;
-        grown.streamed_bytes *= factor;
+        grown.data.streamed_bytes *= factor;
         grown.iterations.trips =
             (self.iterations.trips * libm::pow(factor, self.trip_growth)).round().max(1.0);
         grown
     }
 
+    /// So many times over in one region, with a barrier after each time but the last.
+    pub fn repeated(&self, times: f64) -> Workload {
+        let mut repeated = self.clone();
+        repeated.serial_ns *= times;
+        repeated.loops *= times;
+        repeated.barriers = (self.barriers + 1.0) * times - 1.0;
+        repeated.data.streamed_bytes *= times;
+        repeated
+    }
+
     pub fn ns(&self, machine: &Machine, schedule: Schedule, threads: u32) -> f64 {
         if schedule == Schedule::Serial {
-            return self.serial_ns;
+            return self.serial_ns.max(Team::of(machine, 1).memory_ns(self.data.streamed_bytes));
         }
         let sharing = Sharing::of(schedule, self.iterations.trips, threads);
         let (overhead, work) = self.costs(machine, sharing, threads);
-        overhead + work * self.residuals[schedule as usize]
+        let least = Team::of(machine, threads).memory_ns(self.data.streamed_bytes).min(work);
+        overhead + least.max(work * self.residuals[schedule as usize])
     }
 
     /// For a chunk that the plugin would not choose, and that has no residual.
@@ -82,37 +99,25 @@ impl Workload {
 
     /// The runtime's nanoseconds and the loop's own.
     fn costs(&self, machine: &Machine, sharing: Sharing, threads: u32) -> (f64, f64) {
-        let doublings = libm::log2(threads.into());
-        let all_doublings = libm::log2(machine.cores.into());
-        let progress = if threads < machine.cores {
-            ((doublings - 1.0) / (all_doublings - 1.0)).max(0.0)
-        } else {
-            1.0
-        };
-        let fork = machine.pair_fork_ns + (machine.fork_ns - machine.pair_fork_ns) * progress;
-        let mut overhead =
-            fork * (1.0 + BARRIER * self.barriers + REDUCTION * f64::from(self.has_reduction));
-        if threads < machine.cores {
-            overhead += RESIZED_SHARE * machine.resize_ns;
-        }
-        if let Some(chunks) = sharing.dispatches(self.iterations.trips, threads) {
-            let start = machine.dispatch_start_ns * fork / machine.fork_ns;
-            overhead += self.loops * (start + (chunks - 1.0) * machine.dispatch_ns);
-        }
-
-        let busy = f64::from(threads).min(self.iterations.trips);
-        let slowdown =
-            (1.0 + (self.contention - 1.0) * libm::log2(busy)).max(self.contention.min(1.0));
-        let computing =
-            self.serial_ns * slowdown * sharing.busiest_share(&self.iterations, threads);
-        (overhead, computing.max(self.memory_ns(machine)))
+        let busy = Team::of(machine, sharing.busy_threads(self.iterations.trips, threads));
+        let computing = self.serial_ns
+            * self.data.relief(busy)
+            * self.slowdown(machine, busy.threads)
+            * sharing.busiest_share(&self.iterations, threads);
+        let work = computing.max(self.streaming_ns(machine, sharing, busy));
+        (self.runtime_ns(machine, sharing, threads), work + self.moving_ns(machine, sharing, busy))
     }
 
-    /// What all cores together need to stream the bytes that the caches do not hold.
-    fn memory_ns(&self, machine: &Machine) -> f64 {
-        let cached = machine.l3_bytes as f64 + machine.l2_bytes as f64 * f64::from(machine.cores);
-        let missed = (self.streamed_bytes - cached).max(0.0);
-        missed.min(self.serial_ns * machine.core_bandwidth) / machine.bandwidth
+    /// How much longer the same work takes on so many threads.
+    fn slowdown(&self, machine: &Machine, threads: u32) -> f64 {
+        let (threads, excess) = (f64::from(threads), self.contention - 1.0);
+        if !self.has_atomics || excess <= 0.0 {
+            // It comes from the data that other threads hold, of which a pair has half.
+            return (1.0 + excess * 2.0 * (1.0 - 1.0 / threads)).max(self.contention.min(1.0));
+        }
+        // Each doubling adds as much again, as it does for `atomic_histogram` on 16 cores.
+        let contenders = threads.min(MAX_CONTENDERS);
+        1.0 + excess * memory::distance(machine) * libm::log2(contenders) * threads / contenders
     }
 }
 
@@ -144,10 +149,59 @@ mod tests {
         }
     }
 
+    fn large_machine() -> Machine {
+        let mut machine = Machine::generic();
+        (machine.cores, machine.fork_ns, machine.bandwidth) = (128, 8000.0, 200.0);
+        machine
+    }
+
+    fn best_team(workload: &Workload) -> u32 {
+        let ns = |threads: &u32| workload.ns(&large_machine(), Schedule::Default, *threads);
+        (1..8).map(|power| 1 << power).min_by(|a, b| ns(a).total_cmp(&ns(b))).unwrap()
+    }
+
+    /// A triad, which one core reads at its own bandwidth.
+    fn stream(bytes: f64) -> Workload {
+        let data = Data { streamed_bytes: bytes, is_written: true, ..Data::default() };
+        Workload { data, ..Workload::plain(bytes / 12.0, Iterations::new(bytes / 24.0, None)) }
+    }
+
     #[test]
     fn memory_bounds_a_stream() {
-        let stream =
-            Workload { streamed_bytes: 12e9, ..Workload::plain(1e9, Iterations::new(1e9, None)) };
-        assert!((speedup(&stream, Schedule::Serial, 1) - 12.0 / 50.0).abs() < 0.01);
+        assert!((speedup(&stream(12e9), Schedule::Serial, 1) - 12.0 / 50.0).abs() < 0.01);
+    }
+
+    #[test]
+    fn a_stream_needs_only_the_cores_that_saturate_the_memory_or_cache_it() {
+        assert_eq!([1e10, 1e8].map(|bytes| best_team(&stream(bytes))), [32, 128]);
+    }
+
+    #[test]
+    fn the_best_team_grows_with_the_work_between_barriers() {
+        let short = Workload::plain(1e4, Iterations::new(1e4, None));
+        let teams = [short.repeated(1000.0), short.grown(1000.0), short].map(|it| best_team(&it));
+        assert_eq!(teams, [8, 128, 8]);
+    }
+
+    #[test]
+    fn resizing_at_every_run_can_cost_more_than_a_smaller_team_saves() {
+        let short = Workload::plain(1e5, Iterations::new(1e5, None));
+        assert_eq!(
+            [best_team(&Workload { switches: 1.0, ..short.clone() }), best_team(&short)],
+            [128, 64]
+        );
+    }
+
+    #[test]
+    fn chunks_lose_the_caches_and_the_nodes_that_blocks_keep() {
+        let mut machine = large_machine();
+        machine.numa_nodes = 2;
+        let slowdown = |bytes, schedule| {
+            let [chunks, blocks] =
+                [schedule, Schedule::Default].map(|it| stream(bytes).ns(&machine, it, 128));
+            chunks / blocks
+        };
+        assert!(slowdown(1e8, Schedule::DynamicCoarse) > 1.3);
+        assert!(slowdown(1e11, Schedule::Static) > 1.3 && slowdown(1e11, Schedule::Guided) > 1.3);
     }
 }

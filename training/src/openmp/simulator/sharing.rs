@@ -5,6 +5,8 @@ use auspex_policy::timings::{SLICES, Shape};
 
 /// A cyclic schedule with more rounds than this is taken to balance perfectly.
 const MAX_ROUNDS: f64 = 64.0;
+/// Threads that take chunks in turn are so alike that a few stand for all.
+const CYCLIC_SAMPLES: u32 = 4;
 
 #[derive(Clone)]
 pub struct Iterations {
@@ -64,15 +66,32 @@ impl Sharing {
         }
     }
 
+    /// Those that get any iterations.
+    pub fn busy_threads(self, trips: f64, threads: u32) -> u32 {
+        let chunks = match self {
+            Sharing::Blocks => trips,
+            Sharing::Cyclic(chunk) | Sharing::Dynamic(chunk) | Sharing::Guided(chunk) => {
+                (trips / chunk).ceil()
+            }
+        };
+        threads.min(chunks as u32)
+    }
+
     /// How many chunks one thread asks the runtime for, if it asks at all.
     pub fn dispatches(self, trips: f64, threads: u32) -> Option<f64> {
+        matches!(self, Sharing::Dynamic(_) | Sharing::Guided(_))
+            .then(|| self.chunks(trips, threads))
+    }
+
+    /// How many one thread gets.
+    pub fn chunks(self, trips: f64, threads: u32) -> f64 {
         let rounds = |chunk: f64| (trips / chunk / f64::from(threads)).ceil();
         match self {
-            Sharing::Blocks | Sharing::Cyclic(_) => None,
-            Sharing::Dynamic(chunk) => Some(rounds(chunk)),
+            Sharing::Blocks => 1.0,
+            Sharing::Cyclic(chunk) | Sharing::Dynamic(chunk) => rounds(chunk),
             // libomp hands out half of each thread's share of what is left, down to the chunk.
             Sharing::Guided(chunk) => {
-                Some(rounds(chunk).min(2.0 + 2.0 * libm::log((rounds(chunk) / 2.0).max(1.0))))
+                rounds(chunk).min(2.0 + 2.0 * libm::log((rounds(chunk) / 2.0).max(1.0)))
             }
         }
     }
@@ -80,8 +99,12 @@ impl Sharing {
     /// The share of the work that the last thread to finish does.
     pub fn busiest_share(self, iterations: &Iterations, threads: u32) -> f64 {
         let (trips, team) = (iterations.trips, f64::from(threads));
-        let busiest =
-            |share: &dyn Fn(f64) -> f64| (0..threads).map(f64::from).map(share).fold(0.0, f64::max);
+        // Among at most so many threads, evenly from the first to the last.
+        let busiest = |samples: u32, share: &dyn Fn(f64) -> f64| {
+            let gaps = threads.min(samples) - 1;
+            let thread = |sample| f64::from(sample * (threads - 1) / gaps.max(1));
+            (0..=gaps).map(thread).map(share).fold(0.0, f64::max)
+        };
         // Threads that take chunks as they come finish about half a chunk apart.
         let balanced = |chunk: f64| {
             let spread = 1.0 / team + (1.0 - 1.0 / team) * chunk / trips / 2.0;
@@ -90,7 +113,7 @@ impl Sharing {
         match self {
             Sharing::Blocks => {
                 let (size, longer) = ((trips / team).floor(), trips % team);
-                busiest(&|thread| {
+                busiest(SLICES as u32 + 1, &|thread| {
                     let first = thread * size + thread.min(longer);
                     iterations.share(first, size + f64::from(thread < longer))
                 })
@@ -100,7 +123,7 @@ impl Sharing {
                 if rounds > MAX_ROUNDS {
                     return 1.0 / team;
                 }
-                busiest(&|thread| {
+                busiest(CYCLIC_SAMPLES, &|thread| {
                     let first = |round| (f64::from(round) * team + thread) * chunk;
                     (0..rounds as u32).map(|round| iterations.share(first(round), chunk)).sum()
                 })
