@@ -47,6 +47,8 @@ const OCTAVES: f64 = 4.0;
 /// In octaves: the bytes of all arrays at one index, and the middle of the transfers.
 const ELEMENT: f64 = 5.0;
 const MIDDLE: f64 = 20.0;
+/// The bytes of a `float`, there and back.
+const ITERATION: u64 = 8;
 /// Stands for a launch that copies nothing.
 const ALL_SPARED: f64 = 8.0;
 
@@ -123,7 +125,9 @@ impl<'a> Inputs<'a> {
     pub fn query(&self, rung: usize, group: u64, kept: Kept) -> [f32; QUERY.len()] {
         let Inputs { open_loops, dimensions, work, traffic, stride, .. } = *self;
         let transfer = libm::log2(rung_start(rung) as f64);
-        let group = libm::log2(group_class(group) as f64);
+        // A region with fewer iterations than a work-group leaves the rest of it idle.
+        let most = if self.kernel.is_region() { rung_start(rung) / ITERATION } else { u64::MAX };
+        let group = libm::log2(group_class(group).min(most) as f64);
         let by_loops = (transfer - ELEMENT) * dimensions / (dimensions + open_loops).max(1.0);
         let by_dimensions = (transfer - ELEMENT) * dimensions / 3.0;
         [

@@ -165,6 +165,11 @@ impl Kernel {
         total
     }
 
+    /// Whether it is a `target` region, whose size owes nothing to that of a work-group.
+    pub fn is_region(&self) -> bool {
+        self.name.contains('#')
+    }
+
     /// Whether it ever asks which work-item it is.
     pub fn is_parallel(&self) -> bool {
         self.feature("dimensions") > 0.0

@@ -13,7 +13,7 @@ const LAUNCH_COLUMNS: [&str; 6] = ["version", "program", "kernel", "n", "transfe
 const TRAINING_COLUMNS: [&str; 6] =
     ["runtime_cpu", "runtime_gpu", "ir_file", "origin", "cpu", "gpu"];
 const DEVICE_COLUMNS: [&str; 5] = ["device", "kind", "name", "runtime", "noise"];
-/// The last of each table. One that lacks it gains it.
+/// The last of each table. One that lacks it gains it with the first row that needs it.
 const KEPT: &str = "kept";
 const FRACTIONS: [&str; 4] = ["runtime_cpu", "runtime_gpu", "runtime", "noise"];
 /// With the devices, so that times from another machine or a simulation are never just replaced.
@@ -109,10 +109,24 @@ impl Archive<'_> {
         })
     }
 
-    fn replace(&self, file: &str, own_columns: &[&str], rows: Vec<Vec<String>>) -> Result<usize> {
-        let columns = &[&LAUNCH_COLUMNS, own_columns, &[KEPT]].concat();
+    fn replace(
+        &self,
+        file: &str,
+        own_columns: &[&str],
+        mut rows: Vec<Vec<String>>,
+    ) -> Result<usize> {
+        let path = self.folder.join(file);
+        let has_column = |cells: &Cells| Ok(cells.columns().iter().any(|it| it == KEPT));
+        let mut columns = [&LAUNCH_COLUMNS, own_columns].concat();
+        if rows.iter().any(|row| !row[columns.len()].is_empty())
+            || path.exists() && table::read(&path, &columns, has_column)?.contains(&true)
+        {
+            columns.push(KEPT);
+        }
+        rows.iter_mut().for_each(|row| row.truncate(columns.len()));
+        let columns = &columns;
         let key = &Vec::from_iter(KEY.into_iter().filter(|column| columns.contains(column)));
         let update = Update { columns, owner: &["program"], key, fractions: &FRACTIONS, rows };
-        update.apply(&self.folder.join(file))
+        update.apply(&path)
     }
 }
