@@ -136,11 +136,12 @@ fn follow(plan: &Plan, topology: &Topology, wishes: &Wishes, options: &Options) 
         writeln!(std::io::stdout(), "{}", plan.table(fit))?;
     }
     let default = topology.default_config();
-    // A mask that is not applied rules nothing out, but the rest must then differ from the default.
+    // Without its mask, a configuration may be another of the menu, whose own forecast then holds.
     let is_allowed = |config: Config| {
         let prefetchers = if options.system.prefetchers { config.prefetchers } else { 0 };
-        let applied = Config { prefetchers, ..fit(config) };
-        applied != default && wishes.allow(applied, default)
+        let applied = Config { prefetchers, ..config };
+        (applied == config || !plan.menu.configs.contains(&applied))
+            && wishes.allow(fit(applied), default)
     };
     let (config, speedup) = plan.choice(is_allowed);
     eprintln!("auspex: expected speedup {speedup:.2} ({})", plan.menu.provenance());

@@ -38,9 +38,9 @@ pub struct Match {
 /// Tells a region from its namesakes in other programs, and from what it was before an edit. It
 /// starts with a letter, so that no spreadsheet takes it for a number.
 pub fn fingerprint(region: &Region) -> String {
-    // With `-g`, clang converts the captures in another order, and may add a jump.
+    // With `-g`, clang converts the captures elsewhere, and may add a jump.
     let nodes = region.graph.nodes.iter().filter(|node| node.token != "br");
-    let mut nodes = Vec::from_iter(nodes.map(|node| (&node.token, &node.type_name, node.depth)));
+    let mut nodes = Vec::from_iter(nodes.map(|node| (&node.token, &node.type_name)));
     nodes.sort();
     let code = serde_json::to_vec(&(nodes, &region.features, region.work));
     format!("x{}", &digest(&[&code.expect("it is plain data")])[..12])
