@@ -28,7 +28,7 @@ fn programs() -> Folder {
 
 /// Against all sense, so that the embedded model cannot know it. The last column always fails.
 fn table(programs: std::ops::Range<usize>) -> String {
-    let rows = |it| format!("p{it}_copy_3,1000,2000,500,\np{it}_wave_7,1000,500,2000,\n");
+    let rows = |it| format!("p{it}_copy_3,2e6,4e6,1e6,\np{it}_wave_7,2e6,1e6,4e6,\n");
     format!("{HEADER}\n{}", String::from_iter(programs.map(rows)))
 }
 
