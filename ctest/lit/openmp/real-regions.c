@@ -27,6 +27,12 @@ void time_steps(int n, int steps, double *a, double *b, int *count) {
   }
 }
 
+void clamp(int n, double least, double most, double *a) {
+// CHECK: :[[#@LINE+1]]:1: remark: auspex openmp: below
+#pragma omp parallel for firstprivate(least, most)
+  EACH(if (a[i] < least) a[i] = least; else if (a[i] > most) a[i] = most)
+}
+
 // Without a barrier in each pass, one fork pays for all of them.
 void never_waits(int n, int steps, double *a) {
 // CHECK: :[[#@LINE+1]]:1: remark: auspex openmp: left alone: its work is unknown

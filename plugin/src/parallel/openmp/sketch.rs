@@ -7,7 +7,7 @@ pub use super::markers::Marker;
 use super::runtime::Call;
 use crate::analysis::flow::closure;
 use crate::analysis::graph::with_callees;
-use auspex_llvm::{Builder, Draft, Function, Instruction};
+use auspex_llvm::{Builder, Draft, Function, Instruction, Opcode};
 use std::collections::HashSet;
 use std::ffi::CStr;
 
@@ -33,7 +33,24 @@ pub fn draw(draft: &mut Draft, outlined: &[&[u8]]) {
             .for_each(forget_contents);
     }
     keep_with_callees(draft, outlined);
+    draft.optimise(Some(c"function(sroa)"));
+    outlined.iter().filter_map(|name| draft.module().function(name)).for_each(cast_at_entry);
     draft.optimise(Some(CLEAN_UP));
+}
+
+/// Clang passes a `double` as an integer. It casts that back at each use, but with `-g` just once.
+fn cast_at_entry(function: Function) {
+    for parameter in function.parameters() {
+        let casts = parameter.users().filter_map(|user| user.as_opcode(Opcode::LLVMBitCast));
+        let casts = Vec::from_iter(casts);
+        let Some(&first) = casts.first() else { continue };
+        let top = function.instructions().next().expect("a block has a terminator");
+        let kept = top.insert_copy(first);
+        for cast in casts.into_iter().filter(|cast| cast.type_of() == kept.type_of()) {
+            cast.replace_uses_with(*kept);
+            cast.erase();
+        }
+    }
 }
 
 fn keep_with_callees(draft: &mut Draft, roots: &[&[u8]]) {

@@ -66,7 +66,7 @@ impl Veto<'_> {
 
     fn has_timed<'ir>(&self, out: &Builder<'ir>, work: Value<'ir>) -> Value<'ir> {
         let mut spans: Vec<(f64, f64)> = Vec::new();
-        for sample in &self.profile.0 {
+        for sample in self.profile.0.iter().filter(|sample| !sample.is_erratic()) {
             let (from, to) = (sample.work / REACH, sample.work.max(1.0) * REACH);
             match spans.last_mut() {
                 Some(last) if from <= last.1 => last.1 = to,
