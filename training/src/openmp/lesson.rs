@@ -36,6 +36,10 @@ const WORK_JITTER: f32 = 0.2;
 const REACH_BELOW: f32 = 4.0;
 /// The share of simulated questions that are about sizes past the largest.
 const BEYOND_SHARE: f32 = 0.3;
+/// Few loops move this many bytes a nanosecond, and few machines have the cores to saturate their
+/// memory. So this share of those loops' questions is about long runs on servers.
+const STREAMING: f64 = 2.0;
+const SERVER_SHARE: f32 = 0.4;
 
 /// The share of outcomes that may be worse than the pessimistic score.
 const QUANTILE: f32 = 0.33;
@@ -169,9 +173,8 @@ impl<'a> Lesson<'a> {
     }
 
     /// A point, and the factor by which its work is grown.
-    fn size(&self, random: &mut Random) -> (usize, f64) {
+    fn size(&self, is_beyond: bool, random: &mut Random) -> (usize, f64) {
         let last = self.workloads.len() - 1;
-        let is_beyond = random.uniform() < BEYOND_SHARE;
         let index = if is_beyond { last } else { random.below(last + 1) };
         let room = libm::log2(TOP_WORK / self.work(index)) as f32;
         let low = if index == 0 && !is_beyond { -REACH_BELOW } else { -1.0 };
@@ -184,12 +187,16 @@ impl<'a> Lesson<'a> {
     }
 
     fn simulated(&self, is_generic: bool, is_profiled: bool, random: &mut Random) -> Question {
+        let streams = |it: &Workload| it.data.streamed_bytes > STREAMING * it.serial_ns;
+        let is_on_server =
+            self.workloads.last().is_some_and(streams) && random.uniform() < SERVER_SHARE;
         let actual = match is_generic {
             true => machines::behind_generic(random),
+            false if is_on_server => machines::server(&self.case.machine, random),
             false => machines::any(&self.case.machine, random),
         };
         let planned = if is_generic { &Machine::generic() } else { &actual };
-        let (index, growth) = self.size(random);
+        let (index, growth) = self.size(is_on_server || random.uniform() < BEYOND_SHARE, random);
         let (mut workload, work) = (self.workloads[index].grown(growth), self.work(index) * growth);
         workload.switches = 1.0 / machines::between(STREAK.0, STREAK.1, random);
         let mut profile = match is_profiled {

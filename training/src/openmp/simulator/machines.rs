@@ -5,6 +5,7 @@ use auspex_policy::random::Random;
 
 const CORES: [u32; 20] =
     [1, 2, 2, 3, 4, 6, 8, 8, 12, 16, 24, 32, 48, 64, 64, 96, 128, 128, 192, 256];
+const SERVER_CORES: u32 = 32;
 /// Where a program that was compiled for the generic machine runs.
 const GENERIC_CORES: [u32; 8] = [4, 4, 8, 8, 16, 16, 32, 64];
 /// The share of draws that are the measured machine, which is so simulated at unmeasured sizes.
@@ -37,6 +38,11 @@ pub fn any(measured: &Machine, random: &mut Random) -> Machine {
     machine
 }
 
+pub fn server(measured: &Machine, random: &mut Random) -> Machine {
+    let mut draws = std::iter::repeat_with(|| any(measured, random));
+    draws.find(|machine| machine.cores >= SERVER_CORES).expect("the draws never end")
+}
+
 pub fn behind_generic(random: &mut Random) -> Machine {
     let pair_fork_ns = Machine::generic().pair_fork_ns * between(0.5, 2.5, random);
     drawn(GENERIC_CORES[random.below(GENERIC_CORES.len())], pair_fork_ns, random)
@@ -45,7 +51,7 @@ pub fn behind_generic(random: &mut Random) -> Machine {
 /// Its threads are unbound, and its smaller teams untimed.
 pub fn drawn(cores: u32, pair_fork_ns: f64, random: &mut Random) -> Machine {
     let mut machine = Machine::generic();
-    let is_server = cores >= 32;
+    let is_server = cores >= SERVER_CORES;
     machine.name = "simulated".into();
     machine.cores = cores;
     machine.numa_nodes = if is_server { [1, 1, 2, 2, 4, 8][random.below(6)] } else { 1 };
