@@ -123,7 +123,8 @@ fn the_defaults_time_alone_tells_a_short_run_from_a_long_one() {
             let ns = Schedule::ALL
                 .map(|it| (it == Schedule::Default).then_some(forks * machine.fork_ns));
             let (work, threads) = (SHORT / 4.0, machine.cores);
-            let sample = Sample { work, trips: 1000.0, threads, ns, shape: None, longest_ns: None };
+            let trips = (work / f64::from(unbounded.feature("iteration_work"))).ceil();
+            let sample = Sample { work, trips, threads, ns, shape: None, longest_ns: None };
             plan(&unbounded, &machine, vec![sample]).at(work)
         };
         assert!(choice(1.05).team_divisor > 1, "{machine:?}");

@@ -111,7 +111,7 @@ fn estimated_ns(machine: &Machine, work: f64) -> f64 {
 }
 
 /// The fork and the barriers of one run.
-fn waits_ns(region: &Region, team: Team) -> f64 {
+pub(super) fn waits_ns(region: &Region, team: Team) -> f64 {
     team.fork_ns() + f64::from(region.feature("barriers").max(0)) * team.barrier_ns()
 }
 

@@ -1,8 +1,9 @@
 //! Turns the model's scores along a ladder of amounts of work into a plan. Whatever the scores are,
 //! the plan holds only what plain code permits.
 
-use super::inputs::{log_speedup, score};
-use super::{Config, Plan, Profile, Region};
+use super::inputs::{log_speedup, score, waits_ns};
+use super::team::Team;
+use super::{Config, Plan, Profile, Region, Sample, Schedule};
 use crate::machine::Machine;
 use ndarray::{ArrayView1, ArrayView2};
 
@@ -20,6 +21,8 @@ const MARGIN: f64 = 1.0;
 const WORTHWHILE: f64 = 1.04;
 /// Chunks take iterations away from their data, so blocks win a tie within this log speedup.
 const CHUNK_COST: f64 = 0.03;
+/// A run that takes so many times its fork and barriers is mostly work.
+const LONG_WAITS: f64 = 4.0;
 const MAX_STEPS: usize = 4;
 /// What one more step must gain, in log speedup summed over its rungs.
 const STEP_COST: f64 = 0.15;
@@ -72,6 +75,20 @@ impl Ladder<'_> {
         }
     }
 
+    /// Whether a smaller team would take threads from a region whose work has no bound, and which
+    /// an ordinary run showed to be long. Its time alone cannot tell that they were not needed.
+    fn is_starved(&self, config: Config, work: f64) -> bool {
+        let Ladder { region, machine, profile } = self;
+        let is_long = |sample: &Sample| {
+            let waits_ns = waits_ns(region, Team::of(machine, sample.threads));
+            sample.speedup(Schedule::Serial).is_none()
+                && sample.default_ns() > LONG_WAITS * waits_ns
+        };
+        config.team_divisor > 1
+            && !region.work_is_bounded
+            && profile.nearest(work).is_some_and(is_long)
+    }
+
     fn gains(&self, work: f64, scores: ArrayView1<f32>) -> Gains {
         let mut gains = [0.0; CHOICES + 1];
         let (margin, worthwhile) = (score(MARGIN), score(WORTHWHILE));
@@ -79,12 +96,13 @@ impl Ladder<'_> {
             let [expected, pessimistic] =
                 [choice, CHOICES + choice].map(|at| f64::from(scores[at]));
             let is_sure = pessimistic > margin && expected > worthwhile;
-            gains[choice] = if is_sure && self.permits(config, work) {
-                let is_chunked = config.schedule.chunks_per_thread().is_some();
-                log_speedup(expected.min(8.0)) - CHUNK_COST * f64::from(is_chunked)
-            } else {
-                f64::NEG_INFINITY
-            };
+            gains[choice] =
+                if is_sure && self.permits(config, work) && !self.is_starved(config, work) {
+                    let is_chunked = config.schedule.chunks_per_thread().is_some();
+                    log_speedup(expected.min(8.0)) - CHUNK_COST * f64::from(is_chunked)
+                } else {
+                    f64::NEG_INFINITY
+                };
         }
         gains
     }
