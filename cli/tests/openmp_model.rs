@@ -236,7 +236,11 @@ fn the_ablation_scores_programs_that_it_left_out() {
 
 #[test]
 fn calibration_brings_the_simulator_closer_to_the_table() {
-    let table = Folder::new().succeed(&format!("simulate {DATA}"));
+    // Calibration corrects a loop's own time, so the machine has the overheads of `rows`.
+    let (folder, mut machine) = (Folder::new(), Machine::generic());
+    (machine.cores, machine.dispatch_start_ns, machine.dispatch_ns) = (2, 7000.0, 0.0);
+    std::fs::write(folder.path("machine.json"), machine.to_json()).unwrap();
+    let table = folder.succeed(&format!("simulate {DATA}"));
     let error = |name| cells(&table, name)[2].trim_end_matches('%').parse::<f64>().unwrap();
     assert!(error("The table, calibrated") < error("The table, from serial times"), "{table}");
 }
