@@ -61,7 +61,7 @@ fn random_models_make_every_choice_in_a_few_rising_steps() {
     assert_eq!(configs(&plans).len(), CHOICES + 1);
     for plan in &plans {
         assert!(plan.below.len() < 4 && plan.below.is_sorted_by(|a, b| a.0 < b.0), "{plan:?}");
-        assert!(keeps_team(&plan.at(1.01 * MAX_WORK)), "{plan:?}");
+        assert_ne!(plan.at(1.01 * MAX_WORK), Config::SERIAL, "{plan:?}");
     }
     let bounds = plans.iter().flat_map(|plan| &plan.below).map(|step| step.0.log10() as u32);
     assert!(BTreeSet::from_iter(bounds).is_superset(&(2..7).collect()));
@@ -84,7 +84,7 @@ fn known_work_gets_one_choice() {
         plans.iter().all(|plan| plan.below.is_empty()) && !configs(&plans).iter().all(keeps_team)
     );
     let plans = random_plans(&machine(16, 1), &[], |region| region.work = Some(1e12));
-    assert!(configs(&plans).iter().all(keeps_team));
+    assert!(!configs(&plans).contains(&Config::SERIAL));
 }
 
 #[test]
@@ -113,16 +113,12 @@ fn unbounded_work_keeps_its_team_except_near_a_profile() {
 }
 
 #[test]
-fn a_balanced_loop_keeps_its_partition_on_several_nodes() {
-    let chosen = |far_apart: &str| {
-        configs(&random_plans(&machine(16, 2), &[], |region| {
-            region.features = SCHEMA.names.iter().map(|&name| (name == far_apart).into()).collect();
-        }))
+fn a_balanced_loop_keeps_its_blocks_on_several_nodes() {
+    let has_chunks = |nodes| {
+        let plans = random_plans(&machine(16, nodes), &[], |region| region.is_balanced = true);
+        configs(&plans).iter().any(|config| config.schedule.chunks_per_thread().is_some())
     };
-    assert_eq!(chosen("unit_accesses"), [Config::DEFAULT, Config::SERIAL].into());
-    for far_apart in ["strided_accesses", "scattered_stores"] {
-        assert_eq!(chosen(far_apart), [Config::DEFAULT].into());
-    }
+    assert!(has_chunks(1) && !has_chunks(2));
 }
 
 #[test]
