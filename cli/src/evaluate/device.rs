@@ -99,7 +99,10 @@ pub fn report(options: &Options) -> Result<String> {
     let advisor: Advisor = Policy::of(&SCHEMA).load(options.models.as_deref())?;
     let dataset = options.data.read()?;
     let (cases, chosen) = match options.folds {
-        Some(split) => cross_validate(&dataset, split, &options.training.recipe(&options.data)?)?,
+        Some(split) => {
+            let recipe = options.training.pretrain(options.training.recipe()?, &options.data)?;
+            cross_validate(&dataset, split, &recipe)?
+        }
         None => (dataset.all(), vec![choices(&advisor, &dataset.all())?]),
     };
     let cards: Vec<Scorecard> = chosen.iter().map(|chosen| Scorecard::of(&cases, chosen)).collect();

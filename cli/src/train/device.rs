@@ -39,9 +39,13 @@ pub struct Training {
 }
 
 impl Training {
-    pub fn recipe(&self, data: &DeviceTable) -> Result<Recipe> {
+    pub fn recipe(&self) -> Result<Recipe> {
         let start = super::start(&self.from, self.from_stock);
-        let recipe = Recipe::new(&DESIGN, &start, &View::ALL, self.budget, self.seed)?;
+        Recipe::new(&DESIGN, &start, &View::ALL, self.budget, self.seed)
+    }
+
+    /// It is slow, so every other file is read first.
+    pub fn pretrain(&self, recipe: Recipe, data: &DeviceTable) -> Result<Recipe> {
         match &self.unlabelled {
             Some(folder) => pretrained(recipe, folder, &data.reader()?),
             None => Ok(recipe),
@@ -50,6 +54,7 @@ impl Training {
 }
 
 pub fn run(Options { data, destination, training }: &Options) -> Result<()> {
-    let (dataset, recipe) = (data.read()?, training.recipe(data)?);
+    let (recipe, dataset) = (training.recipe()?, data.read()?);
+    let recipe = training.pretrain(recipe, data)?;
     destination.fill_with_one(|later| train(&dataset, &recipe.repeated(later)))
 }

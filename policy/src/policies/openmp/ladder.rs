@@ -7,8 +7,7 @@ use super::{Config, Plan, Profile, Region, Sample, Schedule};
 use crate::machine::Machine;
 use ndarray::{ArrayView1, ArrayView2};
 
-/// The model is trained up to this much work. Past it, the answers at this work stand, except that
-/// no loop runs serially.
+/// No region with more work runs serially.
 pub const MAX_WORK: f64 = (1u64 << 28) as f64;
 const MIN_WORK: f64 = 256.0;
 /// The top rung, whose answers stand for any more work. It is about a second on one core, which
