@@ -89,8 +89,12 @@ EFFECTS = [
     Effect("a ^= x, b |= x;", "reduction(^ : a) reduction(| : b)"),
     Effect("if (x > a) a = x;", "reduction(max : a)"),
     Effect("if (x % 3) a += x; else b -= x;", "reduction(+ : a, b)"),
-    Effect("{ unsigned next = a + x; a = b, b = next; }", "reduction(+ : a, b)", shows_threads=True),
-    Effect("{ unsigned next = a ^ x; a = b, b = next; }", "reduction(^ : a, b)", shows_threads=True),
+    Effect(
+        "{ unsigned next = a + x; a = b, b = next; }", "reduction(+ : a, b)", shows_threads=True
+    ),
+    Effect(
+        "{ unsigned next = a ^ x; a = b, b = next; }", "reduction(^ : a, b)", shows_threads=True
+    ),
     Effect("b = a, a += x;", "reduction(+ : a, b)", shows_threads=True),
     Effect("a = a * 3 + x;", "reduction(+ : a)", shows_threads=True),
     Effect("a += x;", "reduction(reversed : a)", shows_threads=True),
@@ -105,6 +109,7 @@ EFFECTS = [
 ]
 
 SINGLE, MASTER = '_Pragma("omp single") ', '_Pragma("omp master") '
+STATIC_LOOP = '_Pragma("omp for schedule(static)") '
 # `notes` is for the frames alone.
 FRAMES = [
     Frame(),
@@ -113,7 +118,7 @@ FRAMES = [
     Frame("for (int step = 0; step < width; step++) {", "}", is_in_callee=True),
     Frame(f"{SINGLE}notes[0] = n;", f"{MASTER}notes[1] = notes[0] + out[0];"),
     Frame(
-        after='_Pragma("omp for schedule(static)") for (INDEX i = 0; i < n; i++) notes[i] = out[i];',
+        after=f"{STATIC_LOOP}for (INDEX i = 0; i < n; i++) notes[i] = out[i];",
         clause="nowait",
     ),
     Frame("unsigned mine = 0;", f"{ATOMIC}notes[0] += mine;", statement="mine += x;"),
