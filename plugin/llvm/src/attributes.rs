@@ -150,6 +150,10 @@ impl<'ir> Function<'ir> {
         self.remove_attribute("norecurse");
     }
 
+    pub fn allow_inlining(self) {
+        self.remove_attribute("noinline");
+    }
+
     /// Drops `optnone`.
     pub fn allow_optimising(self) {
         self.remove_attribute("optnone");
@@ -163,7 +167,7 @@ impl<'ir> Function<'ir> {
         }
     }
 
-    fn remove_attribute(self, name: &str) {
+    pub(super) fn remove_attribute(self, name: &str) {
         unsafe {
             LLVMRemoveEnumAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, kind(name))
         }

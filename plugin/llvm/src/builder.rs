@@ -54,11 +54,6 @@ impl<'ir> Function<'ir> {
         value(unsafe { auspex_duplicate_function(self.raw()) }).as_function().expect("it is one")
     }
 
-    pub fn allow_inlining(self) {
-        let kind = super::attributes::kind("noinline");
-        unsafe { LLVMRemoveEnumAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, kind) }
-    }
-
     fn context(self) -> LLVMContextRef {
         unsafe { LLVMGetModuleContext(self.module().raw()) }
     }
@@ -68,11 +63,7 @@ impl<'ir> Function<'ir> {
     }
 
     pub fn forbid_inlining(self) {
-        let always = attribute(self.context(), "alwaysinline");
-        unsafe {
-            let kind = LLVMGetEnumAttributeKind(always);
-            LLVMRemoveEnumAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, kind);
-        }
+        self.remove_attribute("alwaysinline");
         self.add_attribute_at(LLVMAttributeFunctionIndex, "noinline");
     }
 

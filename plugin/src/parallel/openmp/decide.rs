@@ -1,7 +1,6 @@
 //! Asks for a region's plan, says what became of it, and has it followed.
 
 use super::analysis::Analysis;
-use super::effects::UNSEEN;
 use super::launch::Launch;
 use super::site::Site;
 use super::veto::Veto;
@@ -16,8 +15,7 @@ use auspex_policy::timings::Row;
 
 /// For a region that may not change now. Says whether it waits for the link.
 pub fn refuse(session: &Session, site: &Site, reason: &str) -> bool {
-    let waits = session.awaits_link && reason.ends_with(UNSEEN) && !record::is_asked(session);
-    if waits && link::put_off(site) {
+    if session.awaits_link && !record::is_asked(session) && link::put_off(site, reason).is_some() {
         remarks::left_alone(site, &format!("{reason} until the link"));
         return true;
     }

@@ -217,12 +217,10 @@ impl<'a, 'ir> Launch<'a, 'ir> {
 }
 
 pub fn may_inline(callee: Function, into: Function) -> bool {
-    let features =
-        |function: Function<'_>| function.target_features().map(<[u8]>::to_vec).collect::<Vec<_>>();
     !callee.has_attribute_named("noinline")
         && !is_excluded(callee)
         && callee.section() == into.section()
-        && features(callee) == features(into)
+        && callee.target_features().eq(into.target_features())
         && callee.instructions().all(|it| it.intrinsic_stem() != Some(b"va_start"))
 }
 

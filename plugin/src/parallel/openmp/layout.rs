@@ -2,10 +2,9 @@
 //! rest, which every thread runs alike.
 
 use super::markers::{Marker, sharing_of};
-use super::runtime::{Call, Sharing};
+use super::runtime::{Sharing, holds_construct, is_construct};
 use super::{UNFAMILIAR, Verdict, require};
 use crate::analysis::flow::{Flow, LoopId, closure, next_instructions};
-use crate::analysis::graph::with_callees;
 use auspex_llvm::{Block, Function, Instruction, Predicate, Value};
 use std::collections::HashMap;
 
@@ -55,10 +54,8 @@ impl<'ir> Layout<'ir> {
     pub fn of(function: Function<'ir>) -> Verdict<Self> {
         let flow = Flow::of(function);
         require(flow.is_reducible, "it jumps into a loop")?;
-        let is_construct = |it: Instruction| Call::of(it).is_some_and(Call::is_for_team);
         require(!flow.instructions().any(is_construct), UNFAMILIAR)?;
-        let mut in_callees = with_callees(function).into_iter().flat_map(Function::instructions);
-        require(!in_callees.any(is_construct), "a recursive or huge callee holds a construct")?;
+        require(!holds_construct(function), "a recursive or huge callee holds a construct")?;
 
         let starts = flow.instructions().filter(|&it| Marker::of(it) == Some(Marker::Start));
         let loops = starts.map(|start| parallel(&flow, start)).collect::<Verdict<Vec<_>>>()?;

@@ -8,10 +8,10 @@
 //! The optimiser has to keep all that either needs. A link without the plugin finds that `never`
 //! is false, and drops the copy. A link with it decides on the copy, and forks that if it changes.
 
-use super::runtime::{Call, FORK_OUTLINED};
+use super::effects::UNSEEN;
+use super::runtime::{FORK_OUTLINED, holds_construct};
 use super::site::{Site, is_fork};
 use super::sketch::is_recursive;
-use crate::analysis::graph::with_callees;
 use anyhow::Result;
 use auspex_llvm::{Attribute, Builder, Function, Host, Instruction, Module, Opcode};
 
@@ -23,21 +23,19 @@ const MAX_INLINED_CALLS: usize = 64;
 const CATCH_UP: &str = "lower-expect,sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,\
     loop-mssa(licm,loop-rotate,licm),simplifycfg,instcombine<no-verify-fixpoint>";
 
-/// False if a clause settles its team, which the link might no longer see.
-pub fn put_off(site: &Site) -> bool {
-    if site.team_clause().is_some() {
-        return false;
-    }
+/// Gives the copy. None unless the `reason` for leaving the region alone is a callee that is not
+/// seen, or if a clause settles its team, which the link might no longer see.
+pub fn put_off<'ir>(site: &Site<'ir>, reason: &str) -> Option<Function<'ir>> {
+    (reason.ends_with(UNSEEN) && site.team_clause().is_none()).then_some(())?;
     let copy = site.outlined.duplicate();
     inline_first(copy, |callee| callee == site.body());
-    let holds_construct = |callee: Function| {
-        let mut code = with_callees(callee).into_iter().flat_map(Function::instructions);
+    let is_wanted = |callee: Function| {
         !callee.symbol().is_interposable()
             && super::launch::may_inline(callee, copy)
             && !is_recursive(callee)
-            && code.any(|it| Call::of(it).is_some_and(Call::is_for_team))
+            && holds_construct(callee)
     };
-    (0..MAX_INLINED_CALLS).for_each(|_| inline_first(copy, holds_construct));
+    (0..MAX_INLINED_CALLS).for_each(|_| inline_first(copy, is_wanted));
     copy.forbid_inlining();
     copy.add(Attribute::OptNone);
     copy.set_string_attribute(WAITING, site.name.as_bytes());
@@ -48,7 +46,7 @@ pub fn put_off(site: &Site) -> bool {
     }
     let out = Builder::before(site.fork);
     site.fork.set_operand(FORK_OUTLINED, out.select(out.false_at_link(), *copy, *site.outlined));
-    true
+    Some(copy)
 }
 
 fn inline_first<'ir>(function: Function<'ir>, is_wanted: impl Fn(Function<'ir>) -> bool) {

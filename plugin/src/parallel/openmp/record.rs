@@ -2,9 +2,7 @@
 //! choose from, and later looks up what was recorded.
 
 use super::analysis::Analysis;
-use super::effects::UNSEEN;
 use super::launch::{Launch, full_team};
-use super::runtime::FORK_OUTLINED;
 use super::site::Site;
 use super::{guard, link};
 use crate::session::Session;
@@ -28,9 +26,7 @@ pub fn is_asked(session: &Session) -> bool {
 pub fn put_off<'ir>(session: &Session, site: &Site<'ir>) -> Option<Function<'ir>> {
     let (settings, cores) = (session.settings(), session.environment.machine.cores);
     (session.awaits_link && settings.enables(SCHEMA.policy)).then_some(())?;
-    let reason = Launch::of(site, settings.reassociate, cores).err()?;
-    (reason.ends_with(UNSEEN) && link::put_off(site)).then_some(())?;
-    site.fork.operand(FORK_OUTLINED).as_instruction()?.operand(1).as_function()
+    link::put_off(site, &Launch::of(site, settings.reassociate, cores).err()?)
 }
 
 impl Launch<'_, '_> {

@@ -1,6 +1,7 @@
 //! The calls that clang and flang make to libomp, as its `kmp.h` declares them.
 
-use auspex_llvm::{Builder, Instruction, Opcode, Value};
+use crate::analysis::graph::with_callees;
+use auspex_llvm::{Builder, Function, Instruction, Opcode, Value};
 
 pub const FORK: &[u8] = b"__kmpc_fork_call";
 /// A fork's arguments are a location, a count, the outlined function, and then what it captures.
@@ -75,6 +76,15 @@ impl Call {
     pub fn is_for_team(self) -> bool {
         !matches!(self, Call::Critical | Call::EndCritical | Call::Flush | Call::ThreadId)
     }
+}
+
+pub fn is_construct(instruction: Instruction) -> bool {
+    Call::of(instruction).is_some_and(Call::is_for_team)
+}
+
+/// Whether it or a callee has a construct of the team.
+pub fn holds_construct(function: Function) -> bool {
+    with_callees(function).into_iter().flat_map(Function::instructions).any(is_construct)
 }
 
 /// How a loop's iterations get to the threads.

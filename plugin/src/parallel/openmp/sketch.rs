@@ -4,7 +4,7 @@
 use super::library::known;
 use super::markers;
 pub use super::markers::Marker;
-use super::runtime::Call;
+use super::runtime::holds_construct;
 use crate::analysis::flow::closure;
 use crate::analysis::graph::with_callees;
 use auspex_llvm::{Builder, Draft, Function, Instruction, Opcode};
@@ -70,11 +70,8 @@ pub fn is_recursive(function: Function) -> bool {
 fn inline_callees(function: Function) {
     let inlinable = with_callees(function).into_iter().filter(|&callee| !is_recursive(callee));
     let inlinable: HashSet<Function> = inlinable.collect();
-    let holds_construct = |callee: &Function| {
-        let mut code = with_callees(*callee).into_iter().flat_map(Function::instructions);
-        code.any(|it| Call::of(it).is_some_and(Call::is_for_team))
-    };
-    let holders: HashSet<Function> = inlinable.iter().copied().filter(holds_construct).collect();
+    let holders: HashSet<Function> =
+        inlinable.iter().copied().filter(|&it| holds_construct(it)).collect();
     let mut room_for_holders = MAX_INLINED_HOLDERS;
     let (mut room, mut changed) = (MAX_INLINED, true);
     while std::mem::take(&mut changed) {
